@@ -1,0 +1,1 @@
+"""What both ends of a game agree on: state, rules, messages, records and pacing."""

@@ -1,0 +1,49 @@
+"""Where two worlds differ, down to the field."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Annotated
+
+import msgspec
+import numpy as np
+
+from tickwright_proto.snapshot import Snapshot
+from tickwright_proto.tables import Table
+
+_Name = Annotated[str, msgspec.Meta(max_length=200)]
+_ROWS_SHOWN_PER_COLUMN = 2
+
+
+class Difference(msgspec.Struct, frozen=True, array_like=True):
+    table: _Name
+    entity: int
+    """The row, or -1 if the tables differ in length."""
+    field: _Name
+    expected: int
+    actual: int
+
+    def __str__(self) -> str:
+        where = f"entity {self.entity}, field {self.field}" if self.entity >= 0 else self.field
+        return f"table {self.table}, {where}: expected {self.expected}, found {self.actual}"
+
+
+def diff_snapshots(expected: Snapshot, actual: Snapshot, limit: int = 10) -> list[Difference]:
+    """The first differences between two snapshots of the same rules, spread over the fields that differ."""
+    differences = (
+        difference
+        for name, table in expected.tables.items()
+        for difference in _diff_tables(table, actual.tables.get(name, Table(name, table.columns, 0)))
+    )
+    return list(islice(differences, limit))
+
+
+def _diff_tables(expected: Table, actual: Table) -> Iterator[Difference]:
+    if expected.rows != actual.rows or expected.columns != actual.columns:
+        yield Difference(expected.name, -1, "number of rows", expected.rows, actual.rows)
+        return
+    for column in expected.columns:
+        ours, theirs = expected[column.name].ravel(), actual[column.name].ravel()
+        for index in np.flatnonzero(ours != theirs)[:_ROWS_SHOWN_PER_COLUMN].tolist():
+            row, position = divmod(index, max(column.width, 1))
+            field = f"{column.name}[{position}]" if column.width else column.name
+            yield Difference(expected.name, row, field, int(ours[index]), int(theirs[index]))

@@ -1,0 +1,84 @@
+"""Named functions in a fixed order. The core and mods add to a roster in the same way."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar, cast
+
+from tickwright_proto.errors import SimulationError
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Hook:
+    """A function that runs, with the same arguments, before or after `target`."""
+
+    target: Callable[..., Any]
+    function: Callable[..., Any]
+    runs_before: bool
+    mod: str
+
+
+def underlying(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The plain function behind a bound method, so that `Class.method` and `self.method` name one target."""
+    return cast("Callable[..., Any]", getattr(function, "__func__", function))
+
+
+def with_hooks(function: Function, hooks: list[Hook]) -> Function:
+    """Wrap `function` in those of `hooks` that target it. Without any it is returned as it is, at no cost."""
+    own = [hook for hook in hooks if hook.target is underlying(function)]
+    if not own:
+        return function
+    before = [hook.function for hook in own if hook.runs_before]
+    after = [hook.function for hook in own if not hook.runs_before]
+
+    def hooked(*arguments: Any, **keywords: Any) -> Any:
+        for hook in before:
+            hook(*arguments, **keywords)
+        result = function(*arguments, **keywords)
+        for hook in after:
+            hook(*arguments, **keywords)
+        return result
+
+    return cast(Function, hooked)
+
+
+class Roster(Generic[Function]):
+    """Iterating gives names in order. `calls` is what to run: each function inside its hooks."""
+
+    def __init__(self, title: str, hooks: list[Hook]) -> None:
+        self.title = title
+        self.functions: dict[str, Function] = {}
+        self.calls: dict[str, Function] = {}
+        self._hooks = hooks
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.functions)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.functions
+
+    def __getitem__(self, name: str) -> Function:
+        """The function as it was added, which is what `Simulation.hook` takes as a target."""
+        self._require(name)
+        return self.functions[name]
+
+    def add(self, name: str, function: Function, *, before: str | None = None, after: str | None = None) -> None:
+        """Add a function at the end, or right before or after the named one."""
+        if name in self.functions:
+            raise SimulationError(f"The {self.title} already include {name!r}.")
+        entries = list(self.functions.items())
+        position = len(entries)
+        if neighbour := before or after:
+            self._require(neighbour)
+            position = list(self.functions).index(neighbour) + (before is None)
+        entries.insert(position, (name, function))
+        self.functions = dict(entries)
+        self.attach_hooks()
+
+    def attach_hooks(self) -> None:
+        self.calls = {name: with_hooks(function, self._hooks) for name, function in self.functions.items()}
+
+    def _require(self, name: str) -> None:
+        if name not in self.functions:
+            raise SimulationError(f"The {self.title} are {', '.join(self.functions)}; there is no {name!r}.")

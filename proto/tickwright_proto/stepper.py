@@ -1,0 +1,93 @@
+"""Runs a simulation's commands and ticks, and times them. Server, replica, replay and bench all step here."""
+
+import time
+from collections.abc import Callable
+
+from tickwright_proto.commands import Command
+from tickwright_proto.probe import Probe, ProbeSink, TickObserver
+from tickwright_proto.record import TIME_PREFIX, Figures
+from tickwright_proto.record import ProfilerConstants as Key
+from tickwright_proto.simulation import Simulation
+
+
+class _TimeKeys(dict[str, str]):
+    def __missing__(self, system: str) -> str:
+        key = self[system] = TIME_PREFIX + system
+        return key
+
+
+class Stepper:
+    def __init__(self, simulation: Simulation, clock_ns: Callable[[], int] = time.perf_counter_ns) -> None:
+        self.simulation = simulation
+        self.clock_ns = clock_ns
+        self.recording = True
+        """While this is on, call `take_figures` after each tick."""
+        self._sink = ProbeSink(clock_ns)
+        self._time_keys = _TimeKeys()
+        simulation.probe = Probe(self._sink)
+
+    def observe(self, observer: TickObserver | None) -> None:
+        self._sink.observer = observer
+
+    def submit(self, command: Command, player: int) -> str | None:
+        """Apply a command if it is valid; otherwise return the reason why not."""
+        started_ns = self.clock_ns()
+        try:
+            reason = self.simulation.validate(command, player)
+            if reason is None:
+                self.simulation.apply(command, player)
+            return reason
+        finally:
+            if self.recording:
+                self._sink.figures[Key.TIME_COMMANDS] += self.clock_ns() - started_ns
+
+    def step(self) -> int:
+        """Run one tick and return its short hash."""
+        if self.recording:
+            return self._step_timed()
+        simulation, state = self.simulation, self.simulation.state
+        simulation.make_room()
+        state.ticking = True
+        try:
+            for system in simulation.systems.calls.values():
+                system()
+        finally:
+            state.ticking = False
+        state.tick += 1
+        self._sink.figures.clear()
+        return state.tick_hash()
+
+    def take_figures(self) -> Figures:
+        """Close the record of the last tick and the commands before it; without a tick, of commands alone."""
+        sink = self._sink
+        figures, sink.figures = sink.figures, Figures()
+        figures[Key.TICK_DURATION] += figures[Key.TIME_COMMANDS]
+        figures[Key.SIMULATION_TICK] = self.simulation.state.tick
+        figures[Key.NUMBER_OF_NETWORKED_OBJECTS] = int(self.simulation.entity_count())
+        if sink.observer and figures[Key.TICKS]:
+            sink.observer.tick_finished(figures)
+        return figures
+
+    def _step_timed(self) -> int:
+        simulation, state, clock_ns = self.simulation, self.simulation.state, self.clock_ns
+        figures, time_keys = self._sink.figures, self._time_keys
+        started_ns = clock_ns()
+        simulation.make_room()
+        state.ticking = True
+        mark_ns = clock_ns()
+        figures[Key.TIME_UNATTRIBUTED] = mark_ns - started_ns
+        try:
+            for name, system in simulation.systems.calls.items():
+                system()
+                now_ns = clock_ns()
+                figures[time_keys[name]] = now_ns - mark_ns
+                mark_ns = now_ns
+        finally:
+            state.ticking = False
+        state.tick += 1
+        tick_hash = state.tick_hash()
+        now_ns = clock_ns()
+        figures[Key.TIME_HASH] = now_ns - mark_ns
+        figures[Key.TICK_DURATION] = now_ns - started_ns
+        figures[Key.TICKS] = 1
+        return tick_hash

@@ -1,0 +1,161 @@
+"""State is named tables of fixed-width integers. Snapshots, hashes and diffs all read this one description."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import xxhash
+from numpy.typing import ArrayLike, NDArray
+
+from tickwright_proto.errors import SimulationError
+
+INTEGER_TYPES = ("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32")
+HASH_ROTATION_TICKS = 64
+_ALIGNMENT_BYTES = 8
+
+
+class Column(NamedTuple):
+    name: str
+    dtype: str
+    width: int = 0
+    """Values in each row, or 0 for a single value."""
+
+    def size_bytes(self, rows: int) -> int:
+        unpadded = rows * max(self.width, 1) * np.dtype(self.dtype).itemsize
+        return -(-unpadded // _ALIGNMENT_BYTES) * _ALIGNMENT_BYTES
+
+
+class Table:
+    """Columns of equal length. `table["x"]` is a NumPy array that lasts until a resize or a restore.
+
+    The columns lie one after another in `buffer`, so hashing or copying a table is one call.
+    """
+
+    def __init__(
+        self, name: str, columns: Sequence[Column], rows: int, buffer: NDArray[np.uint8] | None = None
+    ) -> None:
+        self.name = name
+        self.columns = tuple(columns)
+        self._lay_out(rows, buffer)
+
+    def __getitem__(self, column: str) -> NDArray[Any]:
+        return self._arrays[column]
+
+    def __setitem__(self, column: str, values: ArrayLike) -> None:
+        self._arrays[column][...] = values
+
+    def __contains__(self, column: str) -> bool:
+        return column in self._arrays
+
+    def __len__(self) -> int:
+        return self.rows
+
+    def copy(self) -> "Table":
+        return Table(self.name, self.columns, self.rows, self.buffer.copy())
+
+    def refill(self, source: "Table", rows: int) -> None:
+        """Become `rows` long, holding what `source` has under the same column names and zero elsewhere."""
+        arrays, kept_rows = source._arrays, min(rows, source.rows)
+        self._lay_out(rows, None)
+        for name, array in self._arrays.items():
+            if name in arrays and arrays[name].ndim == array.ndim:
+                shared = (slice(kept_rows), *map(slice, map(min, array.shape[1:], arrays[name].shape[1:])))
+                array[shared] = arrays[name][shared]
+
+    def _lay_out(self, rows: int, buffer: NDArray[np.uint8] | None) -> None:
+        sizes = [column.size_bytes(rows) for column in self.columns]
+        self.rows = rows
+        self.buffer = np.zeros(sum(sizes), np.uint8) if buffer is None else buffer
+        self._arrays: dict[str, NDArray[Any]] = {}
+        offset = 0
+        for column, size in zip(self.columns, sizes, strict=True):
+            values = self.buffer[offset : offset + size].view(column.dtype)[: rows * max(column.width, 1)]
+            self._arrays[column.name] = values.reshape(rows, column.width) if column.width else values
+            offset += size
+
+
+class State:
+    """Everything that can influence a later tick."""
+
+    def __init__(self, rebind: Callable[[], None] = lambda: None) -> None:
+        self.tick = 0
+        """Ticks completed. Inside a system, the number of the tick that is running, from 0."""
+        self.ticking = False
+        self._rebind = rebind
+        self._tables: dict[str, Table] = {}
+        self._map_sized: set[str] = set()
+        self._hasher = xxhash.xxh3_64()
+        self._hash_plan: list[list[memoryview]] = []
+
+    def __getitem__(self, name: str) -> Table:
+        return self._tables[name]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._tables
+
+    def __iter__(self) -> Iterator[Table]:
+        return iter(self._tables.values())
+
+    def add_table(
+        self, name: str, rows: int, columns: Mapping[str, str | tuple[str, int]], *, map_sized: bool = False
+    ) -> Table:
+        """Add a table of zeros. A column is a type such as `"int32"`, or `("uint8", 16)` for 16 values a row.
+
+        Each tick's hash covers only a rotating 1/64 of a `map_sized` table.
+        """
+        if name in self._tables:
+            raise SimulationError(f"There is already a table named {name!r}.")
+        described = [
+            Column(key, kind) if isinstance(kind, str) else Column(key, *kind) for key, kind in columns.items()
+        ]
+        for column in described:
+            if column.dtype not in INTEGER_TYPES:
+                raise SimulationError(
+                    f"Column {name}.{column.name} is {column.dtype}, but state must be one of "
+                    f"{', '.join(INTEGER_TYPES)}: other types don't compute alike on every machine."
+                )
+        table = self._tables[name] = Table(name, described, rows)
+        if map_sized:
+            self._map_sized.add(name)
+        self._hash_plan = []
+        return table
+
+    def resize(self, rows: Mapping[str, int]) -> None:
+        """Give the named tables new lengths, keeping their rows, then have the simulation `bind` again."""
+        if self.ticking:
+            raise SimulationError("Tables can't be resized inside a tick: do it in make_room or in a command.")
+        for name, count in rows.items():
+            self._tables[name].refill(self._tables[name], count)
+        self._hash_plan = []
+        self._rebind()
+
+    def load(self, tick: int, tables: Mapping[str, Table]) -> None:
+        """Copy in the tables of a snapshot. A table that it lacks is zeroed. The caller binds afterwards."""
+        self.tick = tick
+        for name, table in self._tables.items():
+            if name in tables:
+                table.refill(tables[name], tables[name].rows)
+            else:
+                table.buffer[:] = 0
+        self._hash_plan = []
+
+    def tick_hash(self) -> int:
+        """32 bits over the entity tables and this tick's share of the map-sized ones."""
+        if not self._hash_plan:
+            self._hash_plan = [self._parts_hashed_at(turn) for turn in range(HASH_ROTATION_TICKS)]
+        hasher = self._hasher
+        hasher.reset()
+        for part in self._hash_plan[self.tick % HASH_ROTATION_TICKS]:
+            hasher.update(part)
+        return hasher.intdigest() & 0xFFFFFFFF
+
+    def _parts_hashed_at(self, turn: int) -> list[memoryview]:
+        parts = []
+        for table in self:
+            whole = table.buffer.data
+            if table.name in self._map_sized:
+                share = -(-len(whole) // HASH_ROTATION_TICKS)
+                parts.append(whole[turn * share : (turn + 1) * share])
+            else:
+                parts.append(whole)
+        return parts
