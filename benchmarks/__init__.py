@@ -1,0 +1,1 @@
+"""Measurements. Run one with `./run benchmark NAME`."""

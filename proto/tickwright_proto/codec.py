@@ -1,0 +1,119 @@
+"""Messages and commands to bytes and back. Readers raise only ProtocolError, and allocate within fixed limits."""
+
+import math
+from typing import Any
+
+import msgpack
+import msgspec
+
+from tickwright_proto.commands import Command
+from tickwright_proto.errors import ProtocolError
+from tickwright_proto.messages import (
+    MAX_COMMAND_BYTES,
+    PROTOCOL_VERSION,
+    ClientMessage,
+    Frames,
+    Hello,
+    ServerMessage,
+    Submit,
+)
+
+MAX_CLIENT_MESSAGE_BYTES = 16 * 2**10
+MAX_SERVER_MESSAGE_BYTES = 2**20
+MAX_COMMAND_DEPTH = 8
+MAX_COMMAND_ITEMS = 256
+_MAX_CLIENT_ITEMS = 128
+_MAX_SERVER_ITEMS = 2048
+
+_HELLO_TAG = Hello.__struct_config__.tag
+_BUFFERED_TAGS = {bytes([int(kind.__struct_config__.tag or 0)]) for kind in (Submit, Frames)}
+
+
+# msgspec keeps what it has worked out about a class, but would work a bare union out anew on each call.
+class _FromClient(msgspec.Struct, array_like=True):
+    message: ClientMessage
+
+
+class _FromServer(msgspec.Struct, array_like=True):
+    message: ServerMessage
+
+
+def encode(message: ClientMessage | ServerMessage) -> bytes:
+    payload: bytes = msgpack.packb(msgspec.to_builtins(message, builtin_types=(bytes,)))
+    return payload
+
+
+def decode_from_client(payload: bytes) -> ClientMessage:
+    fields = _unpack(payload, MAX_CLIENT_MESSAGE_BYTES, _MAX_CLIENT_ITEMS)
+    # Checked before the other fields, which another version may have changed.
+    match fields:
+        case [tag, int(version), *_] if tag == _HELLO_TAG and version != PROTOCOL_VERSION:
+            raise ProtocolError(
+                f"The server speaks protocol version {PROTOCOL_VERSION}, but the client speaks {version}."
+            )
+    message: ClientMessage = _typed(fields, _FromClient)
+    return message
+
+
+def decode_from_server(payload: bytes) -> ServerMessage:
+    message: ServerMessage = _typed(_unpack(payload, MAX_SERVER_MESSAGE_BYTES, _MAX_SERVER_ITEMS), _FromServer)
+    return message
+
+
+def is_buffered(payload: bytes) -> bool:
+    """Whether this is a message that waits for a frame: frames, or a command."""
+    return payload[1:2] in _BUFFERED_TAGS
+
+
+def pack_command(command: Command) -> bytes:
+    """Commands travel and are journaled as these bytes, so every machine applies the very same value."""
+    try:
+        packed: bytes = msgpack.packb(dict(command), default=_plain_value)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ProtocolError(f"A command must be plain data: {error}.") from error
+    unpack_command(packed)
+    return packed
+
+
+def unpack_command(packed: bytes) -> Command:
+    command = _unpack(packed, MAX_COMMAND_BYTES, MAX_COMMAND_ITEMS, "command")
+    if type(command) is not dict or type(command.get("type")) is not str:
+        raise ProtocolError('A command must be a mapping with a string under "type".')
+    _require_plain(command, MAX_COMMAND_DEPTH)
+    return command
+
+
+def _plain_value(value: Any) -> Any:
+    # Values read from tables are NumPy's own types.
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"it holds a {type(value).__name__}")
+
+
+def _require_plain(value: Any, depth_left: int) -> None:
+    kind = type(value)
+    if kind is dict or kind is list:
+        if depth_left == 0:
+            raise ProtocolError(f"A command may nest at most {MAX_COMMAND_DEPTH} deep.")
+        for item in [*value, *value.values()] if kind is dict else value:
+            _require_plain(item, depth_left - 1)
+    elif not (value is None or kind in (bool, int, str) or (kind is float and math.isfinite(value))):
+        raise ProtocolError("A command may hold only text, finite numbers, booleans, null, lists and mappings.")
+
+
+def _unpack(payload: bytes, max_bytes: int, max_items: int, noun: str = "message") -> Any:
+    if len(payload) > max_bytes:
+        raise ProtocolError(f"A {noun} of {len(payload)} bytes is over the limit of {max_bytes}.")
+    # A declared length is allocated before its items are read, so none may exceed what the payload could hold.
+    max_items = min(max_items, len(payload))
+    try:
+        return msgpack.unpackb(payload, max_array_len=max_items, max_map_len=max_items, max_ext_len=0)
+    except (ValueError, TypeError, msgpack.UnpackException) as error:
+        raise ProtocolError(f"A {noun} is malformed: {str(error) or 'it is not msgpack'}.") from error
+
+
+def _typed(fields: Any, envelope: type[_FromClient] | type[_FromServer]) -> Any:
+    try:
+        return msgspec.convert([fields], envelope, builtin_types=(bytes,)).message
+    except msgspec.ValidationError as error:
+        raise ProtocolError(f"A message is malformed: {str(error).replace('$[0]', '$')[:200]}.") from error

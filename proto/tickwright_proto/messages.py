@@ -1,0 +1,234 @@
+"""Everything that crosses the game port. A message is a msgpack array: its tag, then its fields in order."""
+
+from typing import Annotated, Any, Literal, TypeAlias
+
+from msgspec import Meta, Struct
+
+from tickwright_proto.diff import Difference
+from tickwright_proto.rules import Rules
+
+PROTOCOL_VERSION = 1
+
+MAX_NAME_LENGTH = 32
+MAX_TEXT_LENGTH = 500
+MAX_COMMAND_BYTES = 4096
+MAX_COMMANDS_IN_FLIGHT = 64
+"""A client holds further commands back until receipts arrive."""
+MAX_LISTED_CLIENTS = 64
+TICK_HASH_BYTES = 4
+
+Count = Annotated[int, Meta(ge=0, le=2**62)]
+Text = Annotated[str, Meta(max_length=MAX_TEXT_LENGTH)]
+Explanation = Annotated[str, Meta(max_length=4 * MAX_TEXT_LENGTH)]
+PackedCommand = Annotated[bytes, Meta(max_length=MAX_COMMAND_BYTES)]
+Role: TypeAlias = Literal["player", "spectator", "admin"]
+Action: TypeAlias = Literal["status", "pause", "resume", "speed", "save", "kick", "ban", "unban", "say", "stop"]
+
+
+class Fields(Struct, frozen=True, array_like=True, forbid_unknown_fields=True):
+    pass
+
+
+# From a client.
+
+
+class Hello(Fields, frozen=True, tag=0):
+    """The first message. The tag and `protocol` keep their places in every version."""
+
+    protocol: int
+    role: Role
+    """An "admin" is a console: it has no replica and gets no frames."""
+    name: Text = ""
+    rules: Rules | None = None
+    token: Text = ""
+    """A secret of the client's choosing. Whoever comes back with it is the same player."""
+    password: Text = ""
+    admin_token: Text = ""
+    epoch: Text = ""
+    last_frame: Count = 0
+    """With `epoch`, where the client's stream broke off, so that it may go on without a snapshot."""
+    batched: bool = False
+
+
+class Submit(Fields, frozen=True, tag=1):
+    number: Count
+    command: PackedCommand
+
+
+class Ack(Fields, frozen=True, tag=2):
+    frame: Count
+    """The last frame that the replica has run to its end."""
+    tick: Count
+    backlog_ticks: Count
+
+
+class SnapshotProgress(Fields, frozen=True, tag=3):
+    snapshot: Count
+    received_bytes: Count
+
+
+class Desync(Fields, frozen=True, tag=4):
+    """The replica's hash was wrong on reaching `tick`. Asks for a repair, and for the server's state of that tick."""
+
+    tick: Count
+
+
+class DesyncFindings(Fields, frozen=True, tag=5):
+    tick: Count
+    differences: Annotated[list[Difference], Meta(max_length=10)]
+
+
+class Chat(Fields, frozen=True, tag=6):
+    text: Text
+
+
+class Control(Fields, frozen=True, tag=7):
+    request: Count
+    action: Action
+    argument: Text = ""
+
+
+class WantStats(Fields, frozen=True, tag=8):
+    wanted: bool
+
+
+class Leave(Fields, frozen=True, tag=9):
+    pass
+
+
+# From the server.
+
+
+class Goodbye(Fields, frozen=True, tag=32):
+    """The last message. It keeps this form in every version."""
+
+    reason: Explanation
+    retry: bool = False
+
+
+class Welcome(Fields, frozen=True, tag=33):
+    world: Text
+    epoch: Text
+    player: Count
+    """0 for a spectator or an admin."""
+    name: Text
+    admin: bool
+    last_number: Count
+    """The last of this player's commands that the server has."""
+
+
+class Issued(Fields, frozen=True):
+    player: Count
+    command: PackedCommand
+
+
+class Frame(Fields, frozen=True):
+    """Apply `commands` at `tick`, then run one tick for each short hash in `hashes`."""
+
+    number: Count
+    tick: Count
+    rate: Annotated[int, Meta(ge=0, le=10**6)]
+    """The ticks a second that the server is aiming for."""
+    commands: list[Issued]
+    hashes: bytes
+
+    @property
+    def end_tick(self) -> int:
+        return self.tick + len(self.hashes) // TICK_HASH_BYTES
+
+    def hash_after(self, tick: int) -> int:
+        """The short hash that the state must have when it reaches `tick`."""
+        end = (tick - self.tick) * TICK_HASH_BYTES
+        return int.from_bytes(self.hashes[end - TICK_HASH_BYTES : end], "little")
+
+
+class Frames(Fields, frozen=True, tag=34):
+    frames: list[Frame]
+
+
+class Receipt(Fields, frozen=True, tag=35):
+    """The command is applied and journaled or, with a `refusal`, changed nothing."""
+
+    number: Count
+    refusal: Explanation | None = None
+
+
+class SnapshotComing(Fields, frozen=True, tag=36):
+    """Pieces follow. They replace the replica's state as of the end of `frame`, and later frames continue it."""
+
+    snapshot: Count
+    frame: Count
+
+
+class EvidenceComing(Fields, frozen=True, tag=37):
+    """Pieces follow of the server's state at the tick of a desync, unless `problem` says why not."""
+
+    snapshot: Count
+    tick: Count
+    problem: Explanation | None = None
+
+
+class SnapshotPiece(Fields, frozen=True, tag=38):
+    snapshot: Count
+    total_bytes: Count
+    data: bytes
+
+
+class ClientStatus(Fields, frozen=True):
+    name: Text
+    role: Role
+    lag_ticks: Count
+    rtt_ms: float
+    joining: bool
+
+
+class GameStatus(Fields, frozen=True, tag=39):
+    speed: Annotated[int, Meta(ge=1, le=4)]
+    """The speed at which the game runs when nothing pauses it."""
+    pause_reasons: list[Explanation]
+    slowing_for: Text | None
+    client_count: Count
+    clients: Annotated[list[ClientStatus], Meta(max_length=MAX_LISTED_CLIENTS)]
+    """Players first, cut short in a crowd."""
+
+    @property
+    def paused(self) -> bool:
+        return bool(self.pause_reasons)
+
+
+class Said(Fields, frozen=True, tag=40):
+    name: Text
+    """Empty when the server or its host speaks, which no player's name can be."""
+    text: Explanation
+
+
+class Reply(Fields, frozen=True, tag=41):
+    request: Count
+    ok: bool
+    text: Explanation
+    status: dict[str, Any] | None = None
+
+
+class Stats(Fields, frozen=True, tag=42):
+    """The server's records since the last of these, merged. `tick_id` is the last one's."""
+
+    tick_id: Count
+    figures: dict[str, int]
+
+
+ClientMessage: TypeAlias = (
+    Hello | Submit | Ack | SnapshotProgress | Desync | DesyncFindings | Chat | Control | WantStats | Leave
+)
+ServerMessage: TypeAlias = (
+    Goodbye
+    | Welcome
+    | Frames
+    | Receipt
+    | SnapshotComing
+    | EvidenceComing
+    | SnapshotPiece
+    | GameStatus
+    | Said
+    | Reply
+    | Stats
+)

@@ -1,0 +1,27 @@
+"""How a game is run. None of it changes the simulation's results."""
+
+from dataclasses import dataclass
+
+from tickwright_proto.settings import Settings, setting
+
+
+@dataclass(frozen=True, kw_only=True)
+class GameSettings(Settings):
+    speed: int = setting(
+        -1, "Speed to start at: 0 (paused) to 4. With -1, the save's, or 1 in a new game.", minimum=-1, maximum=4
+    )
+    pause_when_empty: bool = setting(False, "Pause while no player is connected.")
+    players_set_speed: bool = setting(True, "Let any player pause and set the speed, rather than admins only.")
+    limit_catch_up: bool = setting(True, "Drop the time lost in a hitch instead of running it all at once.")
+    slow_down_floor: float = setting(
+        0.5, "How far the game slows for a player, as a share of its speed; 1 is never.", minimum=0.1, maximum=1
+    )
+    overload_tick_ms: float = setting(16.0, "Average tick time above which the simulation sheds load.", minimum=0.001)
+    password: str = setting("", "What players and spectators need to join.", secret=True)
+    admin_token: str = setting("", "What admin actions and the analyzer need.", secret=True)
+    max_players: int = setting(256, "Players at once. Spectators count only as connections.", minimum=1, maximum=1000)
+    commands_per_second: int = setting(30, "Commands a player may send a second, after a burst of 128.", minimum=1)
+    autosave_seconds: float = setting(60.0, "Time between snapshots in the save.", minimum=0.1)
+    max_save_mb: int = setting(256, "Size above which the save's oldest history is dropped.", minimum=1)
+    stats_seconds: float = setting(60.0, "Time between the stats lines in the log; 0 for none.", minimum=0)
+    profiler_enabled: bool = setting(True, "Publish a record for every tick.")
