@@ -1,0 +1,142 @@
+"""Finishes each frame's records and publishes them. A server and a client have one stream each."""
+
+import gc
+import operator
+import time
+import weakref
+from collections.abc import Mapping
+from typing import Any, Self
+
+from tickwright_profiler.event import StatsEvent
+from tickwright_profiler.faults import FaultLog
+from tickwright_profiler.queues import RecordQueue
+from tickwright_proto.record import ENGINE_KEYS, TIME_PREFIX, Figures, ProfilerTickData
+from tickwright_proto.record import ProfilerConstants as Key
+
+__all__ = ["RecordReader", "RecordStream", "StatsEvent"]
+
+_FINISH_SECONDS = 1
+_LARGEST_FIGURE = 2**63 - 1
+_TRANSPORT_KEYS = frozenset(
+    {
+        Key.NUMBER_BYTES_SENT,
+        Key.NUMBER_BYTES_RECEIVED,
+        Key.NUMBER_OF_BUFF_MESSAGES_OUT,
+        Key.NUMBER_OF_BUFF_MESSAGES_IN,
+        Key.NUMBER_OF_UNBUFF_MESSAGES_OUT,
+        Key.NUMBER_OF_UNBUFF_MESSAGES_IN,
+        Key.NUMBER_OF_CONNECTIONS,
+        Key.LATENCY,
+        Key.LATENCY_MAX,
+    }
+)
+
+
+class RecordReader:
+    """What `stats()` returns: the records from that call on. Dropping it, or `aclose()`, unsubscribes."""
+
+    def __init__(self, event: StatsEvent, queue: RecordQueue) -> None:
+        self._queue = queue
+        event.subscribe(queue.put)
+        # The event holds only the queue, so the end of an `async for` is the end of this object.
+        self._unsubscribe = weakref.finalize(self, event.unsubscribe, queue.put)
+
+    @property
+    def dropped(self) -> int:
+        """Records lost so far because this reader fell behind."""
+        return self._queue.dropped
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> ProfilerTickData:
+        if await self._queue.wait():
+            return self._queue.records.popleft()
+        self._unsubscribe()
+        raise StopAsyncIteration
+
+    async def aclose(self) -> None:
+        self._unsubscribe()
+        self._queue.records.clear()
+        self._queue.end()
+
+
+class RecordStream:
+    def __init__(self) -> None:
+        self.event = StatsEvent()
+        self._queues: weakref.WeakSet[RecordQueue] = weakref.WeakSet()
+        self._closed = False
+        self._next_id = 0
+        self._transport_faults = FaultLog()
+        self._publishing_ns = 0
+        self._reported_drops = 0
+        # Any thread may collect, so the callback only adds to a total and `publish` only reads it.
+        self._gc_started_ns = self._gc_total_ns = self._reported_gc_ns = 0
+
+    def start(self) -> None:
+        """Begin to time garbage collections."""
+        self._closed = False
+        if self._time_collection not in gc.callbacks:
+            gc.callbacks.append(self._time_collection)
+
+    def close(self) -> None:
+        """End every `stats()` loop after its last record, and give threaded subscribers a second to finish."""
+        self._closed = True
+        if self._time_collection in gc.callbacks:
+            gc.callbacks.remove(self._time_collection)
+        for queue in list(self._queues):
+            queue.end()
+        self.event.finish(_FINISH_SECONDS)
+
+    def stats(self) -> RecordReader:
+        """Read the records with `async for`, through a bounded queue, until the stream closes."""
+        queue = RecordQueue(self.event.count_drop)
+        self._queues.add(queue)
+        if self._closed:
+            queue.end()
+        return RecordReader(self.event, queue)
+
+    def publish(self, records: list[Figures], transport: object) -> None:
+        """Publish one frame's records, which nobody may write to afterwards. The last one gets the traffic."""
+        if not records:
+            return
+        started_ns = time.perf_counter_ns()
+        last, event = records[-1], self.event
+        self._add_transport_figures(last, transport)
+        gc_total_ns, drops = self._gc_total_ns, event.dropped
+        last[Key.GC_DURATION] = gc_total_ns - self._reported_gc_ns
+        last[Key.RECORDS_DROPPED] = drops - self._reported_drops
+        last[Key.SUBSCRIBER_DURATION] = self._publishing_ns
+        self._reported_gc_ns, self._reported_drops = gc_total_ns, drops
+        for figures in records:
+            record = ProfilerTickData.seal(self._next_id, figures)
+            self._next_id += 1
+            event.emit(record)
+        self._publishing_ns = time.perf_counter_ns() - started_ns
+
+    def _add_transport_figures(self, record: Figures, transport: object) -> None:
+        try:
+            # Not isinstance(): checking a protocol costs more than the rest of this method.
+            read = getattr(transport, "get_transport_profiler_data", None)
+            for key, value in read().items() if read else ():
+                if key in _TRANSPORT_KEYS and type(value) is int and 0 <= value <= _LARGEST_FIGURE:
+                    record.setdefault(key, value)
+                else:
+                    self._add_unusual_figure(record, key, value)
+        except Exception as error:
+            self._transport_faults.report("Reading the transport's figures", error)
+
+    def _add_unusual_figure(self, record: Figures, key: object, value: Any) -> None:
+        if isinstance(key, str) and hasattr(value, "__index__") and abs(operator.index(value)) <= _LARGEST_FIGURE:
+            # The manager's keys stay the manager's even where it left them at 0.
+            if key in _TRANSPORT_KEYS or not (key in ENGINE_KEYS or key.startswith(TIME_PREFIX)):
+                record.setdefault(key, operator.index(value))
+        else:
+            problem = TypeError(f"{key!r}: {value!r} is not a name with a 64-bit integer")
+            self._transport_faults.report("Reading the transport's figures", problem)
+
+    def _time_collection(self, phase: str, _details: Mapping[str, int]) -> None:
+        if phase == "start":
+            self._gc_started_ns = time.perf_counter_ns()
+        elif self._gc_started_ns:
+            self._gc_total_ns += time.perf_counter_ns() - self._gc_started_ns

@@ -1,0 +1,25 @@
+from tickwright_profiler.summary import Summary
+from tickwright_proto.record import Figures, ProfilerTickData
+
+
+def test_each_key_merges_by_its_kind():
+    summary = Summary()
+    frames = [
+        Figures(ticks=1, latency=9, latencyMax=3, undeclared=2),
+        Figures(ticks=1, latency=4, latencyMax=8),
+        Figures(ticks=1, latencyMax=5, undeclared=3),
+    ]
+    for tick_id, figures in enumerate(frames, 10):
+        summary.add(ProfilerTickData.seal(tick_id, figures))
+    merged = summary.take()
+    assert merged.tick_id == 12
+    assert merged.tick_data == {"ticks": 3, "latency": 4, "latencyMax": 8, "undeclared": 5}
+
+
+def test_taking_starts_afresh():
+    summary = Summary()
+    summary.add(ProfilerTickData.seal(0, Figures(ticks=1, latencyMax=8)))
+    summary.take()
+    assert summary.take() is None
+    summary.add(ProfilerTickData.seal(1, Figures(ticks=1, latencyMax=2)))
+    assert summary.take().tick_data == {"ticks": 1, "latencyMax": 2}
