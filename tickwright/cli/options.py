@@ -1,0 +1,70 @@
+"""The flags that stand for settings, declared once for every command that takes them."""
+
+import functools
+import os
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from tickwright.logs import configure_logs
+from tickwright.settings.configuration import Configuration
+from tickwright.settings.given import Given, setting_name
+from tickwright.settings.host import HostSettings, ProgramSettings
+
+_FLAGS: dict[str, dict[str, Any]] = {
+    "host": {"metavar": "ADDRESS", "help": f"Address of the game port.  [default: {HostSettings.host}]"},
+    "port": {"metavar": "N", "help": f"The game port; 0 picks a free one.  [default: {HostSettings.port}]"},
+    "monitor-host": {"metavar": "ADDRESS", "help": f"Address of the monitor.  [default: {HostSettings.monitor_host}]"},
+    "monitor-port": {"metavar": "N", "help": f"The monitor port.  [default: {HostSettings.monitor_port}]"},
+    "save": {"metavar": "FILE", "help": "The save file: resumed if it exists, else created."},
+    "speed": {"metavar": "0..4", "help": "Speed to start at; 0 is paused."},
+    "password": {"metavar": "TEXT", "help": "What players need to join. TICKWRIGHT_PASSWORD keeps it out of `ps`."},
+    "open": {"is_flag": True, "help": "Need no password, even on an address that other machines can reach."},
+    "seed": {"metavar": "N", "help": "Seed of a new world."},
+    "colonists": {"metavar": "N", "help": "Start with a working town of this size."},
+    "scenario": {"metavar": "NAME", "help": "Start with a prepared situation."},
+    "simulation": {"metavar": "MODULE:CLASS", "help": "Run these rules instead of the colony."},
+    "mod": {"metavar": "PATH", "multiple": True, "help": "A mod's folder, or an installed mod's name. Repeatable."},
+}
+
+RULES = ("simulation", "mod")
+WORLD = ("seed", "colonists", "scenario")
+HOSTING = ("host", "port", "monitor-host", "monitor-port", "save", "speed", "password", "open")
+
+Handler = Callable[..., None]
+
+
+def settings_options(*flags: str) -> Callable[[Handler], Handler]:
+    """Give a command these flags, `--config` and `--set`. It receives them all as one `configuration`."""
+
+    def decorate(handler: Handler) -> Handler:
+        @functools.wraps(handler)
+        def configured(*, config: str | None, assignments: tuple[str, ...], **arguments: Any) -> None:
+            given = dict(map(_assignment, assignments))
+            for flag in flags:
+                if (value := arguments.pop(flag.replace("-", "_"))) not in (None, (), False):
+                    given[setting_name(flag)] = Given(value, f"--{flag}")
+            configuration = Configuration(given, os.environ, config)
+            program = configuration.read(ProgramSettings)
+            configure_logs(program.log_level, as_json=program.log_format == "json")
+            handler(configuration=configuration, **arguments)
+
+        options = [
+            *(click.option(f"--{flag}", **_FLAGS[flag]) for flag in flags),
+            click.option("--config", metavar="FILE", help="A TOML file of settings."),
+            click.option("--set", "assignments", metavar="KEY=VALUE", multiple=True, help="Any setting. Repeatable."),
+        ]
+        decorated: Handler = configured
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+def _assignment(text: str) -> tuple[str, Given]:
+    key, equals, value = text.partition("=")
+    if not equals or not key.strip():
+        raise click.UsageError("--set takes KEY=VALUE, such as --set pause_when_empty=true.")
+    return setting_name(key), Given(value, f"--set {key}")

@@ -1,0 +1,34 @@
+"""Running a command's coroutine, and hearing that it should stop."""
+
+import asyncio
+import contextlib
+import signal
+from collections.abc import Callable, Coroutine, Iterator
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
+
+def run(coroutine: Coroutine[Any, Any, Result]) -> Result:
+    """Run to the end on uvloop, or on asyncio's own loop where uvloop doesn't install."""
+    try:
+        import uvloop
+    except ImportError:
+        return asyncio.run(coroutine)
+    return uvloop.run(coroutine)
+
+
+@contextlib.contextmanager
+def on_stop_signal(stop: Callable[[], object]) -> Iterator[None]:
+    """Within the block, Ctrl-C and SIGTERM call `stop` on the running loop instead of ending the process."""
+    loop = asyncio.get_running_loop()
+    # Not loop.add_signal_handler, which Windows lacks.
+    previous = {
+        number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

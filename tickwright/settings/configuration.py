@@ -1,0 +1,93 @@
+"""Everything that was given to one command, read as whichever settings class is asked for."""
+
+import dataclasses
+import difflib
+import logging
+import re
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from tickwright.loading import SimulationFactory, simulation_class
+from tickwright.settings.file import read_file
+from tickwright.settings.given import Given, setting_name
+from tickwright.settings.host import HostSettings, ProgramSettings
+from tickwright_proto.errors import SettingsError
+from tickwright_proto.settings import Settings, SimulationSettings
+from tickwright_server.settings import GameSettings
+
+PREFIX = "TICKWRIGHT_"
+ENGINE_SETTINGS: Mapping[str, type[Settings]] = {
+    "Hosting": HostSettings,
+    "The game": GameSettings,
+    "Every command": ProgramSettings,
+}
+
+# Kubernetes describes a service called tickwright to every pod as TICKWRIGHT_PORT=tcp://10.0.0.1:8765 and the like.
+_SERVICE_LINK = re.compile(r"(^|_)SERVICE_(HOST|PORT\w*)=|PORT_\d+_(TCP|UDP)\w*=|PORT=(tcp|udp)://")
+
+Kind = TypeVar("Kind", bound=Settings)
+log = logging.getLogger("tickwright.settings")
+
+
+class Configuration:
+    def __init__(self, flags: Mapping[str, Given], environment: Mapping[str, str], file: str | None = None) -> None:
+        self._variables = {
+            setting_name(variable): Given(value, variable)
+            for variable, value in environment.items()
+            # Compose passes on a variable that isn't set as an empty one.
+            if variable.startswith(PREFIX) and value.strip() and not _SERVICE_LINK.search(f"{variable}={value}")
+        }
+        self._variables.pop("config", None)
+        file = file or environment.get(f"{PREFIX}CONFIG", "").strip()
+        from_file = read_file(Path(file)) if file else {}
+        self._written = {**from_file, **flags}
+        self._given = {**from_file, **self._variables, **flags}
+
+    def is_given(self, name: str) -> bool:
+        return name in self._given
+
+    def read(self, kind: type[Kind]) -> Kind:
+        return kind(**self._values(kind))
+
+    @cached_property
+    def simulation_settings(self) -> type[SimulationSettings]:
+        """The chosen simulation's settings class. This imports its rules."""
+        return simulation_class(self.read(ProgramSettings).simulation, Path.cwd()).settings_type
+
+    @cached_property
+    def simulation(self) -> SimulationFactory:
+        """Makes the chosen simulation. Only now are all names known, so this is where a wrong one is refused."""
+        program = self.read(ProgramSettings)
+        self._check_names(program.simulation)
+        return SimulationFactory(program.simulation, self._values(self.simulation_settings), program.mods)
+
+    def overruled_by(self, world: Mapping[str, Any]) -> list[str]:
+        """A sentence for each setting that was given in vain, since the world was made with another value."""
+        return [
+            f"{self._given[name].origin} is {value!r}, but the saved world was made with {world[name]!r} and keeps it; "
+            "for a new world, name another save."
+            for name, value in self.simulation.settings.items()
+            if world.get(name, value) != value
+        ]
+
+    def _values(self, kind: type[Settings]) -> dict[str, Any]:
+        fields = dataclasses.fields(kind)
+        return {field.name: self._given[field.name].read(field) for field in fields if field.name in self._given}
+
+    def _check_names(self, simulation: str) -> None:
+        known = _names([*ENGINE_SETTINGS.values(), self.simulation_settings])
+        for name, given in self._written.items():
+            if name not in known:
+                nearest = difflib.get_close_matches(name, known, n=1)
+                fix = f"did you mean {nearest[0]}?" if nearest else "`serve --example-config` lists them all."
+                raise SettingsError(f"{given.origin} is not a setting of the server or of {simulation}; {fix}")
+        # Other programs share the environment, so a strange variable is no error.
+        for name, given in self._variables.items():
+            if name not in known and (nearest := difflib.get_close_matches(name, known, n=1, cutoff=0.75)):
+                log.warning("%s is not a setting; did you mean %s?", given.origin, PREFIX + nearest[0].upper())
+
+
+def _names(kinds: Iterable[type[Settings]]) -> list[str]:
+    return [field.name for kind in kinds for field in dataclasses.fields(kind)]

@@ -1,0 +1,31 @@
+"""The settings of the command line itself. The others are declared beside the code that they steer."""
+
+import dataclasses
+from dataclasses import dataclass
+
+from tickwright.loading import COLONY
+from tickwright_proto.settings import Settings, SettingSpec, setting
+
+MAX_PORT = 65535
+
+
+@dataclass(frozen=True, kw_only=True)
+class HostSettings(Settings):
+    host: str = setting("127.0.0.1", "Address of the game port; 0.0.0.0 lets other machines in.")
+    port: int = setting(8765, "The game port; 0 picks a free one.", minimum=0, maximum=MAX_PORT)
+    monitor_host: str = setting("127.0.0.1", "Address of the monitor port, which anyone who reaches it can read.")
+    monitor_port: int = setting(9765, "The monitor port; 0 picks a free one.", minimum=0, maximum=MAX_PORT)
+    save: str = setting("tickwright.save", "The save file: resumed if it exists, else created.")
+    open: bool = setting(False, "Need no password even when other machines can reach the game port.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProgramSettings(Settings):
+    simulation: str = setting(COLONY, "The rules to run: colony, module:Class or file.py:Class.")
+    mods: tuple[str, ...] = dataclasses.field(
+        default=(), metadata={"spec": SettingSpec("Mods to load: folders, or names of installed mods.")}
+    )
+    admin_token_file: str = setting("", "Where a generated admin token is kept; by default in the user's own folder.")
+    ca_file: str = setting("", "A certificate that clients trust for wss://, besides the system's.")
+    log_level: str = setting("info", "The least severe entries to log.", choices=("debug", "info", "warning", "error"))
+    log_format: str = setting("text", "Log lines as text or as JSON objects.", choices=("text", "json"))
