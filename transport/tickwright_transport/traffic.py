@@ -1,0 +1,59 @@
+"""Counting what a transport carries."""
+
+from collections.abc import Collection, Mapping
+
+from tickwright_proto.codec import is_buffered
+from tickwright_proto.record import ProfilerConstants
+
+
+class TrafficCounter:
+    """Inherit from this to give a transport `ITransportProfilerData` and `profiler_enabled`.
+
+    Call `count_sent` and `count_received` once for each payload, and override `round_trips_ns`.
+    """
+
+    def __init__(self) -> None:
+        self.profiler_enabled = True
+        self._reset_counts()
+
+    def count_sent(self, payload: bytes) -> None:
+        if self.profiler_enabled:
+            self._bytes_sent += len(payload)
+            if is_buffered(payload):
+                self._buffered_sent += 1
+            else:
+                self._unbuffered_sent += 1
+
+    def count_received(self, payload: bytes) -> None:
+        if self.profiler_enabled:
+            self._bytes_received += len(payload)
+            if is_buffered(payload):
+                self._buffered_received += 1
+            else:
+                self._unbuffered_received += 1
+
+    def round_trips_ns(self) -> Collection[int]:
+        """One for each open connection: its latest round trip, or 0 if that isn't known."""
+        return ()
+
+    def get_transport_profiler_data(self) -> Mapping[str, int]:
+        """The figures since the last call."""
+        round_trips = self.round_trips_ns() if self.profiler_enabled else ()
+        known = list(filter(None, round_trips))
+        figures = {
+            ProfilerConstants.NUMBER_BYTES_SENT: self._bytes_sent,
+            ProfilerConstants.NUMBER_BYTES_RECEIVED: self._bytes_received,
+            ProfilerConstants.NUMBER_OF_BUFF_MESSAGES_OUT: self._buffered_sent,
+            ProfilerConstants.NUMBER_OF_BUFF_MESSAGES_IN: self._buffered_received,
+            ProfilerConstants.NUMBER_OF_UNBUFF_MESSAGES_OUT: self._unbuffered_sent,
+            ProfilerConstants.NUMBER_OF_UNBUFF_MESSAGES_IN: self._unbuffered_received,
+            ProfilerConstants.NUMBER_OF_CONNECTIONS: len(round_trips),
+            ProfilerConstants.LATENCY: sum(known) // len(known) if known else 0,
+            ProfilerConstants.LATENCY_MAX: max(known) if known else 0,
+        }
+        self._reset_counts()
+        return figures
+
+    def _reset_counts(self) -> None:
+        self._bytes_sent = self._buffered_sent = self._unbuffered_sent = 0
+        self._bytes_received = self._buffered_received = self._unbuffered_received = 0
