@@ -1,0 +1,1 @@
+"""The monitor port, which faces the host: health, status, metrics, the stream and the analyzer."""

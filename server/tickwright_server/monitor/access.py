@@ -1,0 +1,69 @@
+"""Keeps other people's web pages off the monitor port, which asks for no secret.
+
+A page can try two ways. It can call the port directly, and then its Origin header gives it away. Or it can point its
+own DNS name at this machine ("rebinding"), and then the Host header does.
+"""
+
+import ipaddress
+import re
+from urllib.parse import urlsplit
+
+from websockets.datastructures import Headers
+
+from tickwright_proto.errors import SettingsError
+
+# Public DNS hands out none of these, so no stranger's page can live under one.
+_PRIVATE_SUFFIXES = (".localhost", ".local", ".internal", ".home.arpa", ".svc")
+_ORIGIN = re.compile(r"https?://([a-z0-9_.-]+|\[[0-9a-f:.]+\])(:[0-9]{1,5})?")
+
+
+def parse_origins(text: str) -> list[str]:
+    """Read the setting `monitor_origins`, into the form in which browsers send an origin."""
+    origins = [origin.rstrip("/") for origin in text.lower().replace(",", " ").split()]
+    for origin in origins:
+        if not _ORIGIN.fullmatch(origin):
+            raise SettingsError(f"monitor_origins must list origins like http://localhost:3000, not {origin!r}.")
+    return [origin.removesuffix(":443" if origin.startswith("https") else ":80") for origin in origins]
+
+
+class Access:
+    def __init__(self, origins: list[str]) -> None:
+        self.origins = origins
+        self._names = {_name_in(origin.partition("://")[2]) for origin in origins}
+
+    def refusal(self, headers: Headers, *, any_name: bool) -> str | None:
+        """The reason to refuse a request, or None. With `any_name`, programs may call this machine what they like."""
+        hosts = [host.lower() for host in headers.get_all("Host")]
+        origins = [origin.lower() for origin in headers.get_all("Origin")]
+        if len(hosts) > 1 or len(origins) > 1:
+            return "The request names more than one host or origin."
+        host = hosts[0] if hosts else ""
+        if origins and origins[0] in self.origins:
+            return None
+        if origins and origins[0] not in (f"http://{host}", f"https://{host}"):
+            return "A page from another origin may not use this port, unless the setting monitor_origins lists it."
+        if not hosts or self._is_ours(_name_in(host)) or (any_name and not _is_browser(headers)):
+            return None
+        return "Use this port by its IP address or as localhost, or list this address in the setting monitor_origins."
+
+    def _is_ours(self, name: str) -> bool:
+        if name in self._names or name.endswith(_PRIVATE_SUFFIXES):
+            return True
+        try:
+            ipaddress.ip_address(name)
+        except ValueError:
+            return bool(name) and "." not in name
+        return True
+
+
+def _name_in(host: str) -> str:
+    try:
+        return urlsplit(f"//{host}").hostname or ""
+    except ValueError:
+        return ""
+
+
+def _is_browser(headers: Headers) -> bool:
+    # Certain for a WebSocket, which a browser never opens without Origin; for a plain GET, the best there is.
+    agents = headers.get_all("User-Agent")
+    return "Origin" in headers or "Accept-Language" in headers or any(name.startswith("Mozilla/") for name in agents)

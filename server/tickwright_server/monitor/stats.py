@@ -1,0 +1,135 @@
+"""The socket /stats: the records as they come, or summaries of them."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncGenerator
+from typing import Any, TypeAlias
+
+import msgspec
+from websockets.asyncio.server import ServerConnection
+
+from tickwright_profiler.event import StatsEvent
+from tickwright_profiler.queues import RecordQueue
+from tickwright_profiler.selection import KeySelection
+from tickwright_profiler.summary import Summary
+from tickwright_proto.errors import TickwrightError
+from tickwright_proto.record import ProfilerTickData
+from tickwright_server.monitor.web import Query
+
+MIN_INTERVAL_SECONDS = 0.02
+MAX_INTERVAL_SECONDS = 3600
+
+_BATCH_SECONDS = 0.04
+_BATCH_RECORDS = 64
+"""Encoding a message takes its turn on the game's loop, so it is kept to a fraction of a millisecond."""
+_FLUSH_SECONDS = 0.5
+
+_Batches: TypeAlias = AsyncGenerator[tuple[list[ProfilerTickData], int], None]
+
+
+class StatsRequest:
+    """What a viewer asked for in its query."""
+
+    def __init__(self, query: Query) -> None:
+        if unknown := sorted(query.keys() - {"format", "keys", "interval"}):
+            raise TickwrightError(f"/stats takes format, keys and interval, not {unknown[0]!r}.")
+        if query.get("format", "msgpack") not in ("json", "msgpack"):
+            raise TickwrightError(f"format must be json or msgpack, not {query['format']!r}.")
+        self.as_json = query.get("format") == "json"
+        self.keys = KeySelection(query["keys"]) if "keys" in query else None
+        self.interval_s = _interval(query["interval"]) if "interval" in query else None
+
+    def encode(self, records: list[ProfilerTickData], dropped: int) -> bytes:
+        message = {"records": [self._on_the_wire(record) for record in records], "dropped": dropped}
+        return msgspec.json.encode(message) if self.as_json else msgspec.msgpack.encode(message)
+
+    def _on_the_wire(self, record: ProfilerTickData) -> dict[str, Any]:
+        wire = record.to_wire()
+        if self.keys:
+            wire["tickData"] = self.keys.pick(wire["tickData"])
+        return wire
+
+
+class StatsSocket:
+    def __init__(self, event: StatsEvent) -> None:
+        self._event = event
+        self._viewers: set[asyncio.Task[None]] = set()
+        self._ending = asyncio.Event()
+
+    async def serve(self, connection: ServerConnection, query: Query) -> None:
+        sending = asyncio.create_task(self._send(connection, StatsRequest(query)))
+        listening = asyncio.create_task(_ignore_messages(connection))
+        self._viewers.add(sending)
+        try:
+            await asyncio.wait([sending, listening], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            self._viewers.discard(sending)
+            listening.cancel()
+            sending.cancel()
+            sent, _ = await asyncio.gather(sending, listening, return_exceptions=True)
+        if isinstance(sent, Exception):
+            raise sent
+
+    async def flush(self) -> None:
+        """Send each viewer what it still lacks, if it takes that promptly, and end its stream."""
+        self._ending.set()
+        if self._viewers:
+            await asyncio.wait(self._viewers, timeout=_FLUSH_SECONDS)
+        self._ending = asyncio.Event()
+
+    async def _send(self, connection: ServerConnection, request: StatsRequest) -> None:
+        batches = self._summaries(request.interval_s) if request.interval_s else self._records()
+        async with contextlib.aclosing(batches):
+            async for records, dropped in batches:
+                await connection.send(request.encode(records, dropped), text=request.as_json)
+                await asyncio.sleep(0)
+
+    async def _records(self) -> _Batches:
+        queue = RecordQueue(self._event.count_drop)
+        self._event.subscribe(queue.put)
+        try:
+            running = True
+            while running:
+                running = await self._rest(_BATCH_SECONDS)
+                while queue.records:
+                    dropped, queue.dropped = queue.dropped, 0
+                    yield [queue.records.popleft() for _ in range(min(len(queue.records), _BATCH_RECORDS))], dropped
+        finally:
+            self._event.unsubscribe(queue.put)
+
+    async def _summaries(self, interval_s: float) -> _Batches:
+        # A slow viewer loses nothing here: its next summary covers a longer time.
+        summary = Summary()
+        self._event.subscribe(summary.add)
+        try:
+            running = True
+            while running:
+                running = await self._rest(interval_s)
+                if merged := summary.take():
+                    yield [merged], 0
+        finally:
+            self._event.unsubscribe(summary.add)
+
+    async def _rest(self, seconds: float) -> bool:
+        """Wait this long. False, and sooner, if the monitor is stopping."""
+        try:
+            async with asyncio.timeout(seconds):
+                await self._ending.wait()
+        except TimeoutError:
+            return True
+        return False
+
+
+async def _ignore_messages(connection: ServerConnection) -> None:
+    # Unread messages would stop the connection from reading, and so from noticing that the viewer has left.
+    async for _ in connection:
+        pass
+
+
+def _interval(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if MIN_INTERVAL_SECONDS <= float(text) <= MAX_INTERVAL_SECONDS:
+            return float(text)
+    raise TickwrightError(
+        f"interval must be between {MIN_INTERVAL_SECONDS} and {MAX_INTERVAL_SECONDS} seconds, not {text!r}."
+    )
