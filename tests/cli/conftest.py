@@ -1,0 +1,24 @@
+import logging
+import sys
+
+import pytest
+
+from tests.support.processes import Processes
+
+
+@pytest.fixture
+def processes(tmp_path):
+    with Processes(tmp_path) as started:
+        yield started
+
+
+@pytest.fixture(autouse=True)
+def _as_in_a_new_process(tmp_path, monkeypatch):
+    """Commands change the search path and the logging of their process, which here is everyone's."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    handlers = list(logging.getLogger().handlers)
+    yield
+    logging.getLogger().handlers[:] = handlers
+    logging.getLogger("tickwright").setLevel(logging.NOTSET)
+    logging.captureWarnings(False)
