@@ -1,7 +1,6 @@
 """Secrets that nobody set: generated once, and kept in files that only their owner can read."""
 
 import contextlib
-import ipaddress
 import logging
 import secrets
 import tempfile
@@ -14,19 +13,12 @@ from tickwright.settings.configuration import Configuration
 from tickwright.settings.host import ProgramSettings
 from tickwright_proto.errors import SettingsError
 from tickwright_server.settings import GameSettings
+from tickwright_transport.address import is_loopback, websocket_url
 
 # No 0, 1, i, l or o: a password is read aloud and typed by hand. Three groups of four hold 59 bits.
 _PASSWORD_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"
 
 log = logging.getLogger("tickwright.credentials")
-
-
-def is_loopback(host: str) -> bool:
-    """Whether only this machine is meant. Names aren't looked up, since a name server could lie."""
-    try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def new_password() -> str:
@@ -58,7 +50,7 @@ def admin_token_for(url: str, configuration: Configuration) -> str:
     if token := configuration.read(GameSettings).admin_token:
         return token
     path = admin_token_file(configuration)
-    if not is_loopback(_host_of(url)):
+    if not is_loopback(urlsplit(websocket_url(url)).hostname or ""):
         raise SettingsError("Set TICKWRIGHT_ADMIN_TOKEN to the server's admin token, since it isn't on loopback.")
     if token := read_secret(path):
         return token
@@ -92,12 +84,3 @@ def keep_secret(path: Path, secret: str) -> str:
     except OSError as error:
         raise SettingsError(f"{path} can't be written: {error.strerror}.") from error
     return read_secret(path)
-
-
-def _host_of(url: str) -> str:
-    if is_loopback(url):
-        return url
-    try:
-        return urlsplit(url if "://" in url else f"//{url}").hostname or ""
-    except ValueError:
-        return ""

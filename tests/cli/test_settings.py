@@ -58,6 +58,7 @@ def test_a_variable_can_name_the_file():
         PLAIN.replace("true", "True # on"),
         PLAIN.replace("true", '"Yes"'),
         PLAIN.replace("true", "1"),
+        PLAIN.replace(" = ", "\u00a0=\u00a0").replace("\n", "\u200b\u00a0\n"),
         "[server]\n" + PLAIN.replace("password", "[secrets]\npassword"),
     ],
 )

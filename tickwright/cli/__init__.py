@@ -2,6 +2,7 @@
 
 import difflib
 import importlib
+import io
 import os
 import sys
 from typing import Any, NoReturn
@@ -88,5 +89,8 @@ def _fail(sentence: str, status: int) -> NoReturn:
 def main(context: click.Context) -> None:
     """A deterministic lockstep server that accounts for every tick. To see it work, run `tickwright demo`."""
     configure_logs()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A player's name needn't fit the encoding of a pipe or an old console.
+        sys.stdout.reconfigure(errors="backslashreplace")
     if context.invoked_subcommand is None:
         click.echo(context.get_help())

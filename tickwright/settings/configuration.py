@@ -15,12 +15,16 @@ from tickwright.settings.given import Given, setting_name
 from tickwright.settings.host import HostSettings, ProgramSettings
 from tickwright_proto.errors import SettingsError
 from tickwright_proto.settings import Settings, SimulationSettings
+from tickwright_server.monitor.settings import MonitorSettings
 from tickwright_server.settings import GameSettings
+from tickwright_transport.settings import WebSocketSettings
 
 PREFIX = "TICKWRIGHT_"
 ENGINE_SETTINGS: Mapping[str, type[Settings]] = {
     "Hosting": HostSettings,
     "The game": GameSettings,
+    "The game port": WebSocketSettings,
+    "The monitor port": MonitorSettings,
     "Every command": ProgramSettings,
 }
 

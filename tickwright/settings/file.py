@@ -13,7 +13,11 @@ from tickwright_proto.errors import SettingsError
 MAX_FILE_BYTES = 1 << 20
 
 _CAPITALISED_TRUTH = re.compile(r"^([^=#\n]+=[ \t]*)(true|false)(?=[ \t]*(#|$))", re.IGNORECASE | re.MULTILINE)
+# Text copied from a web page brings no-break and zero-width spaces. Those inside quotes are left alone.
+_OUTSIDE_QUOTES = re.compile(r"""^[^"'\n]+|(?<=["'])[^"'\n]+$""", re.MULTILINE)
+_PLAIN_SPACES = str.maketrans("\u00a0\u202f\u3000", "   ", "\u200b\ufeff")
 _FIXES = (
+    (r"^\s*```", "remove the line"),
     (r"[\u2018\u2019\u201c\u201d\u201e]", "use straight quotes"),
     (r"^\s*(;|//)", "start a comment with #"),
     (r"^\s*\[", "close the heading with ], or remove it"),
@@ -29,7 +33,8 @@ _FIXES = (
 
 def read_file(path: Path) -> dict[str, Given]:
     """The file's values by setting. Headings such as `[server]` only group lines, and mean nothing."""
-    text = _CAPITALISED_TRUTH.sub(lambda match: match[1] + match[2].lower(), _read_text(path))
+    text = _OUTSIDE_QUOTES.sub(lambda match: match[0].translate(_PLAIN_SPACES), _read_text(path))
+    text = _CAPITALISED_TRUTH.sub(lambda match: match[1] + match[2].lower(), text)
     lines = text.split("\n")
     try:
         table = tomllib.loads(text)

@@ -26,6 +26,6 @@ class ProgramSettings(Settings):
         default=(), metadata={"spec": SettingSpec("Mods to load: folders, or names of installed mods.")}
     )
     admin_token_file: str = setting("", "Where a generated admin token is kept; by default in the user's own folder.")
-    ca_file: str = setting("", "A certificate that clients trust for wss://, besides the system's.")
+    ca_file: str = setting("", "PEM file with the authority that clients trust for wss://, in place of the system's.")
     log_level: str = setting("info", "The least severe entries to log.", choices=("debug", "info", "warning", "error"))
     log_format: str = setting("text", "Log lines as text or as JSON objects.", choices=("text", "json"))
