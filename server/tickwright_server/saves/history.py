@@ -1,0 +1,108 @@
+"""Reads what a save holds: the game's record, its snapshots and the journal."""
+
+import sqlite3
+from pathlib import Path
+from typing import Any, Self
+
+from tickwright_proto.errors import SaveError, SnapshotError
+from tickwright_proto.snapshot import MAX_STATE_BYTES, Snapshot, decode_snapshot
+from tickwright_server.journal import GameRecord, PlayerRecord, SavedGame
+from tickwright_server.saves import access
+from tickwright_server.saves.format import GAME_ROW, STORAGE_ERRORS, Entry, StoredSnapshot, explained, unpack
+
+_MAX_DAMAGED_RUN = 1000
+"""Unreadable journal entries in a row after which the rest of the journal is given up."""
+
+
+class SaveReader:
+    def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
+        self.path = path
+        self._connection = connection
+        connection.text_factory = bytes
+        stored = {row[0]: unpack(row, StoredSnapshot) for row in self._rows("SELECT * FROM snapshots ORDER BY id")}
+        self.snapshots = [snapshot for snapshot in stored.values() if snapshot]
+        """Oldest first."""
+        self.unreadable_snapshots = [number for number, snapshot in stored.items() if not snapshot]
+        if not self.snapshots:
+            raise SaveError(f"The save {path} is damaged: it has no snapshot.")
+        self.last_entry: int = max(self._rows("SELECT max(id) FROM journal")[0][0] or 0, self.snapshots[-1].entry)
+        self.first_tick = self.snapshots[0].tick
+        self.last_tick = self._find_last_tick()
+
+    def saved_game(self) -> SavedGame:
+        games = [unpack(row, GameRecord) for row in self._rows("SELECT * FROM game WHERE id = ?", GAME_ROW)]
+        players = [unpack(row, PlayerRecord) for row in self._rows("SELECT * FROM players ORDER BY id")]
+        if not games or games[0] is None or None in players:
+            raise SaveError(f"The save {self.path} is damaged: its record of the game and its players is unreadable.")
+        return SavedGame(games[0], tuple(player for player in players if player))
+
+    def load(self, stored: StoredSnapshot) -> Snapshot:
+        """Raises SnapshotError if it is damaged."""
+        query = "SELECT CAST(data AS BLOB) FROM pieces WHERE snapshot = ? ORDER BY number"
+        data = bytearray()
+        try:
+            for (piece,) in self._connection.execute(query, (stored.number,)):
+                data += piece or b""
+                if len(data) > min(stored.size_bytes, MAX_STATE_BYTES):
+                    raise SnapshotError("The snapshot is damaged: it is longer than its record says.")
+        except STORAGE_ERRORS as error:
+            raise SnapshotError(f"The snapshot is damaged: {error}.") from error
+        snapshot = decode_snapshot(bytes(data))
+        if (snapshot.tick, snapshot.rules) != (stored.tick, stored.rules):
+            raise SnapshotError("The snapshot is damaged: it isn't the one that its record describes.")
+        return snapshot
+
+    def entry_after(self, number: int) -> tuple[int, Entry] | None:
+        """The next readable entry of the journal, with its number. Numbers count up by one, so a jump is damage."""
+        for candidate in range(number + 1, min(self.last_entry, number + _MAX_DAMAGED_RUN) + 1):
+            if entry := self._entry(candidate):
+                return candidate, entry
+        return None
+
+    def is_sound(self) -> bool:
+        """Whether SQLite's own structures are intact, so that the file is safe to go on writing."""
+        try:
+            return bool(self._connection.execute("PRAGMA integrity_check(1)").fetchone()[0] == b"ok")
+        except STORAGE_ERRORS:
+            return False
+
+    def _entry(self, number: int) -> Entry | None:
+        try:
+            row = self._connection.execute("SELECT * FROM journal WHERE id = ?", (number,)).fetchone()
+        except STORAGE_ERRORS:
+            return None
+        return unpack(row, Entry) if row else None
+
+    def _find_last_tick(self) -> int:
+        newest = self.snapshots[-1]
+        for number in range(self.last_entry, max(newest.entry, self.last_entry - _MAX_DAMAGED_RUN), -1):
+            if entry := self._entry(number):
+                return max(entry.end_tick, newest.tick)
+        return newest.tick
+
+    def _rows(self, query: str, *values: int) -> list[Any]:
+        with explained(self.path, "read"):
+            return self._connection.execute(query, values).fetchall()
+
+
+class SaveHistory(SaveReader):
+    """A save as it was when this was made. It reads a private copy, so it neither holds up a server nor follows it."""
+
+    def __init__(self, path: str | Path) -> None:
+        path = Path(path).resolve()
+        with explained(path, "read"), access.reading(path) as source:
+            copy = access.private_copy(source)
+        try:
+            super().__init__(copy, path)
+        except BaseException:
+            copy.close()
+            raise
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

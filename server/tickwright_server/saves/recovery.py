@@ -1,0 +1,75 @@
+"""Brings a simulation to where its save ends. It only reads, so a save that is refused stays as it was."""
+
+import logging
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from tickwright_proto.errors import SaveError
+from tickwright_proto.rules import describe_difference
+from tickwright_proto.simulation import Simulation
+from tickwright_proto.stepper import Stepper
+from tickwright_proto.text import printable
+from tickwright_server.journal import SavedGame
+from tickwright_server.saves import access, format
+from tickwright_server.saves.format import StoredSnapshot
+from tickwright_server.saves.history import SaveReader
+from tickwright_server.saves.rerun import Finding, Rerun, newest_intact
+
+log = logging.getLogger("tickwright.saves")
+
+
+@dataclass(frozen=True)
+class Recovery:
+    saved: SavedGame
+    snapshots: list[StoredSnapshot]
+    """Without those that proved damaged."""
+    last_entry: int
+    faithful: bool
+    """The world is the very one that the journal recorded."""
+    sound: bool
+    """The file is safe to go on writing."""
+
+
+def recover(path: Path, simulation: Simulation) -> Recovery:
+    probe = simulation.probe
+    with ExitStack() as stack:
+        connection = stack.enter_context(access.reading(path))
+        if not format.is_current(connection):
+            connection = stack.enter_context(closing(access.private_copy(connection)))
+        # A stepper of its own keeps these ticks out of the game's records.
+        stepper = Stepper(simulation)
+        stepper.recording = False
+        try:
+            recovery = _run_to_the_end(SaveReader(connection, path), stepper)
+        finally:
+            simulation.probe = probe
+    simulation.bind()
+    return recovery
+
+
+def _run_to_the_end(reader: SaveReader, stepper: Stepper) -> Recovery:
+    def report(finding: Finding) -> None:
+        log.log(logging.WARNING if finding.kind == "refusal" else logging.ERROR, "%s: %s", reader.path, finding.text)
+
+    saved, rules, newest = reader.saved_game(), stepper.simulation.rules, reader.snapshots[-1]
+    for number in reader.unreadable_snapshots:
+        log.error("%s: The record of snapshot %d is damaged, so that snapshot can't be used.", reader.path, number)
+    stored, snapshot = newest_intact(reader, reader.snapshots, report)
+    if newest.rules not in (stored.rules, rules):
+        # The older snapshot might fit rules that the game had outgrown, and so hide that a mod is missing.
+        raise SaveError(f"The save {reader.path} is damaged, and only the rules and mods that wrote it can mend it.")
+    rerun = Rerun(reader, stepper, stored, snapshot, report)
+    if stored != newest:
+        log.error("%s: Falling back to the snapshot of tick %d and the journal after it.", reader.path, stored.tick)
+    if difference := describe_difference(stored.rules, rules, we="the save", they="this program"):
+        log.warning(
+            "%s: Migrating, since %s. History before tick %d stays, but these rules can't verify it.",
+            *(reader.path, printable(difference), reader.last_tick),
+        )
+    if reader.last_entry > stored.entry:
+        log.info("Running the journal from tick %d to %d.", stored.tick, reader.last_tick)
+    while rerun.advance(reader.last_tick, reader.last_entry):
+        pass
+    kept = [candidate for candidate in reader.snapshots if candidate.number <= stored.number]
+    return Recovery(saved, kept, reader.last_entry, rerun.faithful, reader.is_sound())

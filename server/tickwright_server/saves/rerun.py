@@ -1,0 +1,135 @@
+"""Runs the journal again from a snapshot. Resuming a game, seeking in a replay and verifying one all do that."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from tickwright_proto.codec import unpack_command
+from tickwright_proto.commands import SERVER
+from tickwright_proto.errors import ProtocolError, SaveError, SimulationError, SnapshotError
+from tickwright_proto.messages import TICK_HASH_BYTES
+from tickwright_proto.snapshot import Snapshot
+from tickwright_proto.stepper import Stepper
+from tickwright_proto.text import printable
+from tickwright_server.saves.format import MAX_ENTRY_TICKS, Entry, StoredSnapshot
+from tickwright_server.saves.history import SaveReader
+
+FindingKind: TypeAlias = Literal["damage", "desync", "refusal"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that went otherwise than the save says. A "refusal" is expected of changed rules."""
+
+    kind: FindingKind
+    tick: int
+    text: str
+
+
+Report: TypeAlias = Callable[[Finding], None]
+
+
+def load_or_report(reader: SaveReader, stored: StoredSnapshot, report: Report) -> Snapshot | None:
+    try:
+        return reader.load(stored)
+    except SnapshotError as error:
+        report(Finding("damage", stored.tick, f"The snapshot of tick {stored.tick} can't be used. {error}"))
+        return None
+
+
+def newest_intact(
+    reader: SaveReader, candidates: Sequence[StoredSnapshot], report: Report
+) -> tuple[StoredSnapshot, Snapshot]:
+    for stored in reversed(candidates):
+        if snapshot := load_or_report(reader, stored, report):
+            return stored, snapshot
+    raise SaveError(f"The save {reader.path} is damaged: it has no intact snapshot to start from.")
+
+
+class Rerun:
+    """Restores the stepper's simulation to a snapshot, and takes it on from there, one `advance` at a time."""
+
+    def __init__(
+        self, reader: SaveReader, stepper: Stepper, stored: StoredSnapshot, snapshot: Snapshot, report: Report
+    ) -> None:
+        self._reader = reader
+        self._stepper = stepper
+        self._report = report
+        self._state = stepper.simulation.state
+        self.entry = stored.entry
+        """The last journal entry that has begun."""
+        self.commands = stored.commands
+        """Players' commands in the save's life up to here."""
+        self.faithful = snapshot.rules == stepper.simulation.rules
+        """Whether the world is still the recorded one. Once it isn't, the recorded hashes say nothing."""
+        self._running = Entry(stored.tick, [], b"")
+        try:
+            stepper.simulation.restore(snapshot)
+        except SnapshotError as error:
+            raise SaveError(f"The save {reader.path} doesn't fit. {printable(str(error))}") from error
+        except Exception as error:
+            raise SimulationError(f"The rules raised {error!r} on loading the save {reader.path}.") from error
+
+    def advance(self, until_tick: int, until_entry: int) -> bool:
+        """Run one tick or one entry's commands. Returns False, having done neither, at either limit."""
+        tick = self._state.tick
+        if tick < self._running.end_tick:
+            if tick >= until_tick:
+                return False
+            self._step()
+            return True
+        if self.entry >= until_entry:
+            return False
+        number, entry = self._reader.entry_after(self.entry) or (until_entry + 1, None)
+        lost = number - self.entry - 1
+        if entry is None or number > until_entry or not tick <= entry.tick <= tick + lost * MAX_ENTRY_TICKS:
+            self._depart("damage", f"The journal is damaged after tick {tick}, and can't be followed further.")
+            self.entry = until_entry
+            return False
+        if lost:
+            self._depart("damage", f"The journal is damaged from tick {tick} to {entry.tick}; any commands are lost.")
+            self.entry, self._running = number - 1, Entry(tick, [], bytes((entry.tick - tick) * TICK_HASH_BYTES))
+            return True
+        # Commands that went in with a tick belong to that tick; those given while the game stood still don't wait.
+        if entry.hashes and tick >= until_tick:
+            return False
+        self.entry, self._running = number, entry
+        for player, packed in entry.commands:
+            self._apply(player, packed)
+        return True
+
+    def _step(self) -> None:
+        start = (self._state.tick - self._running.tick) * TICK_HASH_BYTES
+        recorded = int.from_bytes(self._running.hashes[start : start + TICK_HASH_BYTES], "little")
+        try:
+            found = self._stepper.step()
+        except Exception as error:
+            where = f"in the step to tick {self._state.tick + 1} of the save {self._reader.path}"
+            raise SimulationError(f"The rules raised {error!r} {where}.") from error
+        if self.faithful and found != recorded:
+            self._depart("desync", f"Tick {self._state.tick} has the hash {found:08x}, but {recorded:08x} is recorded.")
+
+    def _apply(self, player: int, packed: bytes) -> None:
+        simulation, tick = self._stepper.simulation, self._state.tick
+        self.commands += player != SERVER
+        try:
+            command = unpack_command(packed)
+        except ProtocolError as error:
+            self._depart("damage", f"A command at tick {tick} is unreadable. {error}")
+            return
+        what = printable(f"The command {command['type']!r} of player {player} at tick {tick}")
+        # Only a world that has left the recorded one can be expected to raise, so only it pays for a way back.
+        before = None if self.faithful else simulation.snapshot()
+        try:
+            refusal = self._stepper.submit(command, player)
+        except Exception as error:
+            if before is None:
+                raise SimulationError(f"{what} in the save {self._reader.path} raised {error!r}.") from error
+            simulation.restore(before)
+            refusal = f"It raised {error!r}."
+        if refusal is not None:
+            self._depart("desync" if self.faithful else "refusal", f"{what} is now refused. {printable(refusal)}")
+
+    def _depart(self, kind: FindingKind, text: str) -> None:
+        self.faithful = False
+        self._report(Finding(kind, self._state.tick, text))

@@ -1,0 +1,149 @@
+"""Writes a save's tables. Each call is one short transaction that can be tried again if it fails."""
+
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from tickwright_proto.messages import TICK_HASH_BYTES, Frame
+from tickwright_proto.snapshot import Snapshot, encode_snapshot
+from tickwright_server.journal import Commit, GameRecord
+from tickwright_server.saves.format import (
+    GAME_ROW,
+    MAX_ENTRY_TICKS,
+    PIECE_BYTES,
+    Entry,
+    StoredSnapshot,
+    put,
+    transaction,
+)
+from tickwright_server.saves.thinning import next_to_drop
+
+_MAX_HASH_BYTES = MAX_ENTRY_TICKS * TICK_HASH_BYTES
+_PIECES_PER_DELETE = 4
+_ENTRIES_PER_DELETE = 500
+_PAGES_PER_SHRINK = 64
+
+
+@dataclass
+class PendingSnapshot:
+    """A compressed snapshot on its way into the file."""
+
+    stored: StoredSnapshot
+    data: bytes
+    pieces_written: int = 0
+
+    @classmethod
+    def compress(cls, snapshot: Snapshot, entry: int, commands: int, *, origin: bool = False) -> "PendingSnapshot":
+        data = encode_snapshot(snapshot)
+        return cls(StoredSnapshot(0, snapshot.tick, entry, commands, snapshot.rules, origin, len(data), 0.0), data)
+
+
+class Store:
+    def __init__(self, connection: sqlite3.Connection, snapshots: Sequence[StoredSnapshot], last_entry: int) -> None:
+        """Forgets any snapshot in the file but the given ones."""
+        self.connection = connection
+        self.snapshots = list(snapshots)
+        self.last_entry = last_entry
+        self._open_entry: Entry | None = None
+        """The last entry, for as long as further ticks may join it."""
+        self._game: GameRecord | None = None
+        listed = {number for (number,) in connection.execute("SELECT id FROM snapshots")}
+        for number in listed - {stored.number for stored in snapshots}:
+            connection.execute("DELETE FROM snapshots WHERE id = ?", (number,))
+
+    def append(self, commit: Commit) -> None:
+        entries = self._entries_for(commit.frames)
+        if entries or commit.players or commit.forgotten_players or commit.game != self._game:
+            with transaction(self.connection):
+                for number, entry in entries.items():
+                    put(self.connection, "journal", number, entry)
+                if commit.game != self._game:
+                    put(self.connection, "game", GAME_ROW, commit.game)
+                for player in commit.players:
+                    put(self.connection, "players", player.player, player)
+                for number in commit.forgotten_players:
+                    self.connection.execute("DELETE FROM players WHERE id = ?", (number,))
+        self._game = commit.game
+        if entries:
+            self.last_entry = max(entries)
+            self._open_entry = entries[self.last_entry]
+        if commit.snapshot:
+            self._open_entry = None
+
+    def write_piece(self, pending: PendingSnapshot) -> bool:
+        """Returns whether the snapshot is now whole. It counts only from then on."""
+        start = pending.pieces_written * PIECE_BYTES
+        is_last = start + PIECE_BYTES >= len(pending.data)
+        with transaction(self.connection):
+            number = pending.stored.number or self._unused_snapshot_number()
+            pending.stored = msgspec.structs.replace(pending.stored, number=number, written_unix=time.time())
+            piece = (number, pending.pieces_written, pending.data[start : start + PIECE_BYTES])
+            self.connection.execute("REPLACE INTO pieces VALUES (?, ?, ?)", piece)
+            if is_last:
+                put(self.connection, "snapshots", number, pending.stored)
+        pending.pieces_written += 1
+        if is_last:
+            self.snapshots.append(pending.stored)
+        return is_last
+
+    def write_whole(self, pending: PendingSnapshot) -> None:
+        while not self.write_piece(pending):
+            pass
+
+    def tidy(self, max_bytes: int) -> bool:
+        """Do a little thinning, and return whether there was any to do. Never call it amid a snapshot's pieces."""
+        unowned = "SELECT rowid FROM pieces WHERE snapshot NOT IN (SELECT id FROM snapshots) LIMIT ?"
+        if self._delete(f"pieces WHERE rowid IN ({unowned})", _PIECES_PER_DELETE):
+            return True
+        unreachable = "SELECT id FROM journal WHERE id <= ? LIMIT ?"
+        if self._delete(f"journal WHERE id IN ({unreachable})", self.snapshots[0].entry, _ENTRIES_PER_DELETE):
+            return True
+        file_bytes, free_bytes = self._bytes_of("page_count"), self._bytes_of("freelist_count")
+        if dropped := next_to_drop(self.snapshots, file_bytes - free_bytes, max_bytes):
+            self._delete("snapshots WHERE id = ?", dropped.number)
+            self.snapshots = [stored for stored in self.snapshots if stored is not dropped]
+            return True
+        if free_bytes and file_bytes > max_bytes:
+            # As a script, since `execute` would stop this pragma after its first page.
+            self.connection.executescript(f"PRAGMA incremental_vacuum({_PAGES_PER_SHRINK})")
+            return self._bytes_of("freelist_count") < free_bytes
+        return False
+
+    def _entries_for(self, frames: Iterable[Frame]) -> dict[int, Entry]:
+        """The rows to write. Ticks without commands join the entry before, so a tick costs little but its hash."""
+        entries: dict[int, Entry] = {}
+        number, last = self.last_entry, self._open_entry
+        for part in _split(frames):
+            if last and last.hashes and not part.commands and len(last.hashes + part.hashes) <= _MAX_HASH_BYTES:
+                last = Entry(last.tick, last.commands, last.hashes + part.hashes)
+            else:
+                number, last = number + 1, part
+            entries[number] = last
+        return entries
+
+    def _unused_snapshot_number(self) -> int:
+        query = "SELECT max(snapshot) FROM pieces WHERE typeof(snapshot) = 'integer' AND snapshot < 1e18"
+        highest: int = self.connection.execute(query).fetchone()[0] or 0
+        return max([highest, *(stored.number for stored in self.snapshots)]) + 1
+
+    def _delete(self, rows: str, *values: int) -> bool:
+        return self.connection.execute(f"DELETE FROM {rows}", values).rowcount > 0
+
+    def _bytes_of(self, page_counter: str) -> int:
+        pages, page_bytes = (
+            self.connection.execute(f"PRAGMA {name}").fetchone()[0] for name in (page_counter, "page_size")
+        )
+        return int(pages * page_bytes)
+
+
+def _split(frames: Iterable[Frame]) -> Iterator[Entry]:
+    for frame in frames:
+        commands = [(issued.player, issued.command) for issued in frame.commands]
+        if commands and not frame.hashes:
+            yield Entry(frame.tick, commands, b"")
+        for start in range(0, len(frame.hashes), _MAX_HASH_BYTES):
+            hashes = bytes(frame.hashes[start : start + _MAX_HASH_BYTES])
+            yield Entry(frame.tick + start // TICK_HASH_BYTES, [] if start else commands, hashes)

@@ -1,0 +1,153 @@
+import queue
+import threading
+import time
+
+import pytest
+
+from tests.saves.recording import PUSH, Recording, reopened
+from tickwright_proto.errors import SaveError
+from tickwright_server.saves.writer import MAX_QUEUED_COMMITS, STALLED_COMMITS, SaveWriter
+
+PATIENCE_S = 30
+
+
+class Watched(Recording):
+    """A recording whose commits go through a writer."""
+
+    def start(self):
+        self.committed, self.snapshots, self.failures = queue.Queue(), queue.Queue(), queue.Queue()
+        self.writer = SaveWriter(
+            self.save, committed=self.committed.put, snapshot_written=self.snapshots.put, failing=self.failures.put
+        )
+        return self
+
+    def play(self, *arguments, **options):
+        self.writer.submit(self.frame(*arguments, **options))
+
+    def hold(self, method):
+        """Make a method of the save wait. Returns events: one that says it was called, one that lets it go."""
+        called, released, original = threading.Event(), threading.Event(), getattr(self.save, method)
+
+        def held(*arguments):
+            called.set()
+            assert released.wait(PATIENCE_S)
+            return original(*arguments)
+
+        setattr(self.save, method, held)
+        return called, released
+
+    def fail(self, method):
+        """Make a method of the save fail until the returned event is set."""
+        mended, original = threading.Event(), getattr(self.save, method)
+
+        def failing(*arguments):
+            if not mended.is_set():
+                raise SaveError("The disk is full.")
+            return original(*arguments)
+
+        setattr(self.save, method, failing)
+        return mended
+
+
+def take(events, count=1):
+    return [events.get(timeout=PATIENCE_S) for _ in range(count)]
+
+
+@pytest.fixture
+def game(tmp_path):
+    return Watched(tmp_path / "game.save").start()
+
+
+def assert_closes_whole(game):
+    game.writer.close(PATIENCE_S)
+    assert [file.name for file in game.save.path.parent.iterdir()] == ["game.save"]
+    assert reopened(game.save.path).hash() == game.simulation.hash()
+
+
+def test_closing_writes_everything_in_order(game):
+    game.play_at_random(100, snapshot_every=10)
+    assert_closes_whole(game)
+    assert take(game.committed, 100) == list(range(1, 101))
+    assert take(game.snapshots, 10) == list(range(10, 101, 10))
+    assert game.failures.empty()
+    assert game.writer.health == (False, pytest.approx(time.time(), abs=300), game.save.path.stat().st_size)
+
+
+@pytest.mark.parametrize("slow_part", ["compress", "sync"])
+def test_a_receipt_waits_for_neither_compression_nor_the_disk(game, slow_part):
+    called, released = game.hold(slow_part)
+    game.play(5, snapshot=True)
+    assert called.wait(PATIENCE_S)
+    game.play(1, [PUSH])
+    assert take(game.committed, 2) == [1, 2]
+    released.set()
+    assert_closes_whole(game)
+
+
+def test_a_commit_goes_between_the_pieces_of_a_snapshot(game, monkeypatch):
+    monkeypatch.setattr("tickwright_server.saves.store.PIECE_BYTES", 100)
+    called, released = game.hold("write_piece")
+    game.play(5, snapshot=True)
+    assert called.wait(PATIENCE_S)
+    committing, may_commit = game.hold("commit")
+    game.play(1, [PUSH])
+    released.set()
+    assert committing.wait(PATIENCE_S)
+    assert game.snapshots.empty()
+    may_commit.set()
+    assert take(game.snapshots) == [1]
+    assert_closes_whole(game)
+
+
+def test_a_snapshot_that_someone_waits_for_is_on_the_disk_when_they_hear_of_it(game):
+    called, released = game.hold("sync")
+    game.play(5, snapshot=True, snapshot_is_urgent=True)
+    assert called.wait(PATIENCE_S)
+    assert game.snapshots.empty()
+    released.set()
+    assert take(game.snapshots) == [1]
+    assert_closes_whole(game)
+
+
+@pytest.mark.parametrize("part", ["commit", "compress", "write_piece", "tidy", "sync"])
+def test_a_failure_is_reported_once_and_retried_until_it_is_over(game, part):
+    mended = game.fail(part)
+    game.play(5, [PUSH], snapshot=True)
+    game.play(5, [PUSH])
+    assert take(game.failures) == ["The disk is full."]
+    assert game.writer.health.failing
+    mended.set()
+    assert take(game.failures) == [None]
+    assert take(game.committed, 2) == [1, 2]
+    assert_closes_whole(game)
+    assert game.failures.empty()
+
+
+def test_closing_says_what_is_unwritten_and_leaves_the_save_good(game):
+    game.play(5)
+    take(game.committed)
+    game.fail("commit")
+    game.play(5, [PUSH])
+    take(game.failures)
+    with pytest.raises(SaveError, match="disk is full"):
+        game.writer.close(0.05)
+    deadline = time.monotonic() + PATIENCE_S
+    while game.save.path.with_name("game.save-lock").exists() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert reopened(game.save.path).state.tick == 5
+
+
+def test_a_stalled_disk_counts_as_failing_and_bounds_the_queue(game):
+    _, released = game.hold("commit")
+    for _ in range(STALLED_COMMITS):
+        game.play(1)
+    assert "stalled" in take(game.failures)[0]
+    for _ in range(MAX_QUEUED_COMMITS - STALLED_COMMITS):
+        game.play(1)
+    one_too_many = game.frame(1)
+    with pytest.raises(SaveError, match="too far behind"):
+        game.writer.submit(one_too_many)
+    released.set()
+    assert take(game.failures) == [None]
+    game.writer.submit(one_too_many)
+    assert_closes_whole(game)
