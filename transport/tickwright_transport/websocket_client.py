@@ -44,8 +44,6 @@ class WebSocketClientTransport(TrafficCounter):
         self._silence_seconds = silence_seconds
         self._context = tls.client_context(ca_file) if self.url.startswith("wss:") else None
         self._link: _Link | None = None
-        if ca_file and not self._context:
-            raise TransportError(f"A CA file is of use only with a wss:// address, not with {self.url}.")
 
     async def connect(self) -> None:
         await self.close()
@@ -162,6 +160,8 @@ class _Link(ClientConnection):
         super().data_received(data)
         if problem := parser_problem(self.protocol):
             self._drop(problem)
+        elif self.protocol.handshake_exc:  # websockets would wait for the other end to hang up.
+            self._drop(CONNECTION_LOST)
         elif self._inbox.full and self._writable():
             self._reading_paused = True
             self.transport.pause_reading()

@@ -52,7 +52,7 @@ class _Stage(enum.Enum):
     CLOSING = enum.auto()
     """Our last word is said. What the client sent before it heard that is counted, but not delivered."""
     ENDING = enum.auto()
-    """Nothing more is parsed or written. Closing the socket with unread data would cut off the last word."""
+    """Nothing more is written. Reading goes on, since closing with unread data would cut off the last word."""
 
 
 # Looking a member up on its enum costs more than the rest of a check for it.

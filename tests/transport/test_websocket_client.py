@@ -1,0 +1,132 @@
+"""The client, against servers that are missing or misbehave."""
+
+import asyncio
+
+import pytest
+from websockets.frames import Frame, Opcode
+from websockets.server import ServerProtocol
+
+from tests.support.links import read_to_end, until
+from tickwright_proto.errors import TransportError
+from tickwright_transport import websocket_client
+from tickwright_transport.inbox import MAX_INBOX_BYTES
+from tickwright_transport.websocket_client import WebSocketClientTransport
+
+
+@pytest.fixture
+def raw_server(cleanup):
+    """Starts a server that answers one request with `response`, or else upgrades it, and then reads nothing."""
+
+    async def start(response=None):
+        writers = []
+
+        async def answer(reader, writer):
+            cleanup.callback(lambda: writer.transport.abort())
+            protocol = ServerProtocol()
+            protocol.receive_data(await reader.readuntil(b"\r\n\r\n"))
+            writer.write(protocol.accept(protocol.events_received()[0]).serialize() if response is None else response)
+            writers.append(writer)
+
+        server = await asyncio.start_server(answer, "127.0.0.1", 0)
+        cleanup.callback(server.close)
+        return f"127.0.0.1:{server.sockets[0].getsockname()[1]}", writers
+
+    return start
+
+
+@pytest.fixture(autouse=True)
+def brief_close(monkeypatch):
+    monkeypatch.setattr(websocket_client, "CLOSE_SECONDS", 0.02)
+
+
+async def test_a_server_that_is_not_there_is_one_sentence(serve):
+    server = await serve()
+    await server.stop()
+    client = WebSocketClientTransport(server.url)
+    with pytest.raises(TransportError, match=rf"^Can't connect to {server.url}: no server is listening there\.$"):
+        await client.connect()
+    client.send(b"nowhere")
+    assert await read_to_end(client) == ([], "The client is not connected.")
+    await client.close()
+
+
+@pytest.mark.parametrize(
+    ("response", "problem"),
+    [
+        (b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n", "HTTP status 200, so it may not be a game port"),
+        (b"SSH-2.0-OpenSSH\r\n", "didn't answer as a WebSocket server"),
+        (b"", "no answer came within 0.05 seconds"),
+    ],
+    ids=["web server", "other service", "mute"],
+)
+async def test_something_else_on_the_port_is_explained(raw_server, join, response, problem):
+    url, _ = await raw_server(response)
+    with pytest.raises(TransportError, match=problem):
+        await join(url, silence_seconds=30 if response else 0.05)
+
+
+async def test_loopback_is_never_sent_through_a_proxy(serve, raw_server, join, monkeypatch):
+    proxy, asked = await raw_server(b"HTTP/1.1 403 Forbidden\r\n\r\n")
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("https_proxy", f"http://{proxy}")
+    port = (await serve()).port
+    await join(f"127.0.0.1:{port}")
+    await join(f"localhost:{port}")
+    assert not asked
+
+
+async def test_the_client_measures_its_own_round_trip(serve, join):
+    client = await join((await serve()).url)
+    assert await until(lambda: client.get_transport_profiler_data()["latency"]) < 60e9
+
+
+async def test_a_slow_download_is_life_and_silence_is_not(raw_server, join):
+    url, writers = await raw_server()
+    client = await join(url, silence_seconds=0.4)
+    for byte in Frame(Opcode.BINARY, bytes(10)).serialize(mask=False):
+        writers[0].write(bytes([byte]))
+        await asyncio.sleep(0.05)
+    assert await read_to_end(client) == ([bytes(10)], "Nothing came from the server for 0.4 seconds.")
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [
+        (b"\x82\x7f" + (2**40).to_bytes(8), "A message is over the limit of 1048576 bytes."),
+        (b"\x81\x02hi", "A message must be binary, not text."),
+        (b"\x83\x00", "A WebSocket frame is malformed: invalid opcode."),
+        (b"\x88\x06\x03\xe8\x1b[2J", r"The server closed the connection: \x1b[2J"),
+    ],
+    ids=["large", "text", "malformed", "escape codes"],
+)
+async def test_a_bad_message_ends_the_link_after_the_good_ones(raw_server, join, data, reason):
+    url, writers = await raw_server()
+    client = await join(url)
+    writers[0].write(b"\x02\x02go\x80\x02od" + data + b"\x82\x04late")
+    assert await read_to_end(client) == ([b"good"], reason)
+
+
+async def test_the_client_stops_reading_while_too_much_is_unread(serve, join, listener):
+    client = await join((await serve(max_backlog_mb=64)).url)
+    pieces = [bytes([number]) * 2**20 for number in range(16)]
+    for piece in pieces:
+        listener.connections[0].send(piece)
+    taken_in = []
+
+    def taken_in_bytes():
+        taken_in.append(client.get_transport_profiler_data()["numberBytesReceived"])
+        return sum(taken_in)
+
+    await until(lambda: taken_in_bytes() >= MAX_INBOX_BYTES)
+    await asyncio.sleep(0.05)
+    assert taken_in_bytes() <= MAX_INBOX_BYTES + 2**20
+    assert [await client.receive() for _ in pieces] == pieces
+
+
+async def test_a_server_that_never_reads_cannot_make_the_client_hoard(raw_server, join):
+    url, _ = await raw_server()
+    client = await join(url)
+    for _ in range(64):
+        client.send(bytes(2**18))
+    assert (await read_to_end(client))[1] == "The server doesn't read what the client sends."
