@@ -1,0 +1,1 @@
+"""Finds the slow tick (`spikes`), then the slow function and its mod (`analyzer`), in a game that keeps running."""

@@ -1,0 +1,182 @@
+"""Keeps the slowest recent ticks, and says whether a game suffers from spikes or from steady load."""
+
+import heapq
+from collections import Counter, deque
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+import msgspec
+
+from tickwright_proto.record import TIME_PREFIX, ProfilerTickData
+from tickwright_proto.record import ProfilerConstants as Key
+
+KEPT_SPIKES = 10
+FRAME_NS = 1_000_000_000 // 60
+"""A hold-up shorter than a frame can't be seen."""
+SPIKE_FACTOR = 4
+"""A spike is also this many times the average tick. Otherwise every tick is slow, which is steady load."""
+HEAVY_LOAD = 0.8
+"""The share of a core above which the game has no room left to catch up."""
+
+_STRETCH_NS = 6_000_000_000
+_STRETCHES = 10
+# A prime, so that a system that runs every few ticks is sampled as often as it runs.
+_SAMPLE_EVERY = 17
+_OTHER_WORK = {
+    Key.SEND_DURATION: "sending",
+    Key.RECEIVE_DURATION: "receiving",
+    Key.SAVE_DURATION: "saving",
+    Key.SUBSCRIBER_DURATION: "subscribers",
+}
+_GARBAGE = "garbage collection"
+
+
+class Spike(msgspec.Struct):
+    tick: int
+    """The record's `simulationTick`, which is what `replay --profile` takes."""
+    duration_ms: float
+    parts_ms: dict[str, float]
+    """Every part of the tick, the longest first."""
+    gc_ms: float
+    save_ms: float
+    """Like `gc_ms`, for the whole frame that ran the tick."""
+
+
+class Verdict(msgspec.Struct):
+    trouble: Literal["none", "spikes", "steady"]
+    where: str
+    text: str
+
+
+@dataclass(order=True, slots=True)
+class _SlowTick:
+    duration_ns: int
+    figures: Mapping[str, int] = field(compare=False)
+    frame: Mapping[str, int] = field(compare=False)
+
+
+@dataclass(slots=True)
+class _Stretch:
+    """A few seconds of play. Forgetting a stretch at a time keeps the work for each record tiny."""
+
+    wall_ns: int = 0
+    ticks: int = 0
+    tick_ns: int = 0
+    slowest: list[_SlowTick] = field(default_factory=list)
+    samples: list[Mapping[str, int]] = field(default_factory=list)
+    other_ns: dict[str, int] = field(default_factory=lambda: dict.fromkeys(_OTHER_WORK, 0))
+    worst_pause: tuple[int, str, int] = (0, "", 0)
+    """The longest hold-up that wasn't a tick: nanoseconds, cause and tick."""
+
+
+class SpikeWatch:
+    """Subscribe `add` to the records. It remembers the last minute of play; a pause forgets nothing."""
+
+    def __init__(self) -> None:
+        self._stretches = deque([_Stretch()], maxlen=_STRETCHES)
+        self._awaiting_frame: list[_SlowTick] = []
+        self._tick_rate = 0
+
+    def add(self, record: ProfilerTickData) -> None:
+        figures, stretch = record.tick_data, self._stretches[-1]
+        if figures[Key.TICKS]:
+            duration_ns = figures[Key.TICK_DURATION]
+            if not stretch.ticks % _SAMPLE_EVERY:
+                stretch.samples.append(figures)
+            stretch.ticks += 1
+            stretch.tick_ns += duration_ns
+            if len(stretch.slowest) < KEPT_SPIKES or duration_ns > stretch.slowest[0].duration_ns:
+                slow = _SlowTick(duration_ns, figures, figures)
+                keep = heapq.heappush if len(stretch.slowest) < KEPT_SPIKES else heapq.heapreplace
+                keep(stretch.slowest, slow)
+                self._awaiting_frame.append(slow)
+        if figures[Key.FRAMES] and not figures[Key.PAUSED]:
+            self._end_frame(figures, stretch)
+
+    def spikes(self) -> list[Spike]:
+        """The slowest recent ticks, the worst first."""
+        return [
+            Spike(
+                slow.figures[Key.SIMULATION_TICK],
+                slow.duration_ns / 1e6,
+                {part: time_ns / 1e6 for part, time_ns in _parts(slow.figures).most_common()},
+                slow.frame[Key.GC_DURATION] / 1e6,
+                slow.frame[Key.SAVE_DURATION] / 1e6,
+            )
+            for slow in self._slowest()[:KEPT_SPIKES]
+        ]
+
+    def verdict(self) -> Verdict:
+        ticks = sum(stretch.ticks for stretch in self._stretches)
+        if not ticks:
+            return Verdict("none", "", "No tick has been recorded yet.")
+        tick_ns = sum(stretch.tick_ns for stretch in self._stretches)
+        slowest = self._slowest()
+        spikes = [slow for slow in slowest if slow.duration_ns >= max(FRAME_NS, SPIKE_FACTOR * tick_ns / ticks)]
+        usual_ns = (tick_ns - sum(spike.duration_ns for spike in spikes)) / (ticks - len(spikes))
+        loads = self._loads(usual_ns, spikes[-1].duration_ns if spikes else slowest[0].duration_ns + 1)
+        load = sum(loads.values())
+        need = f"{self._tick_rate} ticks a second need {load:.0%} of a core, at {usual_ns / 1e6:.2f} ms a tick"
+        if load >= HEAVY_LOAD:
+            where = max(loads, key=loads.__getitem__)
+            return Verdict("steady", where, f"Steady load: {need}, and {loads[where] / load:.0%} of it is {where}.")
+        if trouble := self._worst_hold_up(spikes):
+            return Verdict("spikes", trouble[0], f"Spikes, not steady load: {trouble[1]}. Otherwise {need}.")
+        return Verdict("none", "", f"No lag: {need}, and the slowest took {slowest[0].duration_ns / 1e6:.2f} ms.")
+
+    def _end_frame(self, figures: Mapping[str, int], stretch: _Stretch) -> None:
+        if self._awaiting_frame:
+            for slow in self._awaiting_frame:
+                slow.frame = figures
+            self._awaiting_frame.clear()
+        self._tick_rate = figures[Key.TARGET_TICK_RATE]
+        worst_ns, cause = figures[Key.GC_DURATION], _GARBAGE
+        for key in _OTHER_WORK:
+            time_ns = figures[key]
+            stretch.other_ns[key] += time_ns
+            # A collection lengthens whatever it interrupts, so it takes the blame unless it was the lesser half.
+            if time_ns > 2 * worst_ns or (time_ns > worst_ns and cause != _GARBAGE):
+                worst_ns, cause = time_ns, _OTHER_WORK[key]
+        if worst_ns > stretch.worst_pause[0]:
+            stretch.worst_pause = (worst_ns, cause, figures[Key.SIMULATION_TICK])
+        stretch.wall_ns += figures[Key.FRAME_INTERVAL]
+        if stretch.wall_ns >= _STRETCH_NS:
+            self._stretches.append(_Stretch())
+
+    def _slowest(self) -> list[_SlowTick]:
+        return sorted((slow for stretch in self._stretches for slow in stretch.slowest), reverse=True)
+
+    def _loads(self, usual_ns: float, spike_ns: int) -> dict[str, float]:
+        """The share of a core that each part needs at the chosen speed, leaving out spikes."""
+        sampled: Counter[str] = Counter()
+        for stretch in self._stretches:
+            # Some 20 samples of each stretch are plenty, however fast the game runs.
+            for figures in stretch.samples[:: len(stretch.samples) // 20 + 1]:
+                if figures[Key.TICK_DURATION] < spike_ns:
+                    sampled.update(_parts(figures))
+        tick_load = usual_ns * self._tick_rate / 1e9
+        loads = {part: tick_load * time_ns / sampled.total() for part, time_ns in (+sampled).items()}
+        # At least a second, so that the first frames' one-off work doesn't pass for steady load.
+        wall_ns = max(sum(stretch.wall_ns for stretch in self._stretches), 1_000_000_000)
+        for key, name in _OTHER_WORK.items():
+            loads[name] = sum(stretch.other_ns[key] for stretch in self._stretches) / wall_ns
+        return loads
+
+    def _worst_hold_up(self, spikes: list[_SlowTick]) -> tuple[str, str] | None:
+        """Where the longest stall was, and a clause that describes it."""
+        pause_ns, cause, tick = max(stretch.worst_pause for stretch in self._stretches)
+        if pause_ns >= FRAME_NS and (not spikes or pause_ns > spikes[0].duration_ns):
+            return cause, f"{cause} held the game for {pause_ns / 1e6:.0f} ms at tick {tick}"
+        if not spikes:
+            return None
+        worst = spikes[0]
+        collecting = 2 * worst.frame[Key.GC_DURATION] >= worst.duration_ns
+        where = _GARBAGE if collecting else _parts(worst.figures).most_common(1)[0][0]
+        others = f", the worst of {len(spikes)} that outlasted a frame" if len(spikes) > 1 else ""
+        took = f"tick {worst.figures[Key.SIMULATION_TICK]} took {worst.duration_ns / 1e6:.0f} ms"
+        return where, f"{took}, mostly in {where}{others}"
+
+
+def _parts(figures: Mapping[str, int]) -> Counter[str]:
+    return Counter({key.removeprefix(TIME_PREFIX): ns for key, ns in figures.items() if key.startswith(TIME_PREFIX)})

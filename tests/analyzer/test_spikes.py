@@ -1,0 +1,75 @@
+from tickwright_profiler.analyzer.spikes import SpikeWatch
+from tickwright_proto.record import Figures, ProfilerTickData
+
+MS = 1_000_000
+
+
+class Game:
+    """Feeds a watch the records of a game at 60 ticks a second."""
+
+    def __init__(self):
+        self.watch = SpikeWatch()
+        self.tick = 0
+
+    def play(self, ticks=1, *, jobs_ms=0.2, paths_ms=0.1, ends_frame=True, **keys):
+        for _ in range(ticks):
+            self.tick += 1
+            parts = {"time.jobs": int(jobs_ms * MS), "time.paths": int(paths_ms * MS)}
+            figures = Figures(parts, ticks=1, tickDuration=sum(parts.values()), simulationTick=self.tick, **keys)
+            if ends_frame:
+                figures.update(frames=1, frameInterval=16 * MS, targetTickRate=60)
+            self.watch.add(ProfilerTickData.seal(self.tick, figures))
+        return self.watch.verdict()
+
+
+def test_a_light_game_has_no_trouble():
+    assert SpikeWatch().verdict().trouble == "none"
+    assert Game().play(500).text.startswith("No lag: 60 ticks a second need 2% of a core")
+
+
+def test_a_spike_is_kept_with_its_tick_its_parts_and_its_frames_collection_and_save():
+    game = Game()
+    game.play(100)
+    game.play(paths_ms=40, ends_frame=False)
+    game.play(gcDuration=2 * MS, saveDuration=3 * MS)
+    verdict = game.play(100)
+    worst = game.watch.spikes()[0]
+    assert (worst.tick, worst.duration_ms, worst.gc_ms, worst.save_ms) == (101, 40.2, 2, 3)
+    assert list(worst.parts_ms.items()) == [("paths", 40), ("jobs", 0.2)]
+    assert (verdict.trouble, verdict.where) == ("spikes", "paths")
+    assert "tick 101 took 40 ms" in verdict.text
+
+
+def test_ticks_that_are_all_slow_are_steady_load():
+    verdict = Game().play(300, jobs_ms=20, paths_ms=5)
+    assert (verdict.trouble, verdict.where) == ("steady", "jobs")
+    assert "150% of a core" in verdict.text
+    assert "80% of it is jobs" in verdict.text
+
+
+def test_sending_can_be_the_steady_load():
+    verdict = Game().play(300, sendDuration=14 * MS)
+    assert (verdict.trouble, verdict.where) == ("steady", "sending")
+
+
+def test_a_collection_inside_a_tick_takes_the_blame_from_the_system_it_interrupted():
+    game = Game()
+    game.play(100)
+    assert game.play(jobs_ms=50, gcDuration=48 * MS).where == "garbage collection"
+
+
+def test_a_save_between_ticks_is_a_spike():
+    game = Game()
+    game.play(100)
+    assert "saving held the game for 30 ms at tick 101" in game.play(saveDuration=30 * MS).text
+
+
+def test_a_spike_outlasts_a_pause_but_not_a_minute_of_play():
+    game = Game()
+    game.play(100)
+    game.play(paths_ms=40)
+    for _ in range(5000):
+        game.watch.add(ProfilerTickData.seal(0, Figures(frames=1, paused=1, frameInterval=16 * MS)))
+    assert game.watch.verdict().trouble == "spikes"
+    assert game.play(4000).trouble == "none"
+    assert len(game.watch.spikes()) == 10
