@@ -1,6 +1,7 @@
 """Where two worlds differ, down to the field."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from typing import Annotated
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from tickwright_proto.snapshot import Snapshot
 from tickwright_proto.tables import Table
+from tickwright_proto.text import printable
 
 _Name = Annotated[str, msgspec.Meta(max_length=200)]
 _ROWS_SHOWN_PER_COLUMN = 2
@@ -25,6 +27,20 @@ class Difference(msgspec.Struct, frozen=True, array_like=True):
     def __str__(self) -> str:
         where = f"entity {self.entity}, field {self.field}" if self.entity >= 0 else self.field
         return f"table {self.table}, {where}: expected {self.expected}, found {self.actual}"
+
+
+@dataclass(frozen=True)
+class DesyncReport:
+    """What a replica's state had wrong, with the server's values as the expected ones."""
+
+    tick: int
+    differences: Sequence[Difference]
+    problem: str | None = None
+    """Why the states couldn't be compared."""
+
+    def __str__(self) -> str:
+        found = self.problem or "; ".join(map(str, self.differences)) or "no table differs, so state lives outside them"
+        return printable(f"Desync at tick {self.tick}: {found}.")
 
 
 def diff_snapshots(expected: Snapshot, actual: Snapshot, limit: int = 10) -> list[Difference]:

@@ -45,8 +45,9 @@ class Hello(Fields, frozen=True, tag=0):
     password: Text = ""
     admin_token: Text = ""
     epoch: Text = ""
-    last_frame: Count = 0
-    """With `epoch`, where the client's stream broke off, so that it may go on without a snapshot."""
+    """That of the last Welcome, if the client is coming back."""
+    last_frame: Count | None = None
+    """Where its frames broke off, so that within one epoch it may go on without a snapshot."""
     batched: bool = False
 
 

@@ -1,7 +1,8 @@
 """Runs a simulation's commands and ticks, and times them. Server, replica, replay and bench all step here."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from tickwright_proto.commands import Command
 from tickwright_proto.probe import Probe, ProbeSink, TickObserver
@@ -56,6 +57,17 @@ class Stepper:
         state.tick += 1
         self._sink.figures.clear()
         return state.tick_hash()
+
+    @contextmanager
+    def redoing(self) -> Iterator[None]:
+        """Work that repeats what was already recorded counts only as time spent on commands."""
+        sink, was_recording, started_ns = self._sink, self.recording, self.clock_ns()
+        figures, sink.figures, self.recording = sink.figures, Figures(), False
+        try:
+            yield
+        finally:
+            figures[Key.TIME_COMMANDS] += self.clock_ns() - started_ns
+            sink.figures, self.recording = figures, was_recording
 
     def take_figures(self) -> Figures:
         """Close the record of the last tick and the commands before it; without a tick, of commands alone."""
