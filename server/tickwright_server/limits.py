@@ -1,0 +1,72 @@
+"""What a client may ask of a game. Each limit stands well above honest use."""
+
+HELLO_SECONDS = 10.0
+SILENCE_SECONDS = 30.0
+"""A client that sends nothing for this long, or whose download stands still for this long, is dropped."""
+
+MESSAGES_PER_SECOND = 200
+MESSAGE_BURST = 1000
+REQUESTS_PER_SECOND = 4
+"""Chat lines and controls."""
+REQUEST_BURST = 20
+COMMAND_BURST = 128
+MAX_COMMANDS_PER_FRAME = 32
+
+MAX_LAG_FRAMES = 600
+"""Ten seconds. A client further behind gets a fresh snapshot."""
+MAX_FRESH_STARTS = 3
+MAX_REPAIRS = 5
+REPAIR_SPACING_SECONDS = 1.0
+STRIKE_SECONDS = 300.0
+"""How long a fresh start or a repair counts against a client."""
+
+WRONG_GUESSES_PER_SECOND = 0.5
+WRONG_GUESS_BURST = 10
+MAX_THROTTLED_ADDRESSES = 4096
+MAX_REMEMBERED_PLAYERS = 4096
+MAX_BANS = 1000
+NAME_RESERVATION_SECONDS = 5.0
+"""Longer than a client's longest backoff, so that nobody slips into the name of a player whose link dropped."""
+
+
+class TokenBucket:
+    """Allows `rate` uses a second, after a first burst."""
+
+    __slots__ = ("_burst", "_filled_at", "_rate", "_tokens")
+
+    def __init__(self, rate: float, burst: float, now: float) -> None:
+        self._rate = rate
+        self._burst = burst
+        self._tokens = burst
+        self._filled_at = now
+
+    def has_token(self, now: float) -> bool:
+        self._tokens = min(self._burst, self._tokens + (now - self._filled_at) * self._rate)
+        self._filled_at = now
+        return self._tokens >= 1
+
+    def take(self, now: float) -> bool:
+        if not self.has_token(now):
+            return False
+        self._tokens -= 1
+        return True
+
+    def withhold(self, seconds: float) -> None:
+        """Allow nothing for this long."""
+        self._tokens = -seconds * self._rate
+
+
+class Strikes:
+    """Counts how often something happened lately."""
+
+    __slots__ = ("_times",)
+
+    def __init__(self) -> None:
+        self._times: tuple[float, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self._times)
+
+    def add(self, now: float) -> int:
+        self._times = (*(time for time in self._times if now - time < STRIKE_SECONDS), now)
+        return len(self._times)

@@ -1,0 +1,135 @@
+"""Who is connected: admitting clients, naming them, and letting them go."""
+
+import logging
+from collections.abc import Callable
+
+from tickwright_proto.messages import MAX_NAME_LENGTH, Goodbye, Hello, Said, ServerMessage
+from tickwright_proto.rules import Rules, describe_difference
+from tickwright_proto.text import printable
+from tickwright_proto.transport import Connection
+from tickwright_server import limits
+from tickwright_server.access import Doorkeeper, RefusedError, checked_name, digest, name_key
+from tickwright_server.effects import Close, Outbox
+from tickwright_server.journal import Ban
+from tickwright_server.limits import TokenBucket
+from tickwright_server.players import PlayerBook
+from tickwright_server.session import Session, Stage
+from tickwright_server.settings import GameSettings
+
+_MIN_TOKEN_LENGTH = 16
+_MAX_REASON_LENGTH = 1000
+_STRANGERS_LOGGED_PER_SECOND = 2
+
+logger = logging.getLogger("tickwright.lobby")
+
+
+class Lobby:
+    def __init__(
+        self,
+        outbox: Outbox,
+        settings: GameSettings,
+        rules: Rules,
+        players: PlayerBook,
+        bans: tuple[Ban, ...],
+        on_removed: Callable[[Session], None],
+        now: float,
+    ) -> None:
+        self.sessions: dict[Connection, Session] = {}
+        self.clients: dict[str, Session] = {}
+        """Players and spectators, by the key of their name."""
+        self.players: list[Session] = []
+        self.bans = bans
+        self.doorkeeper = Doorkeeper(settings)
+        self._outbox = outbox
+        self._settings = settings
+        self._rules = rules
+        self._book = players
+        self._on_removed = on_removed
+        self._by_token: dict[str, Session] = {}
+        self._reserved_names: dict[str, tuple[str, float]] = {}
+        self._stranger_log = TokenBucket(_STRANGERS_LOGGED_PER_SECOND, 20, now)
+
+    def admit(self, session: Session, hello: Hello, now: float) -> None:
+        """Give the session its identity, or raise RefusedError."""
+        address = session.connection.address
+        if hello.admin_token or hello.role == "admin":
+            self.doorkeeper.check_admin_token(hello.admin_token, address, now)
+            session.is_admin = True
+        else:
+            self.doorkeeper.check_password(hello.password, address, now)
+        session.role = hello.role
+        if hello.role == "admin":
+            session.stage, session.name = Stage.CONSOLE, "an admin"
+            return
+        name, token_digest = self._check_client(hello, now)
+        if earlier := self._by_token.get(token_digest):
+            self.let_go(earlier, "The same player has connected again from elsewhere.", now)
+        session.stage, session.name, session.token_digest = Stage.DOWNLOADING, name, token_digest
+        session.batched = hello.batched and hello.role == "spectator"
+        self.clients[name_key(name)] = self._by_token[token_digest] = session
+        if hello.role == "player":
+            session.player = self._book.admit(token_digest, name, now)
+            session.player.connection = session.connection
+            self.players.append(session)
+        logger.info("%s joined as a %s from %s.", name, hello.role, address)
+
+    def let_go(self, session: Session, reason: str, now: float, *, retry: bool = False) -> None:
+        reason = reason[:_MAX_REASON_LENGTH]
+        self._outbox.send(session.connection, Goodbye(reason, retry))
+        self._outbox.add(Close(session.connection, reason))
+        if session.stage is Stage.GREETING and self._stranger_log.take(now):
+            logger.warning("Refused a connection from %s: %s", session.connection.address, printable(reason))
+        self.remove(session, reason, now, may_return=retry)
+
+    def remove(self, session: Session, reason: str, now: float, *, may_return: bool) -> None:
+        del self.sessions[session.connection]
+        if session.token_digest:
+            del self.clients[name_key(session.name)], self._by_token[session.token_digest]
+            logger.info("%s is gone: %s", session.name, printable(reason))
+        if session.player:
+            session.player.connection = None
+            self.players.remove(session)
+            if may_return:
+                until = now + limits.NAME_RESERVATION_SECONDS
+                self._reserved_names[name_key(session.name)] = (session.token_digest, until)
+        self._on_removed(session)
+
+    def sweep(self, now: float) -> None:
+        """Drop whoever has been quiet for too long."""
+        self._reserved_names = {key: held for key, held in self._reserved_names.items() if held[1] > now}
+        for session in list(self.sessions.values()):
+            limit = limits.HELLO_SECONDS if session.stage is Stage.GREETING else limits.SILENCE_SECONDS
+            if now - session.heard_at > limit:
+                self.let_go(session, f"The server heard nothing for {limit:.0f} s.", now, retry=True)
+
+    def broadcast(self, message: ServerMessage) -> None:
+        self._outbox.broadcast([session.connection for session in self.clients.values()], message)
+
+    def announce(self, text: str) -> None:
+        self.broadcast(Said("", text))
+
+    def _check_client(self, hello: Hello, now: float) -> tuple[str, str]:
+        if hello.rules is None or len(hello.token) < _MIN_TOKEN_LENGTH:
+            raise RefusedError(f"A client must state its rules, and a token of {_MIN_TOKEN_LENGTH} characters or more.")
+        if difference := describe_difference(self._rules, hello.rules, we="the server", they="the client"):
+            raise RefusedError(f"The rules don't match: {difference}.")
+        name, token_digest = checked_name(hello.name), digest(hello.token)
+        if any(name_key(ban.name) == name_key(name) or ban.token_digest == token_digest for ban in self.bans):
+            raise RefusedError(f"{name} is banned from this game.")
+        others = sum(session.token_digest != token_digest for session in self.players)
+        if hello.role == "player" and others >= self._settings.max_players:
+            raise RefusedError(f"The game is full, at {others} players.", retry=bool(hello.epoch))
+        return self._free_name(name, token_digest, now, is_returning=bool(hello.epoch)), token_digest
+
+    def _free_name(self, name: str, token_digest: str, now: float, *, is_returning: bool) -> str:
+        wanted, number = name, 1
+        while (holder := self.clients.get(name_key(name))) and holder.token_digest != token_digest:
+            if not is_returning:
+                raise RefusedError(f"The name {name} is taken.")
+            # Losing a name while away is no reason to lose the game too.
+            number += 1
+            name = f"{wanted[: MAX_NAME_LENGTH - 7]} ({number})"
+        owner, until = self._reserved_names.get(name_key(name), (token_digest, now))
+        if owner != token_digest and until > now:
+            raise RefusedError(f"The name {name} is held for a player whose link has just dropped.", retry=True)
+        return name

@@ -1,0 +1,198 @@
+"""Serves one game, and publishes the record of each of its ticks."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Self
+
+from tickwright_profiler.stream import RecordReader, RecordStream
+from tickwright_profiler.summary import Summary
+from tickwright_proto.errors import TickwrightError
+from tickwright_proto.messages import ClientStatus
+from tickwright_proto.simulation import Simulation
+from tickwright_proto.stepper import Stepper
+from tickwright_proto.transport import ServerTransport
+from tickwright_proto.warmup import run_detached, warm_up
+from tickwright_server.access import RefusedError
+from tickwright_server.counters import GameCounters
+from tickwright_server.saves.file import SaveFile
+from tickwright_server.saves.writer import SaveHealth
+from tickwright_server.settings import GameSettings
+from tickwright_server.shell import GameShell
+from tickwright_server.stats_log import StatsLog
+from tickwright_transport.websocket import WebSocketTransport
+
+_STALLED_SECONDS = 5.0
+_SUMMARY_SECONDS = 0.2
+
+logger = logging.getLogger("tickwright.game")
+
+
+class NetworkManager:
+    """Use it as `async with NetworkManager(MyRules) as manager:`, or call `start` and `stop`. It runs once.
+
+    `simulation` makes the rules without a world: a Simulation class will do. Without a `transport` the game is
+    served on ws://127.0.0.1:8765. With a `save`, it is resumed from that file if the file exists.
+    """
+
+    def __init__(
+        self,
+        simulation: Callable[[], Simulation],
+        transport: ServerTransport | None = None,
+        *,
+        save: str | Path | None = None,
+        settings: GameSettings | None = None,
+    ) -> None:
+        self.settings = settings or GameSettings()
+        self.transport = transport or WebSocketTransport()
+        self.simulation = simulation()
+        """It has a world once the manager is `running`. Read it freely, but change it only through commands."""
+        self.stepper = Stepper(self.simulation)
+        self.stepper.recording = self.settings.profiler_enabled
+        self.running = False
+        self._make_simulation = simulation
+        self._save_path = save
+        self._stream = RecordStream()
+        self.performance_data_event = self._stream.event
+        self._shell: GameShell | None = None
+        self._stop_requested = asyncio.Event()
+        self._serving: asyncio.Task[None] | None = None
+
+    async def start(self) -> None:
+        """Compile the rules, open the world, and listen. Raises TickwrightError if any of that fails."""
+        if self._shell:
+            raise TickwrightError("A NetworkManager can be started only once; make a new one.")
+        await warm_up(self.simulation)
+        save = await run_detached(self._open_world)
+        shell = self._shell = GameShell(
+            self.stepper, self._make_simulation, save, self.settings, self.transport, self._stream, self.request_stop
+        )
+        try:
+            await shell.start()
+        except BaseException:
+            await shell.stop()
+            raise
+        self.running = True
+        self._stream.start()
+        self._serving = asyncio.create_task(self._serve(shell))
+
+    def request_stop(self) -> None:
+        """Begin a clean stop, as from a signal handler. `wait_stopped` returns when it is over."""
+        self._stop_requested.set()
+
+    async def stop(self) -> None:
+        """Save and close. Raises as `wait_stopped` does."""
+        self.request_stop()
+        await self.wait_stopped()
+
+    async def wait_stopped(self) -> None:
+        """Wait for a stop, whoever asks for it. Raises TickwrightError if a tick raised or the last save failed."""
+        if self._serving:
+            await asyncio.shield(self._serving)
+            if self._started.failure:
+                raise self._started.failure
+
+    async def __aenter__(self) -> Self:
+        await self.start()
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.stop()
+
+    def stats(self) -> RecordReader:
+        """The records from now on, for `async for`. A reader that falls behind loses the oldest."""
+        return self._stream.stats()
+
+    @property
+    def profiler_enabled(self) -> bool:
+        return self.stepper.recording
+
+    @profiler_enabled.setter
+    def profiler_enabled(self, enabled: bool) -> None:
+        self.stepper.recording = enabled
+
+    @property
+    def healthy(self) -> bool:
+        """Whether players can join and frames are running, paused or not."""
+        return self.running and time.monotonic() - self._started.last_frame_at < _STALLED_SECONDS
+
+    @property
+    def paused(self) -> bool:
+        return bool(self._started.game.clock.pauses)
+
+    @property
+    def speed(self) -> int:
+        """0 while paused."""
+        return 0 if self.paused else self._started.game.clock.speed
+
+    @property
+    def counters(self) -> GameCounters:
+        return self._shell.game.counters if self._shell else GameCounters()
+
+    @property
+    def save_health(self) -> SaveHealth | None:
+        return self._shell.writer.health if self._shell and self._shell.writer else None
+
+    def clients(self) -> list[ClientStatus]:
+        return self._shell.game.clients() if self._shell else []
+
+    def status(self) -> dict[str, Any]:
+        """What `/status` shows."""
+        return self._started.game.status()
+
+    def authorize(self, admin_token: str, address: str) -> str | None:
+        """None if this is the admin token, otherwise the reason to refuse. Wrong guesses are throttled."""
+        if not self._shell:
+            return "The server is still starting."
+        try:
+            self._shell.game.doorkeeper.check_admin_token(admin_token, address, time.monotonic())
+        except RefusedError as refusal:
+            return str(refusal)
+        return None
+
+    @property
+    def _started(self) -> GameShell:
+        if self._shell is None:
+            raise TickwrightError("The game hasn't been started.")
+        return self._shell
+
+    def _open_world(self) -> SaveFile | None:
+        if self._save_path is None:
+            self.simulation.new_world()
+            return None
+        return SaveFile.open(self._save_path, self.simulation, max_bytes=self.settings.max_save_mb * 2**20)
+
+    async def _serve(self, shell: GameShell) -> None:
+        chores = [asyncio.create_task(self._send_summaries(shell))]
+        if self.settings.stats_seconds:
+            chores.append(asyncio.create_task(self._log_stats(shell)))
+        try:
+            await self._stop_requested.wait()
+        finally:
+            self.running = False
+            for chore in chores:
+                chore.cancel()
+            await shell.stop()
+            self._stream.close()
+
+    async def _send_summaries(self, shell: GameShell) -> None:
+        summary = Summary()
+        while True:
+            if shell.game.stats_readers:
+                self.performance_data_event += summary.add
+            await asyncio.sleep(_SUMMARY_SECONDS)
+            self.performance_data_event -= summary.add
+            if merged := summary.take():
+                shell.carry_out(shell.game.send_stats(merged))
+
+    async def _log_stats(self, shell: GameShell) -> None:
+        log = StatsLog(self.simulation, shell.game.clock.pacer, time.monotonic())
+        self.performance_data_event += log.add
+        while True:
+            await asyncio.sleep(self.settings.stats_seconds)
+            try:
+                log.write(time.monotonic())
+            except Exception:
+                logger.exception("The simulation's stats lines raised.")

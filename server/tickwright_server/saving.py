@@ -1,0 +1,87 @@
+"""Decides when the game commits to its save, and knows how far the save has got."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+
+from tickwright_proto.messages import Frame
+from tickwright_server.effects import Outbox
+from tickwright_server.journal import Commit, GameRecord
+from tickwright_server.players import PlayerBook
+from tickwright_server.timeline import Timeline
+
+_PROGRESS_SECONDS = 0.25
+_STALLED_SECONDS = 2.0
+
+
+class Saving:
+    """Without a save, every commit is done the moment it is made."""
+
+    def __init__(
+        self,
+        outbox: Outbox,
+        timeline: Timeline,
+        players: PlayerBook,
+        record: Callable[[], GameRecord],
+        *,
+        has_save: bool,
+        autosave_seconds: float,
+        now: float,
+    ) -> None:
+        self.has_save = has_save
+        self.failure: str | None = None
+        self.submitted = 0
+        self.committed = 0
+        self._outbox = outbox
+        self._timeline = timeline
+        self._players = players
+        self._record = record
+        self._autosave_seconds = autosave_seconds
+        self._frames: list[Frame] = []
+        self._unconfirmed: deque[tuple[int, float]] = deque()
+        self._last_record: GameRecord | None = None
+        self._progress_at = now
+        self._autosave_at = now + autosave_seconds if has_save else math.inf
+        self._snapshot_frame = 0
+
+    def hold_reason(self, now: float) -> str | None:
+        """Why the game must wait for its save, rather than run on with more and more to lose."""
+        if self.failure:
+            return f"the save can't be written ({self.failure})"
+        if self._unconfirmed and now - self._unconfirmed[0][1] > _STALLED_SECONDS:
+            return "the disk is slow to take the save"
+        return None
+
+    def add(self, frame: Frame | None, now: float, *, may_snapshot: bool) -> int:
+        """Commit if it is time to, and return the number of the commit that this frame must wait for."""
+        if frame:
+            self._frames.append(frame)
+        has_commands = bool(frame and frame.commands)
+        if not has_commands and (now < self._progress_at or self.hold_reason(now)):
+            return 0
+        autosave = may_snapshot and now >= self._autosave_at and self._snapshot_frame != self._timeline.frame_number
+        if autosave or self._frames or self._players.has_changes or self._record() != self._last_record:
+            self.commit(now, snapshot=autosave)
+        return self.submitted if has_commands else 0
+
+    def commit(self, now: float, *, snapshot: bool = False, urgent: bool = False) -> int:
+        self.submitted += 1
+        self._progress_at = now + _PROGRESS_SECONDS
+        self._last_record = self._record()
+        frames, self._frames = tuple(self._frames), []
+        changed, forgotten = self._players.take_changes()
+        if not self.has_save:
+            self.committed = self.submitted
+            return self.submitted
+        state = None
+        if snapshot:
+            self._snapshot_frame, state = self._timeline.checkpoint()
+            self._autosave_at = now + self._autosave_seconds
+        self._unconfirmed.append((self.submitted, now))
+        self._outbox.add(Commit(self.submitted, frames, self._last_record, changed, forgotten, state, urgent))
+        return self.submitted
+
+    def confirm(self, number: int) -> None:
+        self.committed = max(self.committed, number)
+        while self._unconfirmed and self._unconfirmed[0][0] <= number:
+            self._unconfirmed.popleft()

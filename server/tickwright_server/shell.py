@@ -1,0 +1,154 @@
+"""Drives a Game from the event loop: its frame timer, the transport's calls, and the effects that it returns."""
+
+import asyncio
+import logging
+import secrets
+import time
+from collections.abc import Callable
+from typing import Any
+
+from tickwright_profiler.stream import RecordStream
+from tickwright_proto.errors import SimulationError, TickwrightError
+from tickwright_proto.record import ProfilerConstants as Key
+from tickwright_proto.simulation import Simulation
+from tickwright_proto.snapshot import encode_snapshot
+from tickwright_proto.stepper import Stepper
+from tickwright_proto.transport import Connection, ServerTransport
+from tickwright_server.effects import Close, Effect, Encode, Send, Stop
+from tickwright_server.game import Game
+from tickwright_server.journal import Commit, GameRecord, SavedGame
+from tickwright_server.saves.file import SaveFile
+from tickwright_server.saves.writer import SaveWriter
+from tickwright_server.settings import GameSettings
+
+_SAVE_CLOSE_SECONDS = 3.0
+# Even a late frame leaves the loop a moment, since answering one request takes it several turns.
+_SHORTEST_REST_SECONDS = 0.001
+
+logger = logging.getLogger("tickwright.game")
+
+
+class GameShell:
+    def __init__(
+        self,
+        stepper: Stepper,
+        make_simulation: Callable[[], Simulation],
+        save: SaveFile | None,
+        settings: GameSettings,
+        transport: ServerTransport,
+        stream: RecordStream,
+        request_stop: Callable[[], None],
+    ) -> None:
+        saved = save.saved if save else SavedGame(GameRecord(world=secrets.token_hex(8)))
+        self.last_frame_at = now = time.monotonic()
+        self.game = Game(
+            stepper, make_simulation, saved, settings, epoch=secrets.token_hex(8), has_save=bool(save), now=now
+        )
+        self.failure: TickwrightError | None = None
+        self._loop = asyncio.get_running_loop()
+        self._transport = transport
+        self._stream = stream
+        self._request_stop = request_stop
+        self._timer: asyncio.TimerHandle | None = None
+        self._is_stopping = False
+        self.writer = save and SaveWriter(
+            save,
+            committed=self._from_thread(self.game.committed),
+            snapshot_written=self._from_thread(self.game.snapshot_written),
+            failing=self._from_thread(self.game.save_failing),
+        )
+
+    async def start(self) -> None:
+        await self._transport.start(self)
+        self._schedule_frame()
+
+    async def stop(self) -> None:
+        """Save, send what waited for the save, and say goodbye. Whatever goes wrong is left in `failure`."""
+        self._is_stopping = True
+        if self._timer:
+            self._timer.cancel()
+        try:
+            self.carry_out(self.game.final_commit(time.monotonic(), state_is_good=self.failure is None))
+            if self.writer:
+                await asyncio.to_thread(self.writer.close, _SAVE_CLOSE_SECONDS)
+        except TickwrightError as error:
+            self.failure = self.failure or error
+        self.carry_out(self.game.dismiss(str(self.failure or "The server is stopping."), time.monotonic()))
+        await self._transport.stop()
+        if self.failure is None:
+            self._stream.publish(self.game.last_records(), self._transport)
+
+    # What the transport calls.
+
+    def connected(self, connection: Connection) -> None:
+        self.game.connect(connection, time.monotonic())
+
+    def received(self, connection: Connection, payload: bytes) -> None:
+        if not self._is_stopping:
+            started = time.perf_counter_ns()
+            self.carry_out(self.game.receive(connection, payload, time.monotonic()))
+            self.game.ledger.add(Key.RECEIVE_DURATION, time.perf_counter_ns() - started)
+
+    def disconnected(self, connection: Connection, reason: str) -> None:
+        self.game.disconnect(connection, reason, time.monotonic())
+
+    def _schedule_frame(self) -> None:
+        rest_seconds = max(self.game.next_frame_at - time.monotonic(), _SHORTEST_REST_SECONDS)
+        self._timer = self._loop.call_later(rest_seconds, self._on_frame)
+
+    def _on_frame(self) -> None:
+        try:
+            self._run_frame()
+            self.failure = self.game.failure
+        except Exception as error:
+            logger.exception("A frame raised.")
+            self.failure = SimulationError(f"The game stopped because a frame raised {error!r}.")
+        if self.failure:
+            self._request_stop()
+        else:
+            self._schedule_frame()
+
+    def _run_frame(self) -> None:
+        game, started_ns = self.game, time.perf_counter_ns()
+        self.last_frame_at = time.monotonic()
+        effects = game.run_frame(self.last_frame_at)
+        sending_ns = time.perf_counter_ns()
+        self.carry_out(effects)
+        ended_ns = time.perf_counter_ns()
+        game.ledger.add(Key.SEND_DURATION, ended_ns - sending_ns)
+        game.ledger.add(Key.FRAME_DURATION, ended_ns - started_ns)
+        self._stream.publish(game.ledger.take_records(), self._transport)
+
+    def carry_out(self, effects: list[Effect]) -> None:
+        for effect in effects:
+            match effect:
+                case Send(connections, payload):
+                    for connection in connections:
+                        connection.send(payload)
+                case Close(connection, reason):
+                    connection.close(reason)
+                case Commit() if self.writer:
+                    self.writer.submit(effect)
+                case Encode():
+                    self._encode(effect)
+                case Stop():
+                    self._request_stop()
+
+    def _encode(self, order: Encode) -> None:
+        def deliver(encoding: asyncio.Future[bytes]) -> None:
+            self.carry_out(self.game.snapshot_encoded(order.number, encoding.result(), time.monotonic()))
+
+        self._loop.run_in_executor(None, encode_snapshot, order.snapshot).add_done_callback(deliver)
+
+    def _from_thread(self, report: Callable[[Any], list[Effect]]) -> Callable[[Any], None]:
+        def on_loop(value: Any) -> None:
+            started_ns = time.perf_counter_ns()
+            self.carry_out(report(value))
+            self.game.ledger.add(Key.SEND_DURATION, time.perf_counter_ns() - started_ns)
+
+        def on_thread(value: Any) -> None:
+            # A writer that outlasted its close may still report.
+            if not self._loop.is_closed():
+                self._loop.call_soon_threadsafe(on_loop, value)
+
+        return on_thread

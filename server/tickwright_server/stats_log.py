@@ -1,0 +1,63 @@
+"""The periodic lines in the server's log: Timing, CatchUp, and the simulation's own."""
+
+import logging
+
+from tickwright_profiler.summary import Summary
+from tickwright_proto.pacing import CatchUpPacer
+from tickwright_proto.record import ProfilerConstants as Key
+from tickwright_proto.record import ProfilerTickData
+from tickwright_proto.simulation import Simulation
+
+logger = logging.getLogger("tickwright.stats")
+
+
+class StatsLog:
+    """It reads the records, so its durations are the very ones that every other subscriber sees."""
+
+    def __init__(self, simulation: Simulation, pacer: CatchUpPacer, now: float) -> None:
+        self._simulation = simulation
+        self._pacer = pacer
+        self._summary = Summary()
+        self._since = now
+        self._since_tick = simulation.state.tick
+        self._worst_tick_ns = self._worst_frame_ns = 0
+
+    def add(self, record: ProfilerTickData) -> None:
+        self._summary.add(record)
+        figures = record.tick_data
+        self._worst_tick_ns = max(self._worst_tick_ns, figures[Key.TICK_DURATION])
+        if Key.FRAME_DURATION in figures:
+            self._worst_frame_ns = max(self._worst_frame_ns, figures[Key.FRAME_DURATION])
+
+    def write(self, now: float) -> None:
+        tick = self._simulation.state.tick
+        achieved = f"{(tick - self._since_tick) / (now - self._since):.1f} ticks/s"
+        summary = self._summary.take()
+        if summary is None:
+            logger.info("Timing: %s (the profiler is off)", achieved)
+        else:
+            totals = summary.tick_data
+            logger.info(
+                "Timing: frame %.2f ms mean, %.2f ms worst; tick %.3f ms mean, %.3f ms worst; %s of %d",
+                totals[Key.FRAME_DURATION] / max(totals[Key.FRAMES], 1) / 1e6,
+                self._worst_frame_ns / 1e6,
+                totals[Key.TICK_DURATION] / max(totals[Key.TICKS], 1) / 1e6,
+                self._worst_tick_ns / 1e6,
+                achieved,
+                totals[Key.TARGET_TICK_RATE],
+            )
+        self._write_catch_up()
+        for line in self._simulation.stats_lines(summary.tick_data) if summary else ():
+            logger.info("%s", line)
+        self._since, self._since_tick, self._worst_tick_ns, self._worst_frame_ns = now, tick, 0, 0
+
+    def _write_catch_up(self) -> None:
+        report = self._pacer.take_report()
+        if report.capped_frames:
+            logger.info(
+                "CatchUp: capped %d frames, dropped %.0f ms; worst frame %.0f ms; ordinary frame %.1f ms",
+                report.capped_frames,
+                report.dropped_seconds * 1000,
+                report.worst_frame_seconds * 1000,
+                self._pacer.ordinary_frame_seconds * 1000,
+            )
