@@ -1,0 +1,363 @@
+"""Joins a game and stays in it: the link, reconnecting, and the frame timer around a Replica."""
+
+import asyncio
+import contextlib
+import itertools
+import logging
+import random
+import secrets
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Self
+
+from tickwright_client.replica import FRAME_BUDGET_SECONDS, Decode, Effect, Phase, Replica
+from tickwright_client.submissions import Submission
+from tickwright_profiler.stream import RecordReader, RecordStream, StatsEvent
+from tickwright_proto import messages
+from tickwright_proto.codec import encode
+from tickwright_proto.commands import Command
+from tickwright_proto.diff import DesyncReport
+from tickwright_proto.errors import TickwrightError, TransportError
+from tickwright_proto.messages import Action, ClientMessage, GameStatus, Goodbye, Hello, Reply, Said
+from tickwright_proto.playback import DivergenceError
+from tickwright_proto.record import Figures, ProfilerTickData
+from tickwright_proto.record import ProfilerConstants as Key
+from tickwright_proto.simulation import Simulation
+from tickwright_proto.snapshot import decode_snapshot
+from tickwright_proto.stepper import Stepper
+from tickwright_proto.text import printable
+from tickwright_proto.transport import ClientTransport
+from tickwright_proto.warmup import warm_up
+from tickwright_transport.websocket_client import WebSocketClientTransport
+
+_FIRST_BACKOFF_SECONDS = 0.1
+_LONGEST_BACKOFF_SECONDS = 3.0
+_FIRST_JOIN_SECONDS = 15.0
+_SILENCE_SECONDS = 30.0
+_LEAVE_SECONDS = 1.0
+_KEPT_CHAT_LINES = 200
+_KEPT_REPORTS = 20
+
+logger = logging.getLogger("tickwright.client")
+
+
+class Client:
+    """Use it as `async with Client(MyRules, "ws://host:8765", name="Ada") as client:`, or call `start` and `stop`.
+
+    Whoever comes back with the same `token` is the same player; without one, the identity lasts as long as this
+    object. A `batched` spectator gets 15 messages a second instead of 60. Unless `self_paced`, ticks run only when
+    the owner calls `advance`.
+    """
+
+    def __init__(
+        self,
+        simulation: Callable[[], Simulation],
+        transport: ClientTransport | str,
+        *,
+        name: str = "player",
+        spectate: bool = False,
+        password: str = "",
+        admin_token: str = "",
+        token: str | None = None,
+        batched: bool = False,
+        limit_catch_up: bool = True,
+        self_paced: bool = True,
+    ) -> None:
+        self.transport = WebSocketClientTransport(transport) if isinstance(transport, str) else transport
+        self.simulation = simulation()
+        """The replica's state, once `has_world`. Read it freely, but change it only through `send`."""
+        self._hello = Hello(
+            messages.PROTOCOL_VERSION,
+            "spectator" if spectate else "player",
+            name,
+            token=token or secrets.token_hex(16),
+            password=password,
+            admin_token=admin_token,
+            batched=batched and spectate,
+        )
+        self._stepper = Stepper(self.simulation)
+        self._replica = Replica(self._stepper, self._hello, limit_catch_up=limit_catch_up, now=time.monotonic())
+        self._stream = RecordStream()
+        self.performance_data_event = self._stream.event
+        self.server_stats_event = StatsEvent()
+        """The server's records, merged five times a second. They are sent only while this has subscribers."""
+        self.counters = self._replica.counters
+        self.chat: deque[Said] = deque(maxlen=_KEPT_CHAT_LINES)
+        self.desync_reports: deque[DesyncReport] = deque(maxlen=_KEPT_REPORTS)
+
+        self._self_paced = self_paced
+        self._compiled_share = 0.0
+        self._linking: asyncio.Task[None] | None = None
+        self._decoding: set[asyncio.Task[None]] = set()
+        self._joined = asyncio.Event()
+        self._timer: asyncio.TimerHandle | None = None
+        self._timer_at = self._heard_at = 0.0
+        self._receipts: dict[Submission, asyncio.Future[str | None]] = {}
+        self._replies: dict[int, asyncio.Future[Reply]] = {}
+        self._request_numbers = itertools.count(1)
+        self._goodbye: Goodbye | None = None
+        self._failure: TickwrightError | None = None
+        self._gets_server_stats = self._is_leaving = self._has_ended = False
+
+    async def start(self) -> None:
+        """Return once the replica has a world, or raise TickwrightError. After that, a lost link mends itself."""
+        if self._linking or self._has_ended:
+            raise TickwrightError("A Client can be started only once; make a new one.")
+        await warm_up(self.simulation, lambda share: setattr(self, "_compiled_share", share))
+        self._stream.start()
+        self._linking = asyncio.create_task(self._stay_connected())
+        self._schedule_frame()
+        try:
+            await self._joined.wait()
+        except asyncio.CancelledError:
+            await self.stop()
+            raise
+        if self._has_ended:
+            await self.wait_stopped()
+
+    async def stop(self) -> None:
+        """Leave the game. Commands without a receipt yet are answered with a refusal, though they may have applied."""
+        if self._linking is None:
+            return
+        if not self._is_leaving and self._replica.is_admitted:
+            # The server closes in answer, so nothing that it sent goes unread.
+            self._is_leaving = True
+            self._tell(messages.Leave())
+            await asyncio.wait([self._linking], timeout=_LEAVE_SECONDS)
+        if not self._has_ended:
+            self._linking.cancel()
+        await asyncio.wait([self._linking])
+
+    async def wait_stopped(self) -> None:
+        """Wait for the end. Raises TickwrightError, with the reason, if it wasn't `stop` that brought it."""
+        if self._linking:
+            await asyncio.wait([self._linking])
+        if self._failure:
+            raise self._failure
+
+    async def __aenter__(self) -> Self:
+        await self.start()
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.stop()
+
+    def send(self, command: Command) -> asyncio.Future[str | None]:
+        """Send a command, now or when the link is back. The future gives the refusal, or None once it is saved."""
+        if self._has_ended:
+            raise TickwrightError("The client has left the game.")
+        submission, effects = self._replica.submit(command)
+        receipt = self._receipts[submission] = asyncio.get_running_loop().create_future()
+        self._carry_out(effects)
+        return receipt
+
+    async def control(self, action: Action, argument: str | int = "") -> Reply:
+        """Ask for "pause", "resume" or "speed" or, as an admin, any action of `tickwright admin`."""
+        request = next(self._request_numbers)
+        if not self._replica.is_admitted:
+            return Reply(request, False, "The server isn't connected.")
+        self._replies[request] = asyncio.get_running_loop().create_future()
+        self._tell(messages.Control(request, action, str(argument)[: messages.MAX_TEXT_LENGTH]))
+        try:
+            return await asyncio.wait_for(self._replies[request], _SILENCE_SECONDS)
+        except TimeoutError:
+            return Reply(request, False, "The server didn't answer.")
+        finally:
+            del self._replies[request]
+
+    def say(self, text: str) -> None:
+        """Chat. A line that is written while the link is down is lost."""
+        self._tell(messages.Chat(text[: messages.MAX_TEXT_LENGTH]))
+
+    def advance(self, budget_seconds: float = FRAME_BUDGET_SECONDS) -> None:
+        """Run the ticks that are due, for about this long at most, and publish their records."""
+        if self._has_ended:
+            return
+        started_ns = time.perf_counter_ns()
+        self._carry_out(self._replica.advance(time.monotonic(), budget_seconds))
+        self._replica.ledger.add(Key.FRAME_DURATION, time.perf_counter_ns() - started_ns)
+        self._stream.publish(self._replica.ledger.take_records(), self.transport)
+        if self._replica.is_admitted and self._gets_server_stats != bool(self.server_stats_event):
+            self._gets_server_stats = not self._gets_server_stats
+            self._tell(messages.WantStats(self._gets_server_stats))
+
+    def stats(self) -> RecordReader:
+        """This client's own records from now on, for `async for`."""
+        return self._stream.stats()
+
+    @property
+    def profiler_enabled(self) -> bool:
+        return self._stepper.recording
+
+    @profiler_enabled.setter
+    def profiler_enabled(self, enabled: bool) -> None:
+        self._stepper.recording = enabled
+
+    @property
+    def name(self) -> str:
+        return self._replica.welcome.name if self._replica.welcome else self._hello.name
+
+    @property
+    def player(self) -> int:
+        """The number that the simulation gets with this client's commands; 0 for a spectator, or before joining."""
+        return self._replica.welcome.player if self._replica.welcome else 0
+
+    @property
+    def status(self) -> GameStatus | None:
+        return self._replica.status
+
+    @property
+    def has_world(self) -> bool:
+        return self._replica.has_world
+
+    @property
+    def phase(self) -> Phase:
+        if self._has_ended:
+            return Phase.ENDED
+        return self._replica.phase if self._linking else Phase.PREPARING
+
+    @property
+    def progress(self) -> float:
+        """How far compiling, downloading or catching up has got, from 0 to 1."""
+        return self._replica.progress if self._linking else self._compiled_share
+
+    # The link.
+
+    async def _stay_connected(self) -> None:
+        give_up_at = time.monotonic() + _FIRST_JOIN_SECONDS
+        backoff_seconds = _FIRST_BACKOFF_SECONDS
+        try:
+            while True:
+                reason = await self._use_link()
+                was_admitted = self._drop_link(reason)
+                if self._is_leaving or self._failure:
+                    return
+                may_retry = self._goodbye.retry if self._goodbye else self._replica.welcome is not None
+                if not may_retry or (not self.has_world and time.monotonic() > give_up_at):
+                    raise TickwrightError(reason)
+                if was_admitted:
+                    backoff_seconds = _FIRST_BACKOFF_SECONDS
+                    logger.warning("%s lost the server and is reconnecting: %s", self.name, reason)
+                # Spread out, so that a restarted server doesn't meet everyone at once.
+                await asyncio.sleep(backoff_seconds * random.uniform(0.7, 1))
+                backoff_seconds = min(2 * backoff_seconds, _LONGEST_BACKOFF_SECONDS)
+        except TickwrightError as error:
+            self._failure = error
+        finally:
+            await self._end()
+
+    async def _use_link(self) -> str:
+        """Connect and read until the link is lost, then say why it was."""
+        self._goodbye, self._gets_server_stats = None, False
+        replica = self._replica
+        try:
+            await self.transport.connect()
+            self._carry_out(replica.connected())
+            async with asyncio.timeout(_SILENCE_SECONDS) as silence:
+                while True:
+                    payload = await self.transport.receive()
+                    now, started_ns = time.monotonic(), time.perf_counter_ns()
+                    if now - self._heard_at > 1:
+                        self._heard_at = now
+                        silence.reschedule(asyncio.get_running_loop().time() + _SILENCE_SECONDS)
+                    self._carry_out(replica.receive(payload, now))
+                    replica.ledger.add(Key.RECEIVE_DURATION, time.perf_counter_ns() - started_ns)
+                    if replica.next_frame_at < self._timer_at:
+                        self._schedule_frame()
+        except TransportError as error:
+            return printable(self._goodbye.reason) if self._goodbye else str(error)
+        except TimeoutError:
+            await self.transport.close()
+            return f"The server sent nothing for {_SILENCE_SECONDS:.0f} s."
+
+    def _drop_link(self, reason: str) -> bool:
+        was_admitted = self._replica.is_admitted
+        self._replica.disconnected()
+        for request in self._replies:
+            self._answer(Reply(request, False, reason))
+        return was_admitted
+
+    async def _end(self) -> None:
+        self._has_ended = True
+        if self._timer:
+            self._timer.cancel()
+        for task in self._decoding:
+            task.cancel()
+        reason = str(self._failure or "The client left before the server answered.")
+        self._drop_link(reason)
+        self._carry_out(self._replica.end(reason))
+        await self.transport.close()
+        self._replica.close_last_record()
+        self._stream.publish(self._replica.ledger.take_records(), self.transport)
+        self._stream.close()
+        self._joined.set()
+
+    def _tell(self, message: ClientMessage) -> None:
+        if self._replica.is_admitted:
+            self.transport.send(encode(message))
+
+    def _fail(self, failure: TickwrightError) -> None:
+        if self._linking and not self._has_ended:
+            self._failure = failure
+            self._linking.cancel()
+
+    # The replica.
+
+    def _schedule_frame(self) -> None:
+        if self._self_paced:
+            if self._timer:
+                self._timer.cancel()
+            self._timer_at = self._replica.next_frame_at
+            delay_seconds = max(0.0, self._timer_at - time.monotonic())
+            self._timer = asyncio.get_running_loop().call_later(delay_seconds, self._on_frame)
+
+    def _on_frame(self) -> None:
+        try:
+            self.advance()
+        except Exception as error:
+            logger.exception("A frame of %s raised.", self.name)
+            self._fail(TickwrightError(f"The client stopped because a frame raised {error!r}."))
+        else:
+            self._schedule_frame()
+
+    def _carry_out(self, effects: list[Effect]) -> None:
+        for effect in effects:
+            match effect:
+                case bytes() if not self._is_leaving:
+                    self.transport.send(effect)
+                case Submission():
+                    with contextlib.suppress(asyncio.InvalidStateError):
+                        self._receipts.pop(effect).set_result(effect.refusal)
+                case Decode():
+                    self._decoding.add(task := asyncio.create_task(self._decode(effect)))
+                    task.add_done_callback(self._decoding.discard)
+                case DivergenceError():
+                    logger.warning("%s is asking for a repair. %s", self.name, printable(str(effect)))
+                case DesyncReport():
+                    logger.warning("%s: %s", self.name, effect)
+                    self.desync_reports.append(effect)
+                case Said():
+                    self.chat.append(effect)
+                case Reply():
+                    self._answer(effect)
+                case messages.Stats():
+                    self.server_stats_event.emit(ProfilerTickData.seal(effect.tick_id, Figures(effect.figures)))
+                case Goodbye():
+                    self._goodbye = effect
+
+    def _answer(self, reply: Reply) -> None:
+        with contextlib.suppress(KeyError, asyncio.InvalidStateError):
+            self._replies[reply.request].set_result(reply)
+
+    async def _decode(self, order: Decode) -> None:
+        try:
+            snapshot = await asyncio.to_thread(decode_snapshot, bytes(order.download.data))
+            self._carry_out(self._replica.snapshot_decoded(order.download, snapshot))
+        except TickwrightError as error:
+            self._fail(error)
+        except Exception as error:
+            logger.exception("Loading the server's world raised.")
+            self._fail(TickwrightError(f"The server's world can't be loaded: {error!r}."))
+        if self.has_world:
+            self._joined.set()

@@ -1,0 +1,311 @@
+"""A client's copy of the game. It does no I/O: it takes messages and `now`, and returns what the shell must do."""
+
+import enum
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from msgspec.structs import replace
+
+from tickwright_client.download import Download
+from tickwright_client.runner import TickRunner
+from tickwright_client.submissions import Submission, Submissions
+from tickwright_proto import messages
+from tickwright_proto.codec import decode_from_server, encode, pack_command
+from tickwright_proto.commands import Command
+from tickwright_proto.diff import DesyncReport, diff_snapshots
+from tickwright_proto.errors import ProtocolError
+from tickwright_proto.ledger import FrameLedger
+from tickwright_proto.messages import ClientMessage, GameStatus, Goodbye, Hello, Reply, Said, Stats, Welcome
+from tickwright_proto.pacing import FRAME_SECONDS
+from tickwright_proto.playback import DivergenceError, Playback
+from tickwright_proto.record import ProfilerConstants as Key
+from tickwright_proto.snapshot import Snapshot
+from tickwright_proto.stepper import Stepper
+
+FRAME_BUDGET_SECONDS = 0.9 * FRAME_SECONDS
+MAX_BACKLOG_BYTES = 64 * 2**20
+_ACK_SECONDS = 0.095
+_BATCHED_ACK_SECONDS = 0.5
+_BEHIND_SECONDS = 0.75
+_IDLE_RECORD_SECONDS = 0.25
+_KEPT_BAD_STATES = 2
+
+
+class Phase(enum.Enum):
+    PREPARING = "preparing"
+    CONNECTING = "connecting"
+    DOWNLOADING = "downloading"
+    CATCHING_UP = "catching up"
+    LIVE = "live"
+    REPAIRING = "repairing"
+    RECONNECTING = "reconnecting"
+    ENDED = "ended"
+
+
+@dataclass
+class ClientCounters:
+    verified_ticks: int = 0
+    commands_accepted: int = 0
+    commands_refused: int = 0
+    desyncs: int = 0
+    repairs: int = 0
+    reconnects: int = 0
+
+
+class Decode(NamedTuple):
+    """Decompress this off the loop, then call `Replica.snapshot_decoded` with the download."""
+
+    download: Download
+
+
+Effect: TypeAlias = bytes | Decode | Submission | DivergenceError | DesyncReport | Said | Reply | Stats | Goodbye
+"""Bytes are a message to send. A submission has just been answered. The rest is news for the user."""
+
+
+class Replica:
+    """Raises ProtocolError or SnapshotError at a server that it can't follow."""
+
+    def __init__(self, stepper: Stepper, hello: Hello, *, limit_catch_up: bool, now: float) -> None:
+        self.simulation = stepper.simulation
+        self.ledger = FrameLedger(stepper)
+        self.counters = ClientCounters()
+        self.welcome: Welcome | None = None
+        self.status: GameStatus | None = None
+        self.has_world = False
+        self.is_admitted = False
+        """From the Welcome until the link is lost."""
+        self.next_frame_at = now
+
+        self._stepper = stepper
+        self._hello = hello
+        self._runner = TickRunner(stepper, self.ledger, limit_catch_up)
+        self._submissions = Submissions()
+        self._effects: list[Effect] = []
+        self._playback: Playback | None = None
+        """None while the state is no good to go on from."""
+        self._world: Download | None = None
+        """While this is set, the playback gathers the frames that follow it."""
+        self._evidence: dict[int, tuple[Download, Snapshot]] = {}
+        self._bad_states: dict[int, Snapshot] = {}
+        self._needs_repair = False
+        self._worst_backlog_ticks = 0
+        self._advanced_at = self._recorded_at = now
+        self._acked_at = -math.inf
+
+    @property
+    def backlog_ticks(self) -> int:
+        return self._playback.backlog_ticks if self._playback else 0
+
+    @property
+    def phase(self) -> Phase:
+        if not self.is_admitted:
+            return Phase.RECONNECTING if self.welcome else Phase.CONNECTING
+        if self._needs_repair:
+            return Phase.REPAIRING
+        if self._world or not self._playback:
+            return Phase.DOWNLOADING
+        return Phase.CATCHING_UP if self._worst_backlog_ticks else Phase.LIVE
+
+    @property
+    def progress(self) -> float:
+        """How far the download or the catching up has got, from 0 to 1."""
+        if self._world:
+            return self._world.share
+        if self._worst_backlog_ticks:
+            return max(0.0, 1 - self.backlog_ticks / self._worst_backlog_ticks)
+        return float(self.phase is Phase.LIVE)
+
+    # The link.
+
+    def connected(self) -> list[Effect]:
+        hello = replace(self._hello, rules=self.simulation.rules)
+        if self.welcome:
+            last_frame = self._playback.last_frame if self._playback else None
+            hello = replace(hello, name=self.welcome.name, epoch=self.welcome.epoch, last_frame=last_frame)
+        return [encode(hello)]
+
+    def disconnected(self) -> None:
+        self.is_admitted = False
+        self._evidence.clear()
+        if self._world:
+            self._world = self._playback = None
+
+    def end(self, reason: str) -> list[Effect]:
+        """The client won't come back: answer every command that is still waiting."""
+        self.disconnected()
+        return [*self._submissions.abandon(reason)]
+
+    def receive(self, payload: bytes, now: float) -> list[Effect]:
+        message = decode_from_server(payload)
+        if not isinstance(message, Goodbye) and self.is_admitted == isinstance(message, Welcome):
+            raise ProtocolError(f"The server's message {type(message).__name__} came out of turn.")
+        match message:
+            case messages.Frames():
+                self._add_frames(message.frames, now)
+            case messages.Receipt():
+                self._settle(message, now)
+            case GameStatus():
+                self.status = message
+                self._submissions.forget_old(now)
+            case Welcome():
+                self._enter(message)
+            case messages.SnapshotComing():
+                self._world, self._playback = Download(message.snapshot, now), Playback(self._stepper, message.frame)
+            case messages.EvidenceComing():
+                self._expect_evidence(message, now)
+            case messages.SnapshotPiece():
+                self._add_piece(message, now)
+            case _:
+                self._effects.append(message)
+        return self._take_effects()
+
+    def submit(self, command: Command) -> tuple[Submission, list[Effect]]:
+        submission = self._submissions.add(pack_command(command))
+        self._send_commands()
+        return submission, self._take_effects()
+
+    def snapshot_decoded(self, download: Download, snapshot: Snapshot) -> list[Effect]:
+        if snapshot.rules != self.simulation.rules:
+            raise ProtocolError("The server's snapshot is of other rules than it claimed.")
+        if download is self._world:
+            self.simulation.restore(snapshot)
+            self.counters.repairs += self._needs_repair
+            self._world, self.has_world, self._needs_repair = None, True, False
+        elif download.number in self._evidence and self._evidence[download.number][0] is download:
+            _, bad_state = self._evidence.pop(download.number)
+            report = DesyncReport(snapshot.tick, diff_snapshots(snapshot, bad_state))
+            self._send(messages.DesyncFindings(report.tick, list(report.differences)))
+            self._effects.append(report)
+        return self._take_effects()
+
+    # The frame.
+
+    def advance(self, now: float, budget_seconds: float = FRAME_BUDGET_SECONDS) -> list[Effect]:
+        """Run the ticks that are due. Call at `next_frame_at`, or once for each frame drawn."""
+        elapsed_seconds, self._advanced_at = now - self._advanced_at, now
+        paused = bool(self.status and self.status.paused)
+        self._runner.ticks_in_frame = 0
+        if self._playback and not self._world:
+            try:
+                self._runner.run(self._playback, elapsed_seconds, budget_seconds, paused)
+                self._acknowledge(self._playback, now)
+            except DivergenceError as divergence:
+                self._ask_for_repair(divergence)
+        self.counters.verified_ticks += self._runner.ticks_in_frame
+        self._note_backlog()
+        self._close_records(elapsed_seconds, paused, now)
+        # An idle replica waits for the server's next frame, which brings this forward.
+        self.next_frame_at = now + (FRAME_SECONDS if self.backlog_ticks or paused else 1.75 * FRAME_SECONDS)
+        return self._take_effects()
+
+    def _acknowledge(self, playback: Playback, now: float) -> None:
+        if now - self._acked_at >= (_BATCHED_ACK_SECONDS if self._hello.batched else _ACK_SECONDS):
+            self._acked_at = now
+            self._send(messages.Ack(playback.finished_frame, self.simulation.state.tick, playback.backlog_ticks))
+
+    def _ask_for_repair(self, divergence: DivergenceError) -> None:
+        self.counters.desyncs += 1
+        self._playback, self._needs_repair = None, True
+        self._bad_states[divergence.tick] = self.simulation.snapshot()
+        if len(self._bad_states) > _KEPT_BAD_STATES:
+            del self._bad_states[next(iter(self._bad_states))]
+        self._send(messages.Desync(divergence.tick))
+        self._effects.append(divergence)
+
+    def _note_backlog(self) -> None:
+        behind_ticks = self._runner.rate * _BEHIND_SECONDS
+        if self.backlog_ticks > behind_ticks:
+            self._worst_backlog_ticks = max(self._worst_backlog_ticks, self.backlog_ticks)
+        elif self.backlog_ticks < behind_ticks * 0.75:
+            self._worst_backlog_ticks = 0
+
+    def _close_records(self, elapsed_seconds: float, paused: bool, now: float) -> None:
+        ticks = self._runner.ticks_in_frame
+        self.ledger.add_seconds(Key.FRAME_INTERVAL, elapsed_seconds)
+        # A stalled client still reports now and then, so that its overlay shows the stall.
+        needs_record = self.has_world and (paused or now - self._recorded_at >= _IDLE_RECORD_SECONDS)
+        if ticks or needs_record:
+            self._recorded_at = now
+        self.ledger.end_frame(self._gauges(paused, ticks), needs_record=needs_record)
+
+    def close_last_record(self) -> None:
+        """A record without a tick, to carry the traffic of leaving."""
+        self.ledger.end_frame(self._gauges(bool(self.status and self.status.paused), 0), needs_record=self.has_world)
+
+    def _gauges(self, paused: bool, ticks: int) -> dict[str, int]:
+        rate = 0 if paused else self._runner.rate
+        return {
+            Key.PAUSED: int(paused and not ticks),
+            Key.TICKS_IN_FRAME: ticks,
+            Key.TARGET_TICK_RATE: rate,
+            Key.PACED_TICK_RATE: rate,
+            Key.BACKLOG_TICKS: self.backlog_ticks,
+        }
+
+    # The server's messages.
+
+    def _enter(self, welcome: Welcome) -> None:
+        earlier, self.welcome, self.is_admitted = self.welcome, welcome, True
+        if earlier:
+            self.counters.reconnects += 1
+            if earlier.epoch != welcome.epoch:
+                self._playback = None
+            if earlier.world != welcome.world:
+                self._effects += self._submissions.abandon("The server now runs another game.")
+        self._submissions.restart(welcome.last_number)
+        self._send_commands()
+
+    def _add_frames(self, frames: list[messages.Frame], now: float) -> None:
+        playback = self._playback
+        if playback is None:
+            return
+        if not playback.backlog_ticks:
+            self.next_frame_at = now
+        for frame in frames:
+            if frame.number > playback.last_frame + 1:
+                raise ProtocolError(f"The server skipped from frame {playback.last_frame} to {frame.number}.")
+            if frame.number > playback.last_frame:
+                playback.add(frame)
+                self._runner.rate = frame.rate or self._runner.rate
+        if playback.backlog_bytes > MAX_BACKLOG_BYTES:
+            raise ProtocolError(f"Over {MAX_BACKLOG_BYTES // 2**20} MiB of the server's frames are waiting to be run.")
+
+    def _settle(self, receipt: messages.Receipt, now: float) -> None:
+        if submission := self._submissions.settle(receipt, now):
+            self.counters.commands_accepted += receipt.refusal is None
+            self.counters.commands_refused += receipt.refusal is not None
+            self._effects.append(submission)
+        self._send_commands()
+
+    def _expect_evidence(self, coming: messages.EvidenceComing, now: float) -> None:
+        bad_state = self._bad_states.pop(coming.tick, None)
+        if coming.problem is not None:
+            self._effects.append(DesyncReport(coming.tick, (), coming.problem))
+        elif bad_state:
+            self._evidence[coming.snapshot] = Download(coming.snapshot, now), bad_state
+        else:
+            raise ProtocolError(f"The server sent its state of tick {coming.tick}, which wasn't asked for.")
+
+    def _add_piece(self, piece: messages.SnapshotPiece, now: float) -> None:
+        downloads = (self._world, *(download for download, _ in self._evidence.values()))
+        download = next((download for download in downloads if download and download.number == piece.snapshot), None)
+        if download is None:
+            raise ProtocolError("The server sent a piece of a snapshot that it hadn't announced.")
+        if progress := download.add(piece, now):
+            self._send(progress)
+        if download.is_complete:
+            self._effects.append(Decode(download))
+
+    def _send_commands(self) -> None:
+        for submit in self._submissions.take_sendable() if self.is_admitted else ():
+            self.ledger.add(Key.NUMBER_OF_SERVER_RPCS, 1)
+            self._send(submit)
+
+    def _send(self, message: ClientMessage) -> None:
+        if self.is_admitted:
+            self._effects.append(encode(message))
+
+    def _take_effects(self) -> list[Effect]:
+        effects, self._effects = self._effects, []
+        return effects
