@@ -1,0 +1,200 @@
+"""The analyzer of one game. It costs nothing until someone looks, and nothing again after the last one leaves."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from time import perf_counter_ns
+
+from tickwright_profiler.analyzer.entries import Entry, FrameWork, RowMaker, frame_entries, tick_entries, with_spans
+from tickwright_profiler.analyzer.history import WINDOW_PERIODS, Category, History
+from tickwright_profiler.analyzer.hooks import Hooks
+from tickwright_profiler.analyzer.origins import Origins
+from tickwright_profiler.analyzer.recorder import OWN_COST, Recorder
+from tickwright_profiler.analyzer.report import FRAMES_PER_SECOND, Reading, Window, used_rows
+from tickwright_profiler.analyzer.tabs import TabMaker
+from tickwright_profiler.analyzer.tabs_file import FILE_NAME, Tab, TabsFileError, read_tabs, tabs_file_in
+from tickwright_profiler.analyzer.targets import Mode, Names, TargetError
+from tickwright_profiler.event import StatsEvent
+from tickwright_proto.errors import TickwrightError
+from tickwright_proto.stepper import Stepper
+
+MAX_TABS = 64
+
+# Hooks belong to the process, as functions do.
+_in_use = threading.Lock()
+
+
+class Analyzer:
+    """Without `records` there are no frames, and so only the entries per tick."""
+
+    def __init__(
+        self, stepper: Stepper, records: StatsEvent | None = None, frame_work: Mapping[str, FrameWork] | None = None
+    ) -> None:
+        self._stepper = stepper
+        self._records = records
+        self._frame_work = frame_work or {}
+        self._attachment: Attachment | None = None
+
+    @property
+    def hook_count(self) -> int:
+        return len(self._attachment.hooks) if self._attachment else 0
+
+    @contextmanager
+    def viewer(self, max_periods: int | None = WINDOW_PERIODS) -> Iterator["Viewer"]:
+        """Look at the game for as long as the block lasts. Call it, and the viewer, between ticks."""
+        attachment = self._attachment = self._attachment or Attachment(self._stepper, self._records, self._frame_work)
+        viewer = Viewer(attachment, max_periods)
+        try:
+            yield viewer
+        finally:
+            viewer.leave()
+            if not attachment.recorder.histories:
+                self._attachment = None
+                attachment.detach()
+
+
+class Attachment:
+    """What all viewers share: the hooks, the recorder and the built-in entries."""
+
+    def __init__(self, stepper: Stepper, records: StatsEvent | None, frame_work: Mapping[str, FrameWork]) -> None:
+        if not _in_use.acquire(blocking=False):
+            raise TickwrightError("The analyzer is attached to another game in this process.")
+        with ExitStack() as until:
+            until.callback(_in_use.release)
+            started_ns = perf_counter_ns()
+            simulation = self.simulation = stepper.simulation
+            self.origins = Origins(simulation.mods)
+            self.names = Names(simulation)
+            recorder = self.recorder = Recorder(stepper, self.origins)
+            self.hooks = Hooks(recorder.lanes, self.origins, recorder.forget)
+            for work in (Stepper.step, Stepper.submit):
+                self.hooks.hold(work, until, "gate", recorder.gate)
+            maker = RowMaker(self.hooks, until)
+            self.entries = tick_entries(simulation, recorder, maker)
+            if records is not None:
+                self.entries += frame_entries(frame_work, recorder, maker)
+                records.subscribe(recorder.add)
+                until.callback(records.unsubscribe, recorder.add)
+            stepper.observe(recorder)
+            until.callback(stepper.observe, None)
+            recorder.spent(perf_counter_ns() - started_ns)
+            self.detach = until.pop_all().close
+
+
+@dataclass
+class _OpenTab:
+    entry: Entry
+    opened_at: int
+    hooked: ExitStack
+
+
+@dataclass(frozen=True)
+class Readings:
+    """A viewer's entries at one moment; see `Reading`."""
+
+    built_in: list[Reading]
+    tabs: list[Reading]
+    windows: Mapping[Category, Window]
+    recorder: Recorder
+
+    def own_cost_ms(self, category: Category) -> float:
+        """What the analyzer adds to an average period."""
+        return self.windows[category].average_ms(self.recorder.keys[OWN_COST])
+
+
+class Viewer:
+    """One page or capture, with tabs and periods of its own."""
+
+    def __init__(self, attachment: Attachment, max_periods: int | None) -> None:
+        self.attachment = attachment
+        self._histories: dict[Category, History] = {"tick": History(max_periods), "frame": History(max_periods)}
+        self._tabs: dict[str, _OpenTab] = {}
+        attachment.recorder.histories.append(self._histories)
+
+    def open(self, tab: Tab, category: Category = "tick") -> Entry:
+        """Add a tab. What doesn't resolve is in the entry's `unresolved`, and the rest is timed."""
+        with self._new_tab(tab.title, category) as maker:
+            maker.entry.unresolved.update(tab.problems)
+            for target in tab.targets:
+                maker.add_target(target)
+        return maker.entry
+
+    def open_row(self, slot: int, mode: Mode) -> Entry:
+        """Add a tab about a row's function, which needs no name that could be looked up."""
+        for entry in self._entries():
+            for row in entry.rows():
+                if row.slot == slot and row.function:
+                    title = f"{mode}={row.origin.target}"
+                    with self._new_tab(title, entry.category) as maker:
+                        maker.add(row.function, mode, row.origin.target)
+                    return maker.entry
+        raise TargetError("That row has no Python function behind it.")
+
+    def open_mod_tabs(self) -> None:
+        for mod in self.attachment.simulation.mods:
+            if path := tabs_file_in(mod.source):
+                try:
+                    tabs = read_tabs(path)
+                except TabsFileError as error:
+                    tabs = [Tab(FILE_NAME, [], {str(path): str(error)})]
+                for tab in tabs[: MAX_TABS - len(self._tabs)]:
+                    self.open(Tab(f"{mod.name}: {tab.title}", tab.targets, tab.problems))
+
+    def close(self, title: str) -> None:
+        if tab := self._tabs.pop(title, None):
+            tab.hooked.close()
+
+    def restart(self) -> None:
+        """Forget the periods so far."""
+        for history in self._histories.values():
+            history.clear()
+
+    def leave(self) -> None:
+        for title in list(self._tabs):
+            self.close(title)
+        self.attachment.recorder.histories.remove(self._histories)
+
+    def read(self) -> Readings:
+        """Take what is there now. This is quick; the statistics are worked out when the result is used."""
+        attachment, recorder = self.attachment, self.attachment.recorder
+        state = attachment.simulation.state
+        used = {table: used_rows(state[table]) for table in recorder.visited_tables if table in state}
+        windows: dict[tuple[Category, int], Window] = {}
+
+        def window(category: Category, opened_at: int = 0) -> Window:
+            periods = self._histories[category].since(opened_at)
+            per_frame = (recorder.tick_rate or FRAMES_PER_SECOND) / FRAMES_PER_SECOND if category == "tick" else 1
+            return windows.setdefault((category, len(periods)), Window(periods, per_frame, used))
+
+        def reading(entry: Entry, of: Window) -> Reading:
+            callers = entry.caller_log.callers(attachment.origins) if entry.caller_log else []
+            return Reading(entry, entry.rows(), of, callers)
+
+        whole = {category: window(category) for category in self._histories}
+        built_in = [reading(entry, whole[entry.category]) for entry in with_spans(attachment.entries, recorder)]
+        tabs = [reading(tab.entry, window(tab.entry.category, tab.opened_at)) for tab in self._tabs.values()]
+        return Readings(built_in, tabs, whole, recorder)
+
+    def _entries(self) -> list[Entry]:
+        built_in = with_spans(self.attachment.entries, self.attachment.recorder)
+        return [*built_in, *(tab.entry for tab in self._tabs.values())]
+
+    @contextmanager
+    def _new_tab(self, title: str, category: Category) -> Iterator[TabMaker]:
+        if len(self._tabs) >= MAX_TABS:
+            raise TargetError(f"At most {MAX_TABS} tabs can be open at once.")
+        attachment, recorder, started_ns = self.attachment, self.attachment.recorder, perf_counter_ns()
+        taken = {entry.title for entry in self._entries()}
+        titles = (title if number == 1 else f"{title} ({number})" for number in range(1, len(taken) + 2))
+        title = next(free for free in titles if free not in taken)
+        with ExitStack() as until:
+            maker = TabMaker(title, category, attachment.simulation, attachment.names, attachment.hooks, until)
+            yield maker
+            if category == "frame":
+                meters = Counter(row.meter for row in maker.entry.rows())
+                recorder.framed += meters
+                until.callback(recorder.framed.__isub__, meters)
+            self._tabs[title] = _OpenTab(maker.entry, self._histories[category].added, until.pop_all())
+        recorder.spent(perf_counter_ns() - started_ns)

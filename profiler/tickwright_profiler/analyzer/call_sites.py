@@ -1,0 +1,127 @@
+"""Recompiles a function with each of its calls timed, so that a callee counts only when it is called from there."""
+
+import ast
+import inspect
+import tokenize
+import types
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from tickwright_profiler.analyzer.meters import Lanes, Meter
+from tickwright_profiler.analyzer.targets import TargetError
+from tickwright_profiler.analyzer.trampolines import timed_resumes, timer, with_constants
+
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+# These read their caller's frame, so they have to be called directly.
+_UNTIMED = frozenset({"super", "locals", "globals", "vars", "dir", "eval", "exec", "_getframe", "currentframe"})
+_MAX_NAME_LENGTH = 80
+
+
+class CallSite:
+    """The calls in one function whose callee is written the same way."""
+
+    def __init__(self, name: str, line: int, lanes: Lanes, meter: Meter) -> None:
+        self.name = name
+        self.line = line
+        self.meter = meter
+        self.callee: object = None
+        """What was called last, so that the user can go on into it."""
+        self._lanes = lanes
+        self._timed = timer(lanes, meter)
+
+    def call(self, callee: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
+        self.callee = callee
+        result = self._timed(callee, *arguments, **keywords)
+        # A generator that the callee merely passes along is left alone: dropping our wrapper would close it.
+        if type(result) is types.GeneratorType and inspect.isgeneratorfunction(callee):
+            return timed_resumes(self._lanes, self.meter, result, calls=0)
+        if type(result) is types.CoroutineType and inspect.iscoroutinefunction(callee):
+            return self._awaited(result)
+        return result
+
+    async def _awaited(self, coroutine: object) -> Any:
+        return await timed_resumes(self._lanes, self.meter, coroutine, calls=0)
+
+
+def with_timed_calls(code: types.CodeType, lanes: Lanes, mod: str) -> tuple[types.CodeType, list[CallSite]]:
+    """Code that does just what `code` does, and the call sites in it."""
+    module = _source_around(code)
+    # An edited file would change the rules of a running game.
+    if _compiled_from(module, code) != code:
+        raise TargetError(f"The source of {code.co_qualname} has changed since it was loaded, so it can't be opened.")
+    wrapper = _CallWrapper(lanes, mod)
+    definitions = [node for node in ast.walk(module) if _defines(node, code)]
+    if len(definitions) != 1:
+        raise TargetError(f"{code.co_qualname} shares its line with another lambda, so it can't be opened.")
+    wrapper.wrap_body(definitions[0])
+    timed = _compiled_from(ast.fix_missing_locations(module), code)
+    assert timed is not None
+    return with_constants(timed, wrapper.sites), sorted(wrapper.sites.values(), key=lambda site: site.line)
+
+
+class _CallWrapper(ast.NodeTransformer):
+    def __init__(self, lanes: Lanes, mod: str) -> None:
+        self.sites: dict[str, CallSite] = {}
+        self._lanes = lanes
+        self._mod = mod
+
+    def wrap_body(self, definition: Any) -> None:
+        body = definition.body
+        definition.body = [self.visit(statement) for statement in body] if isinstance(body, list) else self.visit(body)
+
+    def visit(self, node: ast.AST) -> Any:
+        # A function defined in here may outlive the hook, and its calls are its own.
+        return node if isinstance(node, _DEFINITIONS) else super().visit(node)
+
+    def visit_Call(self, node: ast.Call) -> ast.Call:
+        name = ast.unparse(node.func)
+        self.generic_visit(node)
+        if name.rpartition(".")[2] in _UNTIMED:
+            return node
+        placeholder = f"\0{name}"
+        if placeholder not in self.sites:
+            self.sites[placeholder] = CallSite(name[:_MAX_NAME_LENGTH], node.lineno, self._lanes, Meter(self._mod))
+        call = ast.Attribute(ast.Constant(placeholder), "call", ast.Load())
+        return ast.copy_location(ast.Call(call, [node.func, *node.args], node.keywords), node)
+
+
+def _source_around(code: types.CodeType) -> ast.Module:
+    """The function's module, less the other definitions. Its imports and class affect how it compiles."""
+    try:
+        with tokenize.open(code.co_filename) as file:
+            module = ast.parse(file.read())
+    except (OSError, SyntaxError, ValueError) as error:
+        raise TargetError(f"The source of {code.co_qualname} can't be read: {error}.") from error
+    module.body = [
+        node
+        for node in module.body
+        if not isinstance(node, _DEFINITIONS) or _first_line(node) <= code.co_firstlineno <= (node.end_lineno or 0)
+    ]
+    return module
+
+
+def _compiled_from(module: ast.Module, like: types.CodeType) -> types.CodeType | None:
+    try:
+        compiled = compile(module, like.co_filename, "exec", dont_inherit=True)
+    except SyntaxError:
+        return None
+    wanted = (like.co_qualname, like.co_firstlineno)
+    return next((code for code in _nested(compiled) if (code.co_qualname, code.co_firstlineno) == wanted), None)
+
+
+def _nested(code: types.CodeType) -> Iterator[types.CodeType]:
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield constant
+            yield from _nested(constant)
+
+
+def _defines(node: ast.AST, code: types.CodeType) -> bool:
+    if isinstance(node, ast.Lambda):
+        return code.co_name == "<lambda>" and node.lineno == code.co_firstlineno
+    is_function = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+    return is_function and (getattr(node, "name", ""), _first_line(node)) == (code.co_name, code.co_firstlineno)
+
+
+def _first_line(definition: Any) -> int:
+    return int(min(node.lineno for node in (definition, *definition.decorator_list)))

@@ -1,0 +1,140 @@
+"""An entry is a titled list of rows. These are the ones that every game has."""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from tickwright_profiler.analyzer.callers import CallerLog
+from tickwright_profiler.analyzer.history import Category
+from tickwright_profiler.analyzer.hooks import Hooks
+from tickwright_profiler.analyzer.meters import Meter
+from tickwright_profiler.analyzer.origins import Origin
+from tickwright_profiler.analyzer.recorder import FRAME_UNATTRIBUTED, OWN_COST, WHOLE_FRAME, Recorder
+from tickwright_profiler.analyzer.targets import Timeable, timeable
+from tickwright_proto.record import TIME_PREFIX
+from tickwright_proto.record import ProfilerConstants as Key
+from tickwright_proto.roster import Hook as ModHook
+from tickwright_proto.simulation import Simulation
+
+_FRAME_ROWS = {
+    Key.TICK_DURATION: "ticks",
+    Key.SEND_DURATION: "sending",
+    Key.RECEIVE_DURATION: "receiving",
+    Key.SAVE_DURATION: "copying state for saves and joins",
+    Key.SUBSCRIBER_DURATION: "subscribers",
+    FRAME_UNATTRIBUTED: "unattributed",
+    Key.GC_DURATION: "garbage collection (inside the others)",
+    OWN_COST: "the analyzer's own cost",
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    meter: Meter
+    origin: Origin = field(default_factory=Origin)
+    function: Timeable | None = None
+    """What the user can go on into."""
+    inner: Meter | None = None
+    """The source of self time and visits, where `meter` is a record key, which knows neither."""
+    self_slot: int | None = None
+    """Set on a row that shows the meter's self time alone."""
+
+    @property
+    def slot(self) -> int:
+        return self.meter.slot if self.self_slot is None else self.self_slot
+
+
+@dataclass
+class Entry:
+    title: str
+    category: Category
+    rows: Callable[[], list[Row]]
+    whole: Meter | None = None
+    """What shares are shares of; without it, the sum of the rows."""
+    unresolved: dict[str, str] = field(default_factory=dict)
+    """Names that were left out, each with the reason."""
+    caller_log: CallerLog | None = None
+
+
+class FrameWork(NamedTuple):
+    """A part of a server's frame: its record keys, and functions to time beside them."""
+
+    keys: tuple[str, ...]
+    functions: Mapping[str, Callable[..., Any]]
+
+
+class RowMaker:
+    """Hooks functions for as long as `until` is open, and gives their rows."""
+
+    def __init__(self, hooks: Hooks, until: ExitStack) -> None:
+        self._hooks = hooks
+        self._until = until
+
+    def timing(self, function: Timeable, name: str | None = None) -> Row:
+        hook = self._hooks.hold(function, self._until)
+        return Row(name or hook.origin.target, hook.meter, hook.origin, function)
+
+    def named(self, functions: Iterable[tuple[str, Callable[..., Any]]]) -> list[Row]:
+        """Names that share a function share a row, since its time can't be split between them."""
+        names: dict[Timeable, list[str]] = {}
+        for name, thing in functions:
+            if function := timeable(thing):
+                names.setdefault(function, []).append(name)
+        return [self.timing(function, ", ".join(shared)) for function, shared in names.items()]
+
+    def mod_hooks(self, hooks: Iterable[ModHook]) -> list[Row]:
+        return self.named(
+            (f"{_name(hook.function)} {'before' if hook.runs_before else 'after'} {_name(hook.target)}", hook.function)
+            for hook in hooks
+        )
+
+
+def tick_entries(simulation: Simulation, recorder: Recorder, maker: RowMaker) -> list[Entry]:
+    keys = recorder.keys
+    systems = {name: maker.named([(name, system)]) for name, system in simulation.systems.functions.items()}
+    parts = [Row(name, keys[TIME_PREFIX + name]) for name, rows in systems.items() if not rows]
+    parts += [
+        Row(name, keys[TIME_PREFIX + name], row.origin, row.function, row.meter)
+        for name, rows in systems.items()
+        for row in rows
+    ]
+    parts += [
+        Row(key.removeprefix(TIME_PREFIX), keys[key])
+        for key in (Key.TIME_COMMANDS, Key.TIME_HASH, Key.TIME_UNATTRIBUTED)
+    ]
+    sources = {mod.name: Origin(mod.name, mod.package, file=str(mod.source)) for mod in simulation.mods}
+    mods = [Row(name, meter, sources.get(name, Origin())) for name, meter in recorder.mods.items()]
+    entries = [Entry("Tick", "tick", parts.copy, keys[Key.TICK_DURATION])]
+    if simulation.mods:
+        entries.append(Entry("Mods", "tick", mods.copy, keys[Key.TICK_DURATION]))
+    groups = {roster.title.capitalize(): roster.functions for roster in simulation.rosters[1:]}
+    for title, functions in {**groups, **simulation.profile_entries()}.items():
+        entries.append(Entry(title, "tick", maker.named(functions.items()).copy))
+    entries.append(Entry("Mods' hooks", "tick", maker.mod_hooks(simulation.hooks).copy))
+    return [entry for entry in entries if entry.rows()]
+
+
+def with_spans(entries: list[Entry], recorder: Recorder) -> list[Entry]:
+    """Add the rows that the rules have timed with `probe.span` so far, each to the entry that it names."""
+    spans: dict[str, list[Row]] = {}
+    for (title, name), span in recorder.spans.items():
+        spans.setdefault(title, []).append(Row(name, span.meter, span.origin))
+    extended = [
+        Entry(entry.title, entry.category, (entry.rows() + spans.pop(entry.title, [])).copy, entry.whole)
+        for entry in entries
+    ]
+    return extended + [Entry(title, "tick", rows.copy) for title, rows in spans.items()]
+
+
+def frame_entries(work: Mapping[str, FrameWork], recorder: Recorder, maker: RowMaker) -> list[Entry]:
+    rows = {key: Row(name, recorder.keys[key]) for key, name in _FRAME_ROWS.items()}
+    entries = [Entry("Frame", "frame", [*rows.values()].copy, recorder.keys[WHOLE_FRAME])]
+    for title, (keys, functions) in work.items():
+        entries.append(Entry(title, "frame", [*map(rows.__getitem__, keys), *maker.named(functions.items())].copy))
+    return entries
+
+
+def _name(function: object) -> str:
+    return str(getattr(function, "__name__", type(function).__name__))

@@ -1,0 +1,51 @@
+"""Says where a function comes from: its mod, module, file and line."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from types import CodeType, FrameType
+from typing import NamedTuple
+
+from tickwright_profiler.analyzer.trampolines import FILENAME
+from tickwright_proto.simulation import CORE, Mod
+
+_OWN_FOLDER = str(Path(__file__).parent)
+
+
+class Origin(NamedTuple):
+    mod: str = CORE
+    package: str = ""
+    function: str = ""
+    file: str = ""
+    line: int = 0
+
+    @property
+    def target(self) -> str:
+        return f"{self.package}:{self.function}"
+
+
+class Origins:
+    def __init__(self, mods: Sequence[Mod]) -> None:
+        self._sources = [(mod.source.resolve(), mod.name) for mod in mods]
+        self._mods_by_file: dict[str, str] = {}
+
+    def of(self, code: CodeType, module: str) -> Origin:
+        return Origin(self.mod_of(code.co_filename), module, code.co_qualname, code.co_filename, code.co_firstlineno)
+
+    def mod_of(self, file: str) -> str:
+        if file not in self._mods_by_file:
+            path = Path(file).resolve()
+            owners = (name for source, name in self._sources if path.is_relative_to(source))
+            self._mods_by_file[file] = CORE if file.startswith("<") else next(owners, CORE)
+        return self._mods_by_file[file]
+
+
+def is_analyzer_file(file: str) -> bool:
+    return file == FILENAME or file.startswith(_OWN_FOLDER)
+
+
+def caller_of(frame: FrameType, *, skip: int) -> FrameType:
+    """Go up past the analyzer's own frames and `skip` others."""
+    while frame.f_back and (skip or is_analyzer_file(frame.f_code.co_filename)):
+        skip -= not is_analyzer_file(frame.f_code.co_filename)
+        frame = frame.f_back
+    return frame

@@ -1,0 +1,182 @@
+"""Closes each tick and frame of the served game: takes the tallies and the record's parts, and files them."""
+
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from time import perf_counter_ns
+from typing import Any, NamedTuple
+
+from tickwright_profiler.analyzer.history import Category, History, period_of
+from tickwright_profiler.analyzer.meters import Lanes, Meter, Span, Tallies, Tally
+from tickwright_profiler.analyzer.origins import Origin, Origins, caller_of
+from tickwright_profiler.analyzer.trampolines import timer
+from tickwright_proto.record import TIME_PREFIX, Figures, ProfilerTickData
+from tickwright_proto.record import ProfilerConstants as Key
+from tickwright_proto.simulation import CORE
+from tickwright_proto.stepper import Stepper
+
+MAX_SPANS = 500
+WHOLE_FRAME = "wholeFrame"
+FRAME_UNATTRIBUTED = "frameUnattributed"
+OWN_COST = "analyzerCost"
+
+_IN_FRAME = (Key.SEND_DURATION, Key.SAVE_DURATION)
+_BETWEEN_FRAMES = (Key.RECEIVE_DURATION, Key.SUBSCRIBER_DURATION)
+_CALIBRATION_CALLS = 50
+
+
+class SpanRow(NamedTuple):
+    meter: Meter
+    origin: Origin
+
+
+class Recorder:
+    """The stepper's observer. `keys` has a meter for each record key and for the three figures named above."""
+
+    def __init__(self, stepper: Stepper, origins: Origins) -> None:
+        self._outside_ticks: dict[int, Tallies] = {}
+        self.lanes = Lanes(self._outside_ticks)
+        self.keys: defaultdict[str, Meter] = defaultdict(Meter)
+        self.mods = {mod: Meter(mod) for mod in (*(mod.name for mod in stepper.simulation.mods), CORE)}
+        self.spans: dict[tuple[str, str], SpanRow] = {}
+        self.framed: Counter[Meter] = Counter()
+        """Meters that are shown per frame, and so must also add up over a frame's ticks."""
+        self.histories: list[dict[Category, History]] = []
+        self.visited_tables: set[str] = set()
+        self.tick_rate = 0
+        self._stepper = stepper
+        self._origins = origins
+        self._in_tick: Tallies = {}
+        self._in_frame: Tallies = {}
+        self._frame = Figures()
+        self._filing_ns = 0
+        self._call_cost_ns = self._measure_call_cost_ns()
+
+    def gate(self, work: Callable[..., Any]) -> Callable[..., Any]:
+        """Wrap a method of every stepper, so that the served game's calls count and any other's don't."""
+
+        def gated(stepper: Stepper, *arguments: Any) -> Any:
+            lane = self.lanes.lane
+            before = lane.tallies, lane.counted
+            lane.tallies, lane.counted = (self._in_tick, True) if stepper is self._stepper else ({}, False)
+            try:
+                return work(stepper, *arguments)
+            finally:
+                lane.tallies, lane.counted = before
+
+        return gated
+
+    def span(self, entry: str, row: str) -> AbstractContextManager[None]:
+        known = self.spans.get((entry, row))
+        if known is None:
+            if len(self.spans) >= MAX_SPANS:
+                return nullcontext()
+            frame = caller_of(sys._getframe(), skip=1)
+            origin = self._origins.of(frame.f_code, frame.f_globals.get("__name__", ""))._replace(line=frame.f_lineno)
+            known = self.spans[entry, row] = SpanRow(Meter(origin.mod), origin)
+        return Span(self.lanes, known.meter)
+
+    def visited(self, table: str, rows: int) -> None:
+        tally = self.lanes.lane.running
+        while tally.parent:
+            tally.visits[table] = tally.visits.get(table, 0) + rows
+            tally = tally.parent
+
+    def tick_finished(self, figures: Figures) -> None:
+        started_ns = perf_counter_ns()
+        values: list[int] = []
+        own_ns = dict.fromkeys(self.mods, 0)
+        cost_ns = self._filing_ns
+        for meter, tally in self._in_tick.items():
+            if tally.total_ns or tally.calls:
+                own_ns[meter.mod] += tally.total_ns - tally.nested_ns
+                cost_ns += tally.calls * self._call_cost_ns
+                if meter in self.framed:
+                    _move(tally, self._in_frame, meter, clear=False)
+                self._take(meter, tally, values)
+        duration_ns = figures[Key.TICK_DURATION]
+        own_ns[CORE] = 0
+        own_ns[CORE] = max(0, duration_ns - sum(own_ns.values()))
+        for mod, time_ns in own_ns.items():
+            values += (self.mods[mod].slot, 1, time_ns, time_ns)
+        parts = {key: time_ns for key, time_ns in figures.items() if key.startswith(TIME_PREFIX) and time_ns}
+        self._file("tick", values, {**parts, Key.TICK_DURATION: duration_ns, OWN_COST: cost_ns})
+        self._frame[OWN_COST] += cost_ns
+        self._filing_ns = perf_counter_ns() - started_ns
+
+    def add(self, record: ProfilerTickData) -> None:
+        """Subscribe this to the served game's records: the last of each frame closes it."""
+        figures = record.tick_data
+        self._frame[Key.TICK_DURATION] += figures[Key.TICK_DURATION]
+        if figures[Key.FRAMES]:
+            started_ns = perf_counter_ns()
+            self._frame_finished(figures)
+            self.spent(perf_counter_ns() - started_ns)
+
+    def spent(self, time_ns: int) -> None:
+        """Own up to work of the analyzer's that no tick holds."""
+        self._frame[OWN_COST] += time_ns
+
+    def forget(self, meter: Meter) -> None:
+        for tallies in (self._in_tick, self._in_frame, *self._outside_ticks.copy().values()):
+            tallies.pop(meter, None)
+
+    def _frame_finished(self, figures: Mapping[str, int]) -> None:
+        frame, self._frame = self._frame, Figures()
+        self.tick_rate = figures[Key.TARGET_TICK_RATE] or self.tick_rate
+        for tallies in self._outside_ticks.copy().values():
+            for meter, tally in tallies.copy().items():
+                if tally.total_ns or tally.calls:
+                    frame[OWN_COST] += tally.calls * self._call_cost_ns
+                    _move(tally, self._in_frame, meter, clear=True)
+        values: list[int] = []
+        for meter, tally in self._in_frame.items():
+            if tally.total_ns or tally.calls:
+                self._take(meter, tally, values)
+        frame.update((key, figures[key]) for key in (*_IN_FRAME, *_BETWEEN_FRAMES, Key.GC_DURATION))
+        named_ns = frame[Key.TICK_DURATION] + sum(frame[key] for key in _IN_FRAME)
+        frame[FRAME_UNATTRIBUTED] = max(0, figures[Key.FRAME_DURATION] - named_ns)
+        frame[WHOLE_FRAME] = named_ns + frame[FRAME_UNATTRIBUTED] + sum(frame[key] for key in _BETWEEN_FRAMES)
+        self._file("frame", values, {key: time_ns for key, time_ns in frame.items() if time_ns})
+
+    def _take(self, meter: Meter, tally: Tally, values: list[int]) -> None:
+        self_ns = tally.total_ns - tally.nested_ns
+        values += (meter.slot, tally.calls, tally.total_ns, self_ns)
+        if meter.own_slot is not None:
+            values += (meter.own_slot, tally.calls, self_ns, self_ns)
+        if tally.visits:
+            for table, rows in tally.visits.items():
+                values += (meter.visit_slot(table), tally.calls, int(rows), 0)
+            self.visited_tables.update(tally.visits)
+            tally.visits = {}
+        tally.calls = tally.total_ns = tally.nested_ns = 0
+
+    def _file(self, category: Category, values: list[int], times_ns: Mapping[str, int]) -> None:
+        for key, time_ns in times_ns.items():
+            values += (self.keys[key].slot, 1, time_ns, time_ns)
+        period = period_of(values)
+        for histories in self.histories:
+            histories[category].add(period)
+
+    def _measure_call_cost_ns(self) -> int:
+        timed, costs_ns = timer(Lanes({}), Meter()), []
+        for _ in range(5):
+            started_ns = perf_counter_ns()
+            for _ in range(_CALIBRATION_CALLS):
+                timed(int)
+            costs_ns.append((perf_counter_ns() - started_ns) // _CALIBRATION_CALLS)
+        return min(costs_ns)
+
+
+def _move(tally: Tally, tallies: Tallies, meter: Meter, *, clear: bool) -> None:
+    """Add a tally to the meter's one in `tallies`. Clearing subtracts, since its thread may be adding meanwhile."""
+    into = tallies.get(meter) or tallies.setdefault(meter, Tally())
+    calls, total_ns, nested_ns = tally.calls, tally.total_ns, tally.nested_ns
+    into.calls += calls
+    into.total_ns += total_ns
+    into.nested_ns += nested_ns
+    if clear:
+        tally.calls -= calls
+        tally.total_ns -= total_ns
+        tally.nested_ns -= nested_ns

@@ -1,0 +1,135 @@
+"""Prints captures in a terminal."""
+
+from collections.abc import Callable, Iterable
+from itertools import groupby
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from tickwright_profiler.analyzer.callers import Caller
+from tickwright_profiler.analyzer.capture import Capture
+from tickwright_profiler.analyzer.report import RowFigures
+from tickwright_proto.text import printable
+
+_PIPED_WIDTH = 200
+_ROOMY_WIDTH = 125
+_NOTICEABLE_CHANGE = 0.1
+_FIGURES: dict[str, Callable[[RowFigures], str]] = {
+    "share": lambda row: f"{row.share:.0%}",
+    "average": lambda row: _duration(row.average_ms),
+    "median": lambda row: _duration(row.median_ms),
+    "p99": lambda row: _duration(row.p99_ms),
+    "max": lambda row: _duration(row.max_ms),
+    "calls": lambda row: f"{row.calls:,}",
+    "a call": lambda row: _duration(row.per_call_ms),
+    "total": lambda row: _duration(row.total_ms),
+    "self": lambda row: _duration(row.self_ms),
+}
+_ESSENTIAL = ("share", "average", "max", "calls")
+
+
+def print_capture(capture: Capture) -> None:
+    console = _console()
+    shown = _FIGURES if console.width >= _ROOMY_WIDTH else _ESSENTIAL
+    table = _table(shown)
+    for _, group in groupby(capture.rows, lambda row: row.entry):
+        rows = list(group)
+        table.add_row(_heading(rows[0]))
+        for row in rows:
+            table.add_row(_name(row), _text(row.mod), *(_FIGURES[figure](row) for figure in shown))
+        table.add_section()
+    if capture.rows:
+        console.print(table)
+    for title, callers in capture.callers.items():
+        _print_callers(console, title, callers)
+    ticks = f"{capture.ticks:,} tick{'s' * (capture.ticks != 1)}"
+    console.print(f"{ticks}. The analyzer's own cost: {_duration(capture.analyzer_ms)} a tick.")
+    if capture.verdict:
+        console.print(_text(capture.verdict), soft_wrap=True)
+
+
+def print_comparison(before: Capture, after: Capture) -> None:
+    """Rows match by entry and name. Averages are compared, since the captures may differ in length."""
+    pairs: dict[str, dict[str, list[RowFigures | None]]] = {}
+    for side, capture in enumerate((before, after)):
+        for row in capture.rows:
+            pairs.setdefault(f"{row.entry}\0{row.category}", {}).setdefault(row.name, [None, None])[side] = row
+    console = _console()
+    roomy = console.width >= _ROOMY_WIDTH
+    table = _table(["A average", "B average", "difference", "change", *(["A max", "B max"] if roomy else [])])
+    for entry in pairs.values():
+        for index, pair in enumerate(sorted(entry.values(), key=lambda pair: -abs(_difference_ms(pair)))):
+            row = next(filter(None, reversed(pair)))
+            if not index:
+                table.add_row(_heading(row))
+            averages = [_duration(side.average_ms) if side else "-" for side in pair]
+            maxima = [_duration(side.max_ms) if side else "-" for side in pair if roomy]
+            difference = ("-" if _difference_ms(pair) < 0 else "+") + _duration(abs(_difference_ms(pair)))
+            table.add_row(_name(row), _text(row.mod), *averages, difference, _change(pair), *maxima)
+        table.add_section()
+    console.print(table)
+    for label, capture in (("A", before), ("B", after)):
+        mods = ", ".join(capture.mods) or "none"
+        console.print(
+            _text(f"{label}: {capture.ticks:,} ticks of {capture.simulation} at {capture.taken}; mods: {mods}")
+        )
+
+
+def _difference_ms(pair: list[RowFigures | None]) -> float:
+    before, after = (side.average_ms if side else 0 for side in pair)
+    return after - before
+
+
+def _change(pair: list[RowFigures | None]) -> Text:
+    before, after = pair
+    if not before or not after:
+        return Text("new" if after else "gone")
+    if not before.average_ms:
+        return Text("new" if after.average_ms else "")
+    change = _difference_ms(pair) / before.average_ms
+    return Text(f"{change:+.0%}", "" if abs(change) < _NOTICEABLE_CHANGE else "red" if change > 0 else "green")
+
+
+def _print_callers(console: Console, title: str, callers: list[Caller]) -> None:
+    console.print(_text(title, "bold"))
+    for caller in callers:
+        console.print(f"  {caller.calls:,} calls from" + ("" if caller.stack else " other places"))
+        for line in caller.stack:
+            console.print(_text(f"    {line.function} ({line.mod}) {line.file}:{line.line}"), soft_wrap=True)
+
+
+def _console() -> Console:
+    console = Console(highlight=False)
+    if not console.is_terminal:
+        console.width = _PIPED_WIDTH
+    return console
+
+
+def _table(figures: Iterable[str]) -> Table:
+    numbers = (Column(figure, justify="right", no_wrap=True) for figure in figures)
+    return Table(Column("", overflow="fold"), Column("mod", overflow="fold"), *numbers, box=box.SIMPLE_HEAD)
+
+
+def _heading(row: RowFigures) -> Text:
+    return _text(f"{row.entry}, per {row.category}", "bold")
+
+
+def _name(row: RowFigures) -> Text:
+    name = _text(f"  {row.name}")
+    for table, rows in row.scans.items():
+        name.append(printable(f" [scans {table}: {rows:,} rows a call]"), "yellow")
+    return name
+
+
+def _text(words: str, style: str = "") -> Text:
+    return Text(printable(words), style)
+
+
+def _duration(time_ms: float) -> str:
+    if time_ms >= 1000:
+        return f"{time_ms / 1000:.2f} s"
+    if time_ms >= 1:
+        return f"{time_ms:.2f} ms"
+    return f"{time_ms * 1000:.1f} µs" if time_ms else "0"

@@ -1,0 +1,214 @@
+"""Turns the names that users write into functions. It only reads what is loaded: no import, no attribute access."""
+
+import difflib
+import functools
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from types import FunctionType, MethodType, ModuleType
+from typing import Any, Literal, TypeAlias, get_args
+
+import msgspec
+
+from tickwright_proto.errors import TickwrightError
+from tickwright_proto.simulation import Simulation
+
+Mode: TypeAlias = Literal["functions", "subclasses", "nested", "mod", "hooks", "inside", "callers"]
+MODES: tuple[Mode, ...] = get_args(Mode)
+MAX_NAME_LENGTH = 300
+
+Timeable: TypeAlias = Any
+"""A Python function or a compiled kernel."""
+
+_MAX_WRAPPERS = 10
+_MAX_SUGGESTIONS_COMPARED = 200
+
+
+class TargetError(TickwrightError):
+    """A name matches nothing that is loaded, or what it matches can't be timed."""
+
+
+class Target(msgspec.Struct, frozen=True):
+    name: str
+    mode: Mode = "functions"
+
+    @classmethod
+    def parse(cls, text: str) -> "Target":
+        """Read `NAME` or `MODE=NAME`."""
+        mode, equals, name = text.partition("=")
+        if not equals:
+            return cls(text.strip())
+        for known in MODES:
+            if known == mode.strip().lower():
+                return cls(name.strip(), known)
+        raise TargetError(f"{mode!r} is no way to profile something; there are {', '.join(MODES)}.")
+
+    def __str__(self) -> str:
+        return self.name if self.mode == "functions" else f"{self.mode}={self.name}"
+
+
+def is_kernel(thing: object) -> bool:
+    return any(kind.__module__ == "numba.core.dispatcher" for kind in type(thing).__mro__)
+
+
+def timeable(thing: Any) -> Timeable | None:
+    """The function or kernel that does the work when `thing` is called or, if it is a property, read."""
+    for _ in range(_MAX_WRAPPERS):
+        kind = type(thing)
+        if kind is FunctionType:
+            # Callers reach a decorated function through its wrapper, but the user means the code that they wrote.
+            if type(wrapped := vars(thing).get("__wrapped__")) is not FunctionType:
+                return thing
+            thing = wrapped
+        elif is_kernel(thing):
+            return thing
+        elif kind in (MethodType, staticmethod, classmethod):
+            thing = thing.__func__
+        elif kind in (functools.partial, functools.partialmethod, functools.cached_property):
+            thing = thing.func
+        elif kind is property:
+            thing = thing.fget
+        elif issubclass(kind, type):
+            thing = _members(thing).get("__init__")
+        elif kind.__module__ == "functools" and "__wrapped__" in _members(thing):
+            thing = _members(thing)["__wrapped__"]
+        elif type(call := _members(kind).get("__call__")) is FunctionType:
+            thing = call
+        else:
+            break
+    return None
+
+
+def python_function(function: Timeable) -> FunctionType:
+    found: FunctionType = function.py_func if is_kernel(function) else function
+    return found
+
+
+def is_container(thing: object) -> bool:
+    return issubclass(type(thing), type | ModuleType)
+
+
+def functions_in(thing: Any) -> list[Timeable]:
+    """A function itself, a class's own methods, or all that a module defines."""
+    if not is_container(thing):
+        return [found] if (found := timeable(thing)) else []
+    is_module = issubclass(type(thing), ModuleType)
+    functions = [member for _, member in _defined_in(thing, deep=is_module) if not is_container(member)]
+    return list(dict.fromkeys(map(timeable, functions)))
+
+
+def subclasses_of(kind: type) -> list[type]:
+    children: list[type] = type.__subclasses__(kind)
+    return list(dict.fromkeys(found for child in children for found in (child, *subclasses_of(child))))
+
+
+def classes_in(kind: type) -> list[type]:
+    return [member for _, member in _defined_in(kind, deep=True) if is_container(member)]
+
+
+def modules_under(sources: Iterable[Path]) -> dict[str, ModuleType]:
+    prefixes = tuple({str(path) for source in sources for path in (source, source.resolve())})
+    files = ((name, module, _members(module).get("__file__")) for name, module in sys.modules.copy().items())
+    return {
+        name: module
+        for name, module, file in files
+        if type(file) is str and file.startswith(prefixes) and any(map(Path(file).is_relative_to, prefixes))
+    }
+
+
+class Names:
+    """Finds anything loaded by its full name, and the rules' and mods' own things by the end of theirs."""
+
+    def __init__(self, simulation: Simulation) -> None:
+        self._sources = [*simulation.rule_sources(), *(mod.source for mod in simulation.mods)]
+
+    def find(self, name: str) -> Any:
+        parts = _parts(name) if len(name) <= MAX_NAME_LENGTH else []
+        if not parts:
+            raise TargetError(f"{name[:MAX_NAME_LENGTH]!r} isn't a name such as package.module:Class.method.")
+        thing, found = _follow(parts)
+        if found == len(parts):
+            return thing
+        ending = [known for known in self._catalogue if _parts(known)[-len(parts) :] == parts]
+        if len(ending) == 1:
+            return self._catalogue[ending[0]]
+        if ending:
+            raise TargetError(f"{name!r} could be {' or '.join(ending[:3])}; give its whole name.")
+        beside = [f"{'.'.join(parts[:found])}:{member}" for member in _members(thing)] if found else []
+        nearest = _nearest(parts, [*self._catalogue, *beside])
+        raise TargetError(f"Nothing loaded is named {name!r}" + (f"; the nearest is {nearest}." if nearest else "."))
+
+    def completions(self, text: str, limit: int) -> list[str]:
+        words = [word.lower() for word in _parts(text[:MAX_NAME_LENGTH])]
+        matches = (name for name in self._catalogue if all(word in name.lower() for word in words))
+        return sorted(matches, key=len)[:limit]
+
+    @functools.cached_property
+    def _catalogue(self) -> dict[str, Any]:
+        things: dict[str, Any] = {}
+        for name, module in modules_under(self._sources).items():
+            things[name] = module
+            things.update((f"{name}:{path}", member) for path, member in _defined_in(module, deep=True))
+        return things
+
+
+def _parts(name: str) -> list[str]:
+    """Split at whichever separators were used, dropping a list of parameters and a file's extension."""
+    bare = re.sub(r"\.py\b(?!\.)", "", name.partition("(")[0])
+    return re.findall(r"[^\s.:+/\\#\"'`]+", bare.replace("-", "_"))
+
+
+def _follow(parts: list[str]) -> tuple[Any, int]:
+    """The last thing that exists along a path, and how many parts led to it."""
+    for found in range(len(parts), 0, -1):
+        if (thing := sys.modules.get(".".join(parts[:found]))) is not None:
+            while found < len(parts) and is_container(thing) and parts[found] in (members := _members(thing)):
+                thing, found = members[parts[found]], found + 1
+            return thing, found
+    return None, 0
+
+
+def _nearest(parts: list[str], candidates: list[str]) -> str | None:
+    wanted = ".".join(parts).lower()
+    endings = {".".join(_parts(name)[-len(parts) :]).lower(): name for name in reversed(candidates)}
+    # Comparing in earnest is slow, and the game waits meanwhile: shared pairs of letters pick those worth it.
+    pairs = {wanted[index : index + 2] for index in range(len(wanted) - 1)}
+    likely = sorted(endings, key=lambda ending: abs(len(ending) - len(wanted)) / 2 - sum(p in ending for p in pairs))
+    matches = difflib.get_close_matches(wanted, likely[:_MAX_SUGGESTIONS_COMPARED], n=1, cutoff=0.4)
+    return endings[matches[0]] if matches else None
+
+
+def _members(thing: object) -> Mapping[str, Any]:
+    """What a thing holds, read past any `__getattr__`, property or lazy loader."""
+    if issubclass(type(thing), type):
+        lineage = type.__getattribute__(thing, "__mro__")
+        return {name: value for kind in reversed(lineage) for name, value in _own_members(kind).items()}
+    return _own_members(thing)
+
+
+def _own_members(thing: object) -> Mapping[str, Any]:
+    reader: Any = type if issubclass(type(thing), type) else object
+    try:
+        members: Mapping[str, Any] = reader.__getattribute__(thing, "__dict__")
+    except (AttributeError, TypeError):
+        return {}
+    return members
+
+
+def _defined_in(container: Any, *, deep: bool) -> Iterator[tuple[str, Any]]:
+    """The functions and classes written in a module or class, rather than imported, inherited or generated."""
+    members = _own_members(container)
+    is_module = issubclass(type(container), ModuleType)
+    module = members.get("__name__" if is_module else "__module__")
+    for name, member in list(members.items()):
+        if issubclass(type(member), type):
+            path = name if is_module else f"{container.__qualname__}.{name}"
+            if (member.__module__, member.__qualname__) == (module, path):
+                yield name, member
+                if deep:
+                    yield from ((f"{name}.{inner}", thing) for inner, thing in _defined_in(member, deep=True))
+        elif function := timeable(member):
+            written = python_function(function)
+            if written.__module__ == module and written.__code__.co_filename != "<string>":
+                yield name, member

@@ -1,0 +1,131 @@
+"""A simulation whose functions cost exactly what they say, by a clock that only they advance."""
+
+import functools
+from types import SimpleNamespace
+from typing import ClassVar
+
+from tickwright_proto.simulation import Simulation
+
+US = 1000
+
+
+_time = SimpleNamespace(now_ns=0)
+clock = functools.partial(getattr, _time, "now_ns")
+
+
+def spend(microseconds):
+    _time.now_ns += microseconds * US
+
+
+def leaf():
+    spend(10)
+
+
+def branch():
+    spend(5)
+    leaf()
+    leaf()
+
+
+def failing():
+    spend(7)
+    raise KeyError("on purpose")
+
+
+def countdown(steps):
+    spend(1)
+    return countdown(steps - 1) + 1 if steps else 0
+
+
+def ping(steps):
+    spend(2)
+    if steps:
+        pong(steps)
+
+
+def pong(steps):
+    spend(3)
+    ping(steps - 1)
+
+
+def produce():
+    for number in range(3):
+        spend(4)
+        yield number
+
+
+def drain():
+    for _ in produce():
+        spend(100)
+    return list(produce())
+
+
+def logged(function):
+    @functools.wraps(function)
+    def wrapper(*arguments):
+        return function(*arguments)
+
+    return wrapper
+
+
+@logged
+def decorated():
+    spend(6)
+
+
+class Tool:
+    def use(self):
+        spend(1)
+
+    @staticmethod
+    def sharpen():
+        spend(2)
+
+    @classmethod
+    def make(cls):
+        return cls()
+
+    @property
+    def weight(self):
+        return 3
+
+    class Handle:
+        def grip(self):
+            spend(1)
+
+        class Wrap:
+            def tighten(self):
+                spend(1)
+
+
+class Axe(Tool):
+    __edge: ClassVar[int] = 2
+
+    def use(self):
+        super().use()
+        return [leaf() or self.__edge * swing for swing in sorted((2, 1), key=lambda swing: abs(swing))]
+
+
+class Hatchet(Axe):
+    def throw(self):
+        spend(1)
+
+
+class Workshop(Simulation):
+    """Each tick calls `job`."""
+
+    def __init__(self, settings=None):
+        super().__init__(settings)
+        self.benches = self.state.add_table("benches", 128, {"kind": "int32"})
+        self.job = leaf
+        self.systems.add("work", self.work)
+        self.systems.add("sweep", self.sweep)
+
+    def generate(self):
+        self.benches["kind"][:20] = 1
+
+    def work(self):
+        self.job()
+
+    def sweep(self):
+        spend(1)
