@@ -27,6 +27,7 @@ class Recording:
         self.number = 0
         self.seen = {self.tick: (self.simulation.hash(), self.game.commands)}
         """The hash and the count of commands that each tick had when a frame last ended on it."""
+        self.hashes = {self.simulation.hash()}
 
     @property
     def tick(self):
@@ -40,6 +41,7 @@ class Recording:
         self.number += 1
         self.game = msgspec.structs.replace(self.game, commands=self.game.commands + len(accepted))
         self.seen[self.tick] = (self.simulation.hash(), self.game.commands)
+        self.hashes.add(self.simulation.hash())
         frame = Frame(self.number, tick, 60, [Issued(1, pack_command(command)) for command in accepted], hashes)
         fields.setdefault("players", ())
         state = self.simulation.snapshot() if snapshot else None

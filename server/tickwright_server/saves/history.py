@@ -22,12 +22,12 @@ class SaveReader:
         stored = {row[0]: unpack(row, StoredSnapshot) for row in self._rows("SELECT * FROM snapshots ORDER BY id")}
         self.snapshots = [snapshot for snapshot in stored.values() if snapshot]
         """Oldest first."""
-        self.unreadable_snapshots = [number for number, snapshot in stored.items() if not snapshot]
+        self.damage = [f"The record of snapshot {number} is damaged." for number in stored if not stored[number]]
+        """What was found on opening. Other damage shows when its part is read."""
         if not self.snapshots:
             raise SaveError(f"The save {path} is damaged: it has no snapshot.")
-        self.last_entry: int = max(self._rows("SELECT max(id) FROM journal")[0][0] or 0, self.snapshots[-1].entry)
         self.first_tick = self.snapshots[0].tick
-        self.last_tick = self._find_last_tick()
+        self.last_entry, self.last_tick = self._find_end()
 
     def saved_game(self) -> SavedGame:
         games = [unpack(row, GameRecord) for row in self._rows("SELECT * FROM game WHERE id = ?", GAME_ROW)]
@@ -73,12 +73,16 @@ class SaveReader:
             return None
         return unpack(row, Entry) if row else None
 
-    def _find_last_tick(self) -> int:
+    def _find_end(self) -> tuple[int, int]:
+        """The last readable entry's number, and the tick at which it ends."""
         newest = self.snapshots[-1]
-        for number in range(self.last_entry, max(newest.entry, self.last_entry - _MAX_DAMAGED_RUN), -1):
-            if entry := self._entry(number):
-                return max(entry.end_tick, newest.tick)
-        return newest.tick
+        query = "SELECT id FROM journal WHERE id > ? ORDER BY id DESC LIMIT ?"
+        numbers = [number for (number,) in self._rows(query, newest.entry, _MAX_DAMAGED_RUN)]
+        readable = ((number, entry) for number in numbers if number < 2**62 and (entry := self._entry(number)))
+        number, entry = next(readable, (newest.entry, Entry(newest.tick, [], b"")))
+        if numbers and number != numbers[0]:
+            self.damage.append(f"The journal is damaged after tick {entry.end_tick}; any commands there are lost.")
+        return number, max(entry.end_tick, newest.tick)
 
     def _rows(self, query: str, *values: int) -> list[Any]:
         with explained(self.path, "read"):

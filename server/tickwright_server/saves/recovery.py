@@ -53,8 +53,8 @@ def _run_to_the_end(reader: SaveReader, stepper: Stepper) -> Recovery:
         log.log(logging.WARNING if finding.kind == "refusal" else logging.ERROR, "%s: %s", reader.path, finding.text)
 
     saved, rules, newest = reader.saved_game(), stepper.simulation.rules, reader.snapshots[-1]
-    for number in reader.unreadable_snapshots:
-        log.error("%s: The record of snapshot %d is damaged, so that snapshot can't be used.", reader.path, number)
+    for text in reader.damage:
+        report(Finding("damage", reader.last_tick, text))
     stored, snapshot = newest_intact(reader, reader.snapshots, report)
     if newest.rules not in (stored.rules, rules):
         # The older snapshot might fit rules that the game had outgrown, and so hide that a mod is missing.

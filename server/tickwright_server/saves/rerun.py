@@ -70,10 +70,15 @@ class Rerun:
         except Exception as error:
             raise SimulationError(f"The rules raised {error!r} on loading the save {reader.path}.") from error
 
+    @property
+    def is_inside_entry(self) -> bool:
+        """Whether the entry that has begun has ticks left to run."""
+        return self._state.tick < self._running.end_tick
+
     def advance(self, until_tick: int, until_entry: int) -> bool:
         """Run one tick or one entry's commands. Returns False, having done neither, at either limit."""
         tick = self._state.tick
-        if tick < self._running.end_tick:
+        if self.is_inside_entry:
             if tick >= until_tick:
                 return False
             self._step()

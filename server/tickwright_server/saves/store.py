@@ -43,7 +43,7 @@ class PendingSnapshot:
 
 class Store:
     def __init__(self, connection: sqlite3.Connection, snapshots: Sequence[StoredSnapshot], last_entry: int) -> None:
-        """Forgets any snapshot in the file but the given ones."""
+        """Forgets whatever else the file holds of snapshots, or of later entries: reading found it damaged."""
         self.connection = connection
         self.snapshots = list(snapshots)
         self.last_entry = last_entry
@@ -52,7 +52,8 @@ class Store:
         self._game: GameRecord | None = None
         listed = {number for (number,) in connection.execute("SELECT id FROM snapshots")}
         for number in listed - {stored.number for stored in snapshots}:
-            connection.execute("DELETE FROM snapshots WHERE id = ?", (number,))
+            self._delete("snapshots WHERE id = ?", number)
+        self._delete("journal WHERE id > ?", last_entry)
 
     def append(self, commit: Commit) -> None:
         entries = self._entries_for(commit.frames)

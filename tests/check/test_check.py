@@ -1,0 +1,69 @@
+import psutil
+import pytest
+
+from tests.check.broken import FAULTY_TICK
+from tests.support.processes import WALKERS, Processes
+from tickwright.check import check
+from tickwright.loading import SimulationFactory
+from tickwright_proto.errors import SimulationError
+
+
+def checked(name):
+    return check(SimulationFactory(f"tests.check.broken:{name}"), 300)
+
+
+@pytest.mark.parametrize(
+    ("name", "trial", "at_once"),
+    [
+        ("ReadsTheClock", "process", True),
+        ("CountsOnItself", "load", False),
+        ("KeepsWhatItGenerated", "load", True),
+        ("KeepsAStaleCache", "load", False),
+        ("CachesInItsClass", "second_game", True),
+        ("RemembersBeingDrawn", "query", True),
+    ],
+)
+def test_it_names_the_tick_table_entity_and_field(name, trial, at_once):
+    fault = checked(name).fault
+    assert fault.trial == trial
+    assert fault.tick == FAULTY_TICK if at_once else fault.tick >= FAULTY_TICK
+    (difference,) = fault.differences
+    assert (difference.table, difference.entity, difference.field) == ("walkers", 5, "pushes")
+    assert difference.expected != difference.actual
+
+
+def test_it_names_a_query_that_writes():
+    fault = checked("RollsInValidate").fault
+    assert "table dice, entity 0, field rolls" in str(fault)
+    assert "validate() changed the state" in str(fault)
+
+
+def test_it_says_where_the_rules_raise():
+    fault = checked("Raises").fault
+    assert (fault.trial, fault.tick) == ("error", FAULTY_TICK)
+    assert "ZeroDivisionError" in fault.explanation
+    assert "broken.py" in fault.explanation
+
+
+def test_a_process_that_dies_is_reported_and_the_others_are_ended():
+    before = set(psutil.Process().children())
+    with pytest.raises(SimulationError, match="died with status 3"):
+        checked("Dies")
+    assert set(psutil.Process().children()) <= before
+
+
+def test_the_command_passes_sound_rules(tmp_path):
+    with Processes(tmp_path) as processes:
+        run = processes.run("check", *WALKERS, "--ticks", 300, "--json")
+    (result,) = run.json_lines()
+    assert (run.returncode, result["fault"], result["ticks"]) == (0, None, 300)
+    assert min(result["commands_accepted"], result["commands_refused"], result["loads"]) > 5
+
+
+def test_the_command_fails_on_the_order_of_a_set(tmp_path):
+    with Processes(tmp_path) as processes:
+        run = processes.run("check", "--simulation", "tests.check.broken:IteratesASet")
+    assert run.returncode == 1
+    assert f"tick {FAULTY_TICK}, table walkers, entity 5, field pushes: expected" in run.stdout
+    assert "the order of a set" in run.stderr
+    assert "Traceback" not in run.stderr

@@ -1,0 +1,86 @@
+import itertools
+
+import numpy as np
+
+from tests.saves.recording import PUSH, Recording, reopened
+from tests.support.walkers import Walkers
+from tickwright.replay import Playback
+from tickwright_proto.messages import Frame
+from tickwright_server.journal import Commit
+from tickwright_server.saves.format import StoredSnapshot
+from tickwright_server.saves.history import SaveHistory
+from tickwright_server.saves.thinning import next_to_drop
+
+MINUTE_TICKS = 60 * 360
+KB = 2**10
+
+
+def thinned(count, ticks_apart, origins=(0,)):
+    snapshots = []
+    for number in range(count):
+        snapshots.append(StoredSnapshot(number, number * ticks_apart, number, 0, None, number in origins, 1, 0))
+        while dropped := next_to_drop(snapshots, 0, 2**30):
+            snapshots.remove(dropped)
+    return snapshots
+
+
+def test_a_week_of_autosaves_thins_to_a_few_dozen_that_are_dense_near_the_end():
+    count = 7 * 24 * 60
+    snapshots = thinned(count, MINUTE_TICKS, origins=(0, 777))
+    numbers = [stored.number for stored in snapshots]
+    assert len(numbers) < 64
+    assert {0, 777, count - 3, count - 2, count - 1} <= set(numbers)
+    assert all(later - earlier <= max(1, (count - later) / 4) for earlier, later in itertools.pairwise(numbers))
+
+
+def test_autosaves_of_a_paused_game_do_not_pile_up():
+    assert [stored.number for stored in thinned(100, 0)] == [0, 97, 98, 99]
+
+
+def heavy_walkers():
+    """Its snapshots take about 16 KB."""
+    simulation = Walkers()
+    simulation.state.add_table("noise", 16 * KB, {"byte": "uint8"}, map_sized=True)
+    simulation.state["noise"]["byte"] = np.random.default_rng(0).integers(0, 256, 16 * KB)
+    return simulation
+
+
+def test_the_oldest_history_goes_to_keep_the_file_under_its_limit_and_the_rest_verifies(tmp_path):
+    path = tmp_path / "game.save"
+    game = Recording(path, heavy_walkers(), max_bytes=200 * KB)
+    for _ in range(100):
+        game.play(40, [PUSH], snapshot=True)
+        game.save.sync()
+        assert path.stat().st_size <= 200 * KB
+    game.save.close()
+    with Playback(path, heavy_walkers(), game.tick) as playback:
+        verification = playback.verify()
+    assert playback.first_tick > 0
+    assert (verification.findings, verification.verified_ticks) == ([], game.tick - playback.first_tick)
+    assert (playback.simulation.hash(), playback.commands) == game.seen[game.tick]
+
+
+def test_the_journal_of_hours_at_full_speed_is_bounded_too(tmp_path):
+    path = tmp_path / "game.save"
+    game = Recording(path, max_bytes=1024 * KB)
+    for minute in range(180):
+        frame = Frame(minute, game.tick, 360, [], bytes(4 * MINUTE_TICKS))
+        game.simulation.state.tick = frame.end_tick
+        commit = Commit(minute, (frame,), game.game, (), snapshot=game.simulation.snapshot())
+        game.save.commit(commit)
+        game.save.write_snapshot(commit)
+    game.save.close()
+    assert path.stat().st_size <= 1024 * KB
+    assert reopened(path).state.tick == 180 * MINUTE_TICKS
+
+
+def test_a_lowered_limit_shrinks_the_file_but_two_snapshots_always_stay(tmp_path):
+    path = tmp_path / "game.save"
+    Recording(path, heavy_walkers()).play_at_random(40, snapshot_every=2).save.close()
+    before_bytes = path.stat().st_size
+    game = Recording(path, heavy_walkers(), max_bytes=1)
+    game.play(1, snapshot=True)
+    game.save.close()
+    assert path.stat().st_size < before_bytes / 3
+    with SaveHistory(path) as history:
+        assert len(history.snapshots) == 2

@@ -1,0 +1,95 @@
+"""Keeps the trials in step, so that at the first disagreement both worlds are still there to be compared."""
+
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tickwright.check.results import CheckResult, Fault
+from tickwright.check.trials import FaultError, Loaded, Plain, Queried, Second
+from tickwright.check.worker import Worker
+from tickwright.loading import SimulationFactory
+from tickwright_proto.diff import diff_snapshots
+from tickwright_proto.snapshot import decode_snapshot
+
+DEFAULT_TICKS = 2000
+
+_SUSPECTS = {
+    "process": (
+        "Two processes disagree. Look for a clock, a random generator that isn't in a table, "
+        "the order of a set, hash() or id()."
+    ),
+    "load": (
+        "A game that was saved and loaded disagrees with one that ran through. "
+        "Look for state outside the tables, or a cache that bind() keeps."
+    ),
+    "second_game": "A second game in one process disagrees with a first. Look for state in a module or a class.",
+    "query": (
+        "A game that was profiled and asked questions disagrees with one that wasn't. "
+        "Look for a cache or scratch space that validate(), picture() or another query shares with the rules."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class _Rival:
+    trial: str
+    worker: Worker
+
+
+def check(
+    factory: SimulationFactory,
+    ticks: int = DEFAULT_TICKS,
+    *,
+    command_seed: int = 0,
+    progress: Callable[[int], None] = lambda tick: None,
+) -> CheckResult:
+    """Run `ticks` under random commands, and stop at the first fault. `progress` gets the tick."""
+    result = CheckResult(0, 0, 0, 0, "", None)
+    with ExitStack() as stack:
+
+        def start(trial: type[Plain], hash_seed: int = 1, **options: Any) -> Worker:
+            return stack.enter_context(closing(Worker(trial, factory, command_seed, hash_seed=hash_seed, **options)))
+
+        try:
+            # One goes first, so that rules that need compiling are compiled once.
+            reference = start(Plain)
+            expected = reference.call("begin", None)
+            leader, loaded = start(Queried), start(Loaded)
+            # Each differs from the reference in one way. A fault of the first kind upsets them all, so it leads.
+            followers = [
+                _Rival("process", start(Plain, hash_seed=2 + 2 * command_seed)),
+                _Rival("process", start(Plain, hash_seed=3 + 2 * command_seed, odd_clocks=True)),
+                _Rival("load", loaded),
+                _Rival("second_game", start(Second)),
+            ]
+            rivals = [*followers, _Rival("query", leader)]
+            hashes = _call_all([rival.worker for rival in rivals], "begin", reference.call("world"))
+            _compare(0, reference, expected, rivals, hashes)
+            for tick in range(1, ticks + 1):
+                commands, refused, led = leader.call("lead")
+                expected, *hashes = _call_all([reference, *(rival.worker for rival in followers)], "follow", commands)
+                _compare(tick, reference, expected, rivals, [*hashes, led])
+                accepted = result.commands_accepted + len(commands)
+                result = CheckResult(tick, accepted, result.commands_refused + refused, 0, expected, None)
+                progress(tick)
+            return replace(result, loads=loaded.call("count_loads"))
+        except FaultError as error:
+            return replace(result, fault=error.args[0])
+
+
+def _call_all(workers: list[Worker], method: str, argument: object) -> list[str]:
+    for worker in workers:
+        worker.ask(method, argument)
+    return [worker.answer() for worker in workers]
+
+
+def _compare(tick: int, reference: Worker, expected: str, rivals: list[_Rival], hashes: list[str]) -> None:
+    for rival, found in zip(rivals, hashes, strict=True):
+        if found == expected:
+            continue
+        explanation = _SUSPECTS[rival.trial]
+        if refusals := [answer for answer in (found, expected) if answer.startswith("refused")]:
+            raise FaultError(Fault(tick, rival.trial, f"One game {refusals[0]}, which another took. {explanation}"))
+        ours, theirs = (decode_snapshot(worker.call("world")) for worker in (reference, rival.worker))
+        raise FaultError(Fault(tick, rival.trial, explanation, diff_snapshots(ours, theirs)))

@@ -1,0 +1,164 @@
+"""The ways in which a check runs one game. Each does to it one thing that real play does, and that mustn't matter."""
+
+import dataclasses
+import functools
+import random
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from tickwright.check.results import Fault
+from tickwright.loading import SimulationFactory
+from tickwright_proto.codec import pack_command, unpack_command
+from tickwright_proto.commands import SERVER, Command
+from tickwright_proto.diff import diff_snapshots
+from tickwright_proto.messages import Issued
+from tickwright_proto.simulation import Simulation
+from tickwright_proto.snapshot import decode_snapshot, encode_snapshot
+from tickwright_proto.stepper import Stepper
+
+_PLAYERS = 3
+_COMMANDS_IN_A_TICK = (0, 0, 0, 0, 0, 1, 1, 3)
+_TICKS_PER_LOAD = 12
+_TICKS_PER_OVERLOAD_CHANGE = 150
+_TICKS_PER_SLOW_QUERY = 16
+_STRAY_TICKS = 3
+
+Answer = TypeVar("Answer")
+
+
+class FaultError(Exception):
+    """Its one argument is the Fault."""
+
+
+class Plain:
+    """Only applies commands and ticks."""
+
+    def __init__(self, factory: SimulationFactory, seed: int) -> None:
+        self.factory = factory
+        self.chooser = random.Random(seed)
+        self.stepper = _stepper_for(factory())
+        self.simulation.warm_up(lambda done, total: None)
+
+    @property
+    def simulation(self) -> Simulation:
+        return self.stepper.simulation
+
+    def begin(self, world: bytes | None) -> str:
+        """Make the world, of which `world` is a snapshot from another process. Returns its hash."""
+        self.simulation.new_world()
+        return self.simulation.hash()
+
+    def follow(self, commands: Sequence[Issued]) -> str:
+        """Apply commands that were accepted elsewhere, run a tick and return the hash."""
+        for issued in commands:
+            command = unpack_command(issued.command)
+            if (refusal := self.stepper.submit(command, issued.player)) is not None:
+                # Mostly the hash would differ too, but not if the command happened to change nothing.
+                return f"refused {command['type']!r} ({refusal})"
+        self.stepper.step()
+        return self.simulation.hash()
+
+    def world(self) -> bytes:
+        return encode_snapshot(self.simulation.snapshot())
+
+    def stray(self, stepper: Stepper) -> None:
+        """Take a game one tick along a path of its own."""
+        if (command := stepper.simulation.random_command(self.chooser)) is not None:
+            stepper.submit(unpack_command(pack_command(command)), 1)
+        stepper.step()
+
+
+class Queried(Plain):
+    """Plays the server: chooses and validates the commands, is profiled, and gets every question it might get."""
+
+    def __init__(self, factory: SimulationFactory, seed: int) -> None:
+        super().__init__(factory, seed)
+        self.stepper.recording = True
+        self._overloaded = False
+
+    def lead(self) -> tuple[list[Issued], int, str]:
+        """Run a tick. Returns the accepted commands, the number of refused ones, and the hash."""
+        simulation, accepted, refused = self.simulation, [], 0
+        for player, command in self._choose_commands():
+            packed = pack_command(command)
+            if self._ask("validate", functools.partial(simulation.validate, unpack_command(packed), player)) is None:
+                simulation.apply(unpack_command(packed), player)
+                accepted.append(Issued(player, packed))
+            else:
+                refused += 1
+        self.stepper.step()
+        figures = self._ask("entity_count", self.stepper.take_figures)
+        self._ask("speed_factor", simulation.speed_factor)
+        if simulation.state.tick % _TICKS_PER_SLOW_QUERY == 1:
+            self._ask("picture", simulation.picture)
+            self._ask("stats_lines", lambda: simulation.stats_lines(figures))
+            self._ask("profile_entries", simulation.profile_entries)
+        return accepted, refused, simulation.hash()
+
+    def _choose_commands(self) -> list[tuple[int, Command]]:
+        simulation, chooser, chosen = self.simulation, self.chooser, []
+        if chooser.randrange(_TICKS_PER_OVERLOAD_CHANGE) == 0:
+            self._overloaded = not self._overloaded
+            chosen.append(
+                (SERVER, self._ask("overload_command", lambda: simulation.overload_command(self._overloaded)))
+            )
+        for _ in range(chooser.choice(_COMMANDS_IN_A_TICK)):
+            player = 1 + chooser.randrange(_PLAYERS)
+            chosen.append((player, self._ask("random_command", lambda: simulation.random_command(chooser))))
+        return [(player, command) for player, command in chosen if command is not None]
+
+    def _ask(self, name: str, query: Callable[[], Answer]) -> Answer:
+        before = self.simulation.snapshot()
+        answer = query()
+        if self.simulation.hash() != before.hash():
+            explanation = f"{name}() changed the state, but it may only read: not every machine calls it alike."
+            differences = diff_snapshots(before, self.simulation.snapshot())
+            raise FaultError(Fault(before.tick, "query", explanation, differences))
+        return answer
+
+
+class Loaded(Plain):
+    """Never generates a world, and loads again and again: into a new simulation as on a join, or as on a repair."""
+
+    loads = 0
+
+    def begin(self, world: bytes | None) -> str:
+        assert world is not None
+        self.simulation.restore(decode_snapshot(world))
+        return self.simulation.hash()
+
+    def follow(self, commands: Sequence[Issued]) -> str:
+        if self.chooser.randrange(_TICKS_PER_LOAD) == 0:
+            world = self.world()
+            self.loads += 1
+            if self.loads % 2:
+                self.stepper = _stepper_for(self.factory())
+            else:
+                for _ in range(_STRAY_TICKS):
+                    self.stray(self.stepper)
+            self.simulation.restore(decode_snapshot(world))
+        return super().follow(commands)
+
+    def count_loads(self) -> int:
+        return self.loads
+
+
+class Second(Plain):
+    """Shares its process with an earlier game of another seed, which keeps running."""
+
+    def begin(self, world: bytes | None) -> str:
+        settings = {**self.factory.settings, "seed": self.simulation.settings.seed ^ 1}
+        self._other = _stepper_for(dataclasses.replace(self.factory, settings=settings)())
+        self._other.simulation.new_world()
+        self.stray(self._other)
+        return super().begin(world)
+
+    def follow(self, commands: Sequence[Issued]) -> str:
+        self.stray(self._other)
+        return super().follow(commands)
+
+
+def _stepper_for(simulation: Simulation) -> Stepper:
+    stepper = Stepper(simulation)
+    stepper.recording = False
+    return stepper

@@ -1,0 +1,55 @@
+"""`tickwright check`."""
+
+import json
+
+import click
+import msgspec
+
+from tickwright.check import check
+from tickwright.check.comparison import DEFAULT_TICKS
+from tickwright.cli.options import RULES, WORLD, settings_options
+from tickwright.cli.progress import tick_progress
+from tickwright.settings.configuration import Configuration
+from tickwright.warming import warm_up
+from tickwright_proto.errors import SimulationError
+from tickwright_proto.text import printable
+
+
+@click.command()
+@click.option("--ticks", type=click.IntRange(1), default=DEFAULT_TICKS, show_default=True, help="How long to run.")
+@click.option(
+    "--command-seed",
+    type=click.IntRange(0, 2**30),
+    default=0,
+    metavar="N",
+    help="Try other commands, load points and hash seeds.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
+@settings_options(*RULES, *WORLD)
+def command(configuration: Configuration, ticks: int, command_seed: int, as_json: bool) -> None:
+    """Test that a simulation is deterministic, or name the tick and field where it isn't.
+
+    One game runs under random commands in six processes, which must agree after every tick although they differ in
+    hash seed and clock, in being saved and loaded, in sharing their process, and in the questions they are asked.
+    """
+    factory = configuration.simulation
+    warm_up(factory())
+    with tick_progress("Checking", 0, ticks) as progress:
+        result = check(factory, ticks, command_seed=command_seed, progress=progress)
+    if as_json:
+        figures = msgspec.to_builtins(result)
+        if result.fault:
+            figures["fault"]["differences"] = list(map(msgspec.structs.asdict, result.fault.differences))
+        click.echo(json.dumps(figures))
+    elif result.fault:
+        for difference in result.fault.differences:
+            click.echo(printable(f"tick {result.fault.tick}, {difference}"))
+    else:
+        click.echo(
+            f"No fault in {result.ticks} ticks, with {result.commands_accepted} commands accepted, "
+            f"{result.commands_refused} refused and {result.loads} loads. Hash {result.hash}."
+        )
+        if not result.commands_accepted:
+            click.echo("No command was tested: have random_command() return some that are valid.")
+    if result.fault:
+        raise SimulationError(f"The check failed. {result.fault}")

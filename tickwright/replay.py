@@ -1,0 +1,126 @@
+"""Plays a save forward and seeks in it, without changing it."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+from typing import Self
+
+from tickwright_proto.simulation import Simulation
+from tickwright_proto.stepper import Stepper
+from tickwright_server.saves.format import StoredSnapshot
+from tickwright_server.saves.history import SaveHistory
+from tickwright_server.saves.rerun import Finding, Rerun, newest_intact
+from tickwright_server.saves.verification import MAX_FINDINGS, Verification, verify
+
+__all__ = ["Playback"]
+
+_TICKS_WORTH_A_LOAD = 120
+
+
+class Playback:
+    """Drives a fresh simulation through a save's history: `seek` says where to, and `advance` does the work.
+
+    It starts at `tick`, by default the first. A save that is being served is seen as it was when this was made.
+    """
+
+    def __init__(self, path: str | Path, simulation: Simulation, tick: int = 0) -> None:
+        self.simulation = simulation
+        self.stepper = Stepper(simulation)
+        self.stepper.recording = False
+        self.findings: deque[Finding] = deque(maxlen=MAX_FINDINGS)
+        """What was damaged or went otherwise than recorded, on the way so far."""
+        self._history = SaveHistory(path)
+        self.first_tick, self.last_tick = self._history.first_tick, self._history.last_tick
+        self.findings.extend(Finding("damage", self.last_tick, text) for text in self._history.damage)
+        self._damaged: set[StoredSnapshot] = set()
+        self.seek(tick)
+        try:
+            self._jump()
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def tick(self) -> int:
+        return self.simulation.state.tick
+
+    @property
+    def commands(self) -> int:
+        """Players' commands accepted in the save's life up to here."""
+        return self._rerun.commands
+
+    @property
+    def faithful(self) -> bool:
+        """Whether this is the world as it was played. It isn't where other rules ran, or after a desync."""
+        return self._rerun.faithful
+
+    def seek(self, tick: int) -> None:
+        """Set `target`, earlier or later, as near to `tick` as the history reaches."""
+        self.target = max(self.first_tick, min(tick, self.last_tick))
+
+    def advance(self, budget_s: float | None = None) -> bool:
+        """Work toward the target, overrunning the budget by one tick or one load at most. Returns whether it's there.
+
+        At the target, commands given while the game stood on that tick are applied, and later ones are not.
+        """
+        started_s = time.perf_counter()
+        if self._should_jump():
+            self._jump()
+        tick = self.tick
+        while self._rerun.advance(self.target, self._history.last_entry):
+            # Never stop between a tick and the commands that went in with it: no frame ever showed that state.
+            may_stop = self.tick > tick or not self._rerun.is_inside_entry
+            tick = self.tick
+            if may_stop and budget_s is not None and time.perf_counter() - started_s >= budget_s:
+                return False
+        return True
+
+    def step(self) -> None:
+        """From the target, run the next tick and the commands that went in with it, and nothing else."""
+        self.seek(self.target + 1)
+        while self.tick < self.target and self._rerun.advance(self.target, self._history.last_entry):
+            pass
+
+    def verify(self, progress: Callable[[int], None] = lambda tick: None) -> Verification:
+        """Run all history up to the target again, comparing it with the record, and end at the target."""
+        verification = verify(self._history, self.stepper, self.target, progress)
+        self._jump()
+        self.advance()
+        return verification
+
+    def close(self) -> None:
+        self._history.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _snapshots_to_target(self) -> list[StoredSnapshot]:
+        usable = (stored for stored in self._history.snapshots if stored not in self._damaged)
+        return [stored for stored in usable if stored.tick <= self.target]
+
+    def _should_jump(self) -> bool:
+        if self.target < self.tick:
+            return True
+        ahead = [
+            stored
+            for stored in self._snapshots_to_target()
+            if stored.number > self._start.number and stored.entry >= self._rerun.entry and stored.tick >= self.tick
+        ]
+        if not ahead:
+            return False
+        is_far = ahead[-1].tick - self.tick > _TICKS_WORTH_A_LOAD
+        return is_far or not self.faithful or any(stored.origin for stored in ahead)
+
+    def _jump(self) -> None:
+        candidates = self._snapshots_to_target()
+        self._start, snapshot = newest_intact(self._history, candidates, self._note)
+        self._damaged.update(stored for stored in candidates if stored.number > self._start.number)
+        self._rerun = Rerun(self._history, self.stepper, self._start, snapshot, self._note)
+
+    def _note(self, finding: Finding) -> None:
+        if finding not in self.findings:
+            self.findings.append(finding)
