@@ -18,6 +18,7 @@ from tickwright_proto.simulation import Chooser, Simulation
 from tickwright_proto.snapshot import Snapshot
 from tickwright_proto.transport import Connection, TransportListener
 from tickwright_server.manager import NetworkManager
+from tickwright_server.monitor import Monitor, MonitorSettings
 from tickwright_server.settings import GameSettings
 from tickwright_transport.memory import MemoryTransport
 from tickwright_transport.multiplex import MultiplexTransport
@@ -37,6 +38,8 @@ __all__ = [
     "KeyKind",
     "KeyUnit",
     "MemoryTransport",
+    "Monitor",
+    "MonitorSettings",
     "MultiplexTransport",
     "NetworkManager",
     "Phase",

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import logging
-import os
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -20,6 +19,7 @@ from tickwright_profiler.faults import FaultLog
 from tickwright_proto.errors import TickwrightError, TransportError
 from tickwright_server.monitor.access import Access
 from tickwright_server.monitor.connection import BoundedConnection
+from tickwright_transport.sockets import listen
 
 MAX_CONNECTIONS = 128
 MAX_SOCKETS = 32
@@ -66,7 +66,7 @@ class WebServer:
         self._for_any_name: set[str] = set()
         self._connections: list[ServerConnection] = []
         self._upgraded: set[ServerConnection] = set()
-        self._server: Server | None = None
+        self._servers: list[Server] = []
         self._faults = FaultLog()
 
     def get(self, path: str, handler: GetHandler, *, any_name: bool = False) -> None:
@@ -105,10 +105,13 @@ class WebServer:
                 admit(self)
 
         try:
-            self._server = await serve(
+            sockets = await listen(host, port)
+        except TransportError as error:
+            raise TransportError(f"{str(error).rstrip('.')} (the monitor port).") from error
+        for listener in sockets:
+            server = serve(
                 self._run_socket,
-                host,
-                port,
+                sock=listener,
                 create_connection=AdmittedConnection,
                 process_request=self._respond,
                 compression=None,
@@ -118,25 +121,20 @@ class WebServer:
                 max_queue=4,
                 logger=_library_log,
             )
-        except (OSError, OverflowError, UnicodeError) as error:
-            number = getattr(error, "errno", None) or 0
-            cause = os.strerror(number) if number > 0 else getattr(error, "strerror", None) or str(error)
-            raise TransportError(
-                f"The monitor port can't listen on {host}:{port}: {cause.lower().rstrip('.')}."
-            ) from error
-        return int(self._server.sockets[0].getsockname()[1])
+            self._servers.append(await server)
+        return int(sockets[0].getsockname()[1])
 
     async def stop(self) -> None:
-        server, self._server = self._server, None
-        if server is None:
+        servers, self._servers = self._servers, []
+        if not servers:
             return
-        server.close()
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(server.wait_closed(), _STOP_SECONDS)
+        for server in servers:
+            server.close()
+        closing = [asyncio.create_task(server.wait_closed()) for server in servers]
+        await asyncio.wait(closing, timeout=_STOP_SECONDS)
         for connection in self._connections.copy():
             connection.transport.abort()
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(server.wait_closed(), _STOP_SECONDS)
+        await asyncio.wait(closing, timeout=_STOP_SECONDS)
 
     def _admit(self, connection: ServerConnection) -> None:
         self._connections.append(connection)

@@ -1,0 +1,78 @@
+"""The monitor port of one game, and its routes."""
+
+import json
+from http import HTTPStatus
+from typing import Self
+
+from tickwright_server.manager import NetworkManager
+from tickwright_server.monitor.access import Access, parse_origins
+from tickwright_server.monitor.metrics import MetricsPage
+from tickwright_server.monitor.settings import MonitorSettings
+from tickwright_server.monitor.stats import StatsRequest, StatsSocket
+from tickwright_server.monitor.web import Query, Reply, WebServer
+from tickwright_transport.address import host_and_port
+
+_NOT_RUNNING = Reply("The game is starting, or has stopped.\n", status=HTTPStatus.SERVICE_UNAVAILABLE)
+
+
+class Monitor:
+    """Serves /healthz, /status, /metrics, /stats and the analyzer.
+
+    Start it before the manager and stop it after, so that it answers probes during the start and sees every record.
+    """
+
+    def __init__(
+        self,
+        manager: NetworkManager,
+        host: str = "127.0.0.1",
+        port: int = 9765,
+        *,
+        settings: MonitorSettings | None = None,
+    ) -> None:
+        settings = settings or MonitorSettings()
+        self.host = host
+        self.port = port
+        """After `start`, the real one, if 0 was given."""
+        self._manager = manager
+        self._metrics = MetricsPage(manager, settings.metrics_max_keys)
+        self._stats = StatsSocket(manager.performance_data_event)
+        self.web = WebServer(Access(parse_origins(settings.monitor_origins)))
+        self.web.get("/healthz", self._health, any_name=True)
+        self.web.get("/metrics", self._metrics.get, any_name=True)
+        self.web.get("/status", self._status)
+        self.web.socket("/stats", self._stats.serve, check=StatsRequest)
+
+    @property
+    def url(self) -> str:
+        """Its address, as seen from this machine."""
+        host = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http://{host_and_port(host, self.port)}"
+
+    async def start(self) -> None:
+        """Listen, or raise TransportError."""
+        self.port = await self.web.start(self.host, self.port)
+        self._manager.performance_data_event.subscribe(self._metrics.totals.add)
+
+    async def stop(self) -> None:
+        self._manager.performance_data_event.unsubscribe(self._metrics.totals.add)
+        await self._stats.flush()
+        await self.web.stop()
+
+    async def __aenter__(self) -> Self:
+        await self.start()
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.stop()
+
+    async def _health(self, _query: Query) -> Reply:
+        if not self._manager.running:
+            return _NOT_RUNNING
+        if not self._manager.healthy:
+            return Reply("The game's frames have stalled.\n", status=HTTPStatus.SERVICE_UNAVAILABLE)
+        return Reply("ok\n")
+
+    async def _status(self, _query: Query) -> Reply:
+        if not self._manager.running:
+            return _NOT_RUNNING
+        return Reply(json.dumps(self._manager.status()) + "\n", "application/json")
