@@ -53,10 +53,8 @@ class Submissions:
         if receipt.refusal is None:
             submission.accepted_at = now
             self._accepted.append(submission)
-        if submission.settled:
-            return None
-        submission.settled, submission.refusal = True, receipt.refusal
-        return submission
+        was_settled, submission.settled, submission.refusal = submission.settled, True, receipt.refusal
+        return None if was_settled else submission
 
     def forget_old(self, now: float) -> None:
         """Call only while the server is heard from, so that an outage doesn't age anything."""

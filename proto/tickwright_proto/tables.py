@@ -120,6 +120,9 @@ class State:
         self._hash_plan = []
         return table
 
+    def is_map_sized(self, name: str) -> bool:
+        return name in self._map_sized
+
     def resize(self, rows: Mapping[str, int]) -> None:
         """Give the named tables new lengths, keeping their rows, then have the simulation `bind` again."""
         if self.ticking:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
+from tickwright_profiler.analyzer.spikes import SpikeWatch
 from tickwright_profiler.stream import RecordReader, RecordStream
 from tickwright_profiler.summary import Summary
 from tickwright_proto.errors import TickwrightError
@@ -56,6 +57,8 @@ class NetworkManager:
         self._save_path = save
         self._stream = RecordStream()
         self.performance_data_event = self._stream.event
+        self.spikes = SpikeWatch()
+        self.performance_data_event += self.spikes.add
         self._shell: GameShell | None = None
         self._stop_requested = asyncio.Event()
         self._serving: asyncio.Task[None] | None = None
@@ -140,7 +143,7 @@ class NetworkManager:
 
     def status(self) -> dict[str, Any]:
         """What `/status` shows."""
-        return self._started.game.status()
+        return {**self._started.game.status(), "verdict": self.spikes.verdict().text}
 
     def authorize(self, admin_token: str, address: str) -> str | None:
         """None if this is the admin token, otherwise the reason to refuse. Wrong guesses are throttled."""
@@ -188,7 +191,7 @@ class NetworkManager:
                 shell.carry_out(shell.game.send_stats(merged))
 
     async def _log_stats(self, shell: GameShell) -> None:
-        log = StatsLog(self.simulation, shell.game.clock.pacer, time.monotonic())
+        log = StatsLog(self.simulation, shell.game.clock.pacer, self.spikes, time.monotonic())
         self.performance_data_event += log.add
         while True:
             await asyncio.sleep(self.settings.stats_seconds)

@@ -1,7 +1,8 @@
-"""The periodic lines in the server's log: Timing, CatchUp, and the simulation's own."""
+"""The periodic lines in the server's log: Timing, CatchUp, Lag, and the simulation's own."""
 
 import logging
 
+from tickwright_profiler.analyzer.spikes import SpikeWatch
 from tickwright_profiler.summary import Summary
 from tickwright_proto.pacing import CatchUpPacer
 from tickwright_proto.record import ProfilerConstants as Key
@@ -14,9 +15,10 @@ logger = logging.getLogger("tickwright.stats")
 class StatsLog:
     """It reads the records, so its durations are the very ones that every other subscriber sees."""
 
-    def __init__(self, simulation: Simulation, pacer: CatchUpPacer, now: float) -> None:
+    def __init__(self, simulation: Simulation, pacer: CatchUpPacer, spikes: SpikeWatch, now: float) -> None:
         self._simulation = simulation
         self._pacer = pacer
+        self._spikes = spikes
         self._summary = Summary()
         self._since = now
         self._since_tick = simulation.state.tick
@@ -47,6 +49,8 @@ class StatsLog:
                 totals[Key.TARGET_TICK_RATE],
             )
         self._write_catch_up()
+        if summary and (verdict := self._spikes.verdict()).trouble != "none":
+            logger.warning("Lag: %s", verdict.text)
         for line in self._simulation.stats_lines(summary.tick_data) if summary else ():
             logger.info("%s", line)
         self._since, self._since_tick, self._worst_tick_ns, self._worst_frame_ns = now, tick, 0, 0
