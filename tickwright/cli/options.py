@@ -1,6 +1,8 @@
 """The flags that stand for settings, declared once for every command that takes them."""
 
+import contextlib
 import functools
+import math
 import os
 from collections.abc import Callable
 from typing import Any
@@ -33,6 +35,17 @@ WORLD = ("seed", "colonists", "scenario")
 HOSTING = ("host", "port", "monitor-host", "monitor-port", "save", "speed", "password", "open")
 
 Handler = Callable[..., None]
+
+
+def _seconds(text: str) -> float:
+    """The type of a flag such as `--seconds`. Unlike click's FloatRange, it refuses `nan`."""
+    with contextlib.suppress(ValueError):
+        if 0 <= float(text) < math.inf:
+            return float(text)
+    raise ValueError(f"{text!r} is not a number of seconds, 0 or more.")
+
+
+SECONDS = click.types.FuncParamType(_seconds)
 
 
 def settings_options(*flags: str) -> Callable[[Handler], Handler]:

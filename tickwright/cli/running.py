@@ -2,9 +2,12 @@
 
 import asyncio
 import contextlib
+import logging
+import os
 import signal
+import sys
 from collections.abc import Callable, Coroutine, Iterator
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 Result = TypeVar("Result")
 
@@ -32,3 +35,10 @@ def on_stop_signal(stop: Callable[[], object]) -> Iterator[None]:
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
+
+
+def exit_unstarted() -> NoReturn:
+    """What a signal does during start-up: there is nothing to save yet, and a compiling thread can't be stopped."""
+    logging.getLogger("tickwright").info("Stopped while starting.")
+    sys.stdout.flush()
+    os._exit(0)

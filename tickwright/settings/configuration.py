@@ -4,7 +4,7 @@ import dataclasses
 import difflib
 import logging
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -46,17 +46,25 @@ class Configuration:
         self._variables.pop("config", None)
         file = file or environment.get(f"{PREFIX}CONFIG", "").strip()
         from_file = read_file(Path(file)) if file else {}
+        self._flags = flags
         self._written = {**from_file, **flags}
         self._given = {**from_file, **self._variables, **flags}
 
     def is_given(self, name: str) -> bool:
         return name in self._given
 
+    def is_flagged(self, name: str) -> bool:
+        return name in self._flags
+
     def read(self, kind: type[Kind]) -> Kind:
         return kind(**self._values(kind))
 
+    def groups(self) -> dict[str, type[Settings]]:
+        """Every settings class, by a title for its settings."""
+        return {**ENGINE_SETTINGS, "The simulation": self._simulation_settings}
+
     @cached_property
-    def simulation_settings(self) -> type[SimulationSettings]:
+    def _simulation_settings(self) -> type[SimulationSettings]:
         """The chosen simulation's settings class. This imports its rules."""
         return simulation_class(self.read(ProgramSettings).simulation, Path.cwd()).settings_type
 
@@ -65,7 +73,7 @@ class Configuration:
         """Makes the chosen simulation. Only now are all names known, so this is where a wrong one is refused."""
         program = self.read(ProgramSettings)
         self._check_names(program.simulation)
-        return SimulationFactory(program.simulation, self._values(self.simulation_settings), program.mods)
+        return SimulationFactory(program.simulation, self._values(self._simulation_settings), program.mods)
 
     def overruled_by(self, world: Mapping[str, Any]) -> list[str]:
         """A sentence for each setting that was given in vain, since the world was made with another value."""
@@ -81,7 +89,9 @@ class Configuration:
         return {field.name: self._given[field.name].read(field) for field in fields if field.name in self._given}
 
     def _check_names(self, simulation: str) -> None:
-        known = _names([*ENGINE_SETTINGS.values(), self.simulation_settings])
+        known = [field.name for kind in self.groups().values() for field in dataclasses.fields(kind)]
+        if shared := [name for name in known if known.count(name) > 1]:
+            raise SettingsError(f"{simulation} declares {shared[0]}, which is a setting of the server; rename it.")
         for name, given in self._written.items():
             if name not in known:
                 nearest = difflib.get_close_matches(name, known, n=1)
@@ -91,7 +101,3 @@ class Configuration:
         for name, given in self._variables.items():
             if name not in known and (nearest := difflib.get_close_matches(name, known, n=1, cutoff=0.75)):
                 log.warning("%s is not a setting; did you mean %s?", given.origin, PREFIX + nearest[0].upper())
-
-
-def _names(kinds: Iterable[type[Settings]]) -> list[str]:
-    return [field.name for kind in kinds for field in dataclasses.fields(kind)]

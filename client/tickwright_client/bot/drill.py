@@ -1,0 +1,36 @@
+"""The desync drill: altering one field of a replica, so that its detection and repair can be watched."""
+
+import logging
+
+from tickwright_proto.simulation import Simulation
+from tickwright_proto.tables import State
+
+log = logging.getLogger("tickwright.bot")
+
+
+def corrupt_next_tick(simulation: Simulation) -> None:
+    """Flip one bit as the next tick ends. Any earlier, the tick might overwrite it before it is hashed."""
+    pending = True
+
+    def corrupt() -> None:
+        nonlocal pending
+        if pending:
+            pending = False
+            _flip_bit(simulation.state)
+
+    if systems := list(simulation.systems):
+        simulation.hook(simulation.systems[systems[-1]], after=corrupt)
+    else:
+        corrupt()
+
+
+def _flip_bit(state: State) -> None:
+    tables = [table for table in state if table.rows and table.columns]
+    if not tables:
+        log.warning("Drill: this simulation has no state to alter.")
+        return
+    # The table with the fewest rows, since of a map-sized one each tick hashes only a share.
+    table = min(tables, key=len)
+    column = table.columns[0].name
+    table[column].flat[0] ^= 1
+    log.warning("Drill: altered %s.%s of row 0 in tick %d.", table.name, column, state.tick + 1)

@@ -1,0 +1,111 @@
+"""Clients that play by themselves."""
+
+import asyncio
+import logging
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from tickwright_client.bot.drill import corrupt_next_tick
+from tickwright_client.client import Client
+from tickwright_client.replica import Phase
+from tickwright_proto.commands import Command
+from tickwright_proto.errors import TickwrightError
+from tickwright_proto.simulation import Simulation
+
+FIRST_ORDER_SECONDS = (0.2, 0.8)
+ORDER_INTERVAL_SECONDS = (1.0, 3.0)
+SETTLE_SECONDS = 2.0
+"""How long a bot that is leaving waits for its last receipt."""
+_POLL_SECONDS = 0.05
+
+log = logging.getLogger("tickwright.bot")
+
+
+class Bot:
+    def __init__(self, client: Client, *, plays: bool = True, corrupt_after_seconds: float | None = None) -> None:
+        self.client = client
+        self._plays = plays
+        self._corrupt_after_seconds = corrupt_after_seconds
+        self._chooser = random.Random()
+        self._receipt: asyncio.Future[str | None] | None = None
+
+    def report(self) -> dict[str, Any]:
+        simulation = self.client.simulation
+        place = {"name": self.client.name, "tick": simulation.state.tick, "hash": simulation.hash()}
+        return place | asdict(self.client.counters)
+
+    async def play(self, stop: asyncio.Event) -> None:
+        """Give orders until `stop`, then leave. Raises TickwrightError if the server lets the client go first."""
+        endings = [asyncio.create_task(stop.wait()), asyncio.create_task(self.client.wait_stopped())]
+        tasks: list[asyncio.Task[Any]] = list(endings)
+        if self._plays:
+            tasks.append(asyncio.create_task(self._give_orders()))
+        if self._corrupt_after_seconds is not None:
+            tasks.append(asyncio.create_task(self._drill(self._corrupt_after_seconds)))
+        try:
+            while not any(ending.done() for ending in endings):
+                done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+                for task in done:
+                    tasks.remove(task)
+                    task.result()
+        finally:
+            for task in tasks:
+                task.cancel()
+            await self._leave()
+
+    async def _leave(self) -> None:
+        # With its last order answered, the counts of both ends agree.
+        if self._receipt and self.client.phase is not Phase.ENDED:
+            await asyncio.wait([self._receipt], timeout=SETTLE_SECONDS)
+        await self.client.stop()
+
+    async def _give_orders(self) -> None:
+        next_command = _strategy(self.client.simulation, self._chooser)
+        await asyncio.sleep(self._chooser.uniform(*FIRST_ORDER_SECONDS))
+        while True:
+            await self._until_live()
+            if (command := next_command()) is not None:
+                self._receipt = self.client.send(command)
+                # One order at a time, so that none pile up while the link is down.
+                await asyncio.wait([self._receipt])
+            await asyncio.sleep(self._chooser.uniform(*ORDER_INTERVAL_SECONDS))
+
+    async def _drill(self, after_seconds: float) -> None:
+        await asyncio.sleep(after_seconds)
+        await self._until_live()
+        corrupt_next_tick(self.client.simulation)
+
+    async def _until_live(self) -> None:
+        while self.client.phase is not Phase.LIVE:  # noqa: ASYNC110 - a client has no event for its phase
+            await asyncio.sleep(_POLL_SECONDS)
+
+
+async def run_bots(bots: Sequence[Bot], stop: asyncio.Event, seconds: float | None = None) -> None:
+    """Join, and play until `stop` is set, which happens by itself `seconds` after the first join.
+
+    If the first bot can't join, that is raised at once. A later failure ends one bot, and is raised at the end.
+    """
+    failures: list[TickwrightError] = []
+
+    async def join_and_play(bot: Bot) -> None:
+        try:
+            if bot is not bots[0]:
+                await bot.client.start()
+            await bot.play(stop)
+        except TickwrightError as error:
+            failures.append(error)
+            if len(failures) < len(bots) and not stop.is_set():
+                log.warning("%s is out: %s", bot.client.name, error)
+
+    await bots[0].client.start()
+    if seconds is not None:
+        asyncio.get_running_loop().call_later(seconds, stop.set)
+    await asyncio.gather(*map(join_and_play, bots))
+    if failures:
+        raise failures[0]
+
+
+def _strategy(simulation: Simulation, chooser: random.Random) -> Callable[[], Command | None]:
+    return lambda: simulation.random_command(chooser)

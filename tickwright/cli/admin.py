@@ -1,0 +1,99 @@
+"""`tickwright admin`: one action on a running server."""
+
+import asyncio
+import json
+from collections.abc import Mapping
+from typing import Any, cast, get_args
+
+import click
+
+from tickwright.cli.options import settings_options
+from tickwright.cli.running import run
+from tickwright.credentials import admin_token_for
+from tickwright.settings.configuration import Configuration
+from tickwright.settings.host import ProgramSettings
+from tickwright_proto.codec import decode_from_server, encode
+from tickwright_proto.errors import TickwrightError, TransportError
+from tickwright_proto.messages import MAX_TEXT_LENGTH, PROTOCOL_VERSION, Action, Control, Goodbye, Hello, Reply
+from tickwright_proto.text import printable
+from tickwright_transport.websocket_client import WebSocketClientTransport
+
+REPLY_TIMEOUT_SECONDS = 60
+_ARGUMENTS = {"speed": "a speed from 0 to 4", "kick": "a name", "ban": "a name", "unban": "a name", "say": "a text"}
+
+
+@click.command()
+@click.argument("url")
+@click.argument("action", type=click.Choice(get_args(Action), case_sensitive=False), metavar="ACTION")
+@click.argument("words", nargs=-1, metavar="[ARGUMENT]")
+@click.option("--json", "as_json", is_flag=True, help="Print the answer as one JSON object.")
+@settings_options()
+def command(configuration: Configuration, url: str, action: str, words: tuple[str, ...], as_json: bool) -> None:
+    """Do one of these on the server at URL, its game port.
+
+    \b
+      status            the tick, the speed and who is connected
+      pause, resume     hold the game, or go on at the earlier speed
+      speed N           0 (paused) to 4
+      save              write a snapshot now
+      kick NAME         end a connection
+      ban NAME          kick, and refuse from now on; `unban NAME` lifts it
+      say TEXT          write in the chat
+      stop              save and exit
+
+    On the server's own machine the admin token is found by itself. Elsewhere, set TICKWRIGHT_ADMIN_TOKEN.
+    """
+    argument = " ".join(words)
+    if action in _ARGUMENTS and not argument.strip():
+        raise click.UsageError(f"{action} needs {_ARGUMENTS[action]}.")
+    if action not in _ARGUMENTS and words:
+        raise click.UsageError(f"{action} takes no argument.")
+    if len(argument) > MAX_TEXT_LENGTH:
+        raise click.UsageError(f"{action} takes at most {MAX_TEXT_LENGTH} characters, not {len(argument)}.")
+    reply = run(_ask(url, Control(1, cast(Action, action), argument), configuration))
+    if not reply.ok:
+        raise TickwrightError(reply.text)
+    if as_json:
+        click.echo(json.dumps(reply.status or {"text": reply.text}))
+        return
+    for line in _status_lines(reply.status) if reply.status else [reply.text]:
+        click.echo(printable(line))
+
+
+async def _ask(url: str, control: Control, configuration: Configuration) -> Reply:
+    link = WebSocketClientTransport(url, ca_file=configuration.read(ProgramSettings).ca_file or None)
+    await link.connect()
+    try:
+        link.send(encode(Hello(PROTOCOL_VERSION, "admin", admin_token=admin_token_for(url, configuration))))
+        link.send(encode(control))
+        async with asyncio.timeout(REPLY_TIMEOUT_SECONDS):
+            while True:
+                match decode_from_server(await link.receive()):
+                    case Reply() as reply:
+                        return reply
+                    case Goodbye(reason=reason):
+                        raise TransportError(reason)
+    except TimeoutError:
+        raise TransportError(f"{link.url} didn't answer within {REPLY_TIMEOUT_SECONDS} seconds.") from None
+    finally:
+        await link.close()
+
+
+def _status_lines(status: Mapping[str, Any]) -> list[str]:
+    pace = f"paused ({'; '.join(status['pause_reasons'])})" if status["paused"] else f"speed {status['speed']}"
+    facts = {
+        "Tick": f"{status['tick']}, {pace}",
+        "Hash": status["hash"],
+        "Commands": status["commands"],
+        "Desyncs": status["desyncs"],
+        "Lag": status.get("verdict"),
+        "Slowing for": status["slowing_for"],
+        "Banned": ", ".join(status["bans"]) or None,
+        "Clients": len(status["clients"]),
+    }
+    width = max((len(client["name"]) for client in status["clients"]), default=0)
+    return [f"{label:<12}{value}" for label, value in facts.items() if value is not None] + [
+        f"  {client['name']:<{width}}  {client['role']:<9}  {client['lag_ticks']:>4} ticks behind"
+        f"  {client['rtt_ms']:>6.1f} ms round trip"
+        for client in status["clients"]
+    ]

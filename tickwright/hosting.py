@@ -1,0 +1,150 @@
+"""A game with its two ports, its save and its secrets, as `serve`, `demo` and `play` all host it."""
+
+import contextlib
+import dataclasses
+import gc
+import logging
+import shlex
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from tickwright.credentials import admin_token_of_server, keep_secret, new_password, read_secret
+from tickwright.loading import COLONY, SimulationFactory
+from tickwright.settings.configuration import Configuration
+from tickwright.settings.host import HostSettings
+from tickwright.warming import warm_up
+from tickwright_proto.errors import SaveError, SettingsError, TransportError
+from tickwright_proto.warmup import run_detached
+from tickwright_server.manager import NetworkManager
+from tickwright_server.monitor import Monitor
+from tickwright_server.monitor.settings import MonitorSettings
+from tickwright_server.settings import GameSettings
+from tickwright_transport import sockets, tls
+from tickwright_transport.address import host_and_port, is_loopback, parse_ip
+from tickwright_transport.settings import WebSocketSettings
+from tickwright_transport.websocket import WebSocketTransport
+
+log = logging.getLogger("tickwright.hosting")
+
+
+@dataclass(frozen=True)
+class Password:
+    text: str = dataclasses.field(repr=False)
+    file: Path | None = None
+    """Where it is kept, if it was generated."""
+    is_new: bool = False
+
+
+@dataclass(frozen=True)
+class Hosted:
+    manager: NetworkManager
+    simulation: SimulationFactory
+    save: Path
+    monitor_url: str
+    _transport: WebSocketTransport
+    _password: Password
+
+    @property
+    def url(self) -> str:
+        """Where a client on this machine connects."""
+        return self._transport.url
+
+    @property
+    def password(self) -> str:
+        return self._password.text
+
+    @property
+    def admin_token(self) -> str:
+        return self.manager.settings.admin_token
+
+    def invitation(self) -> list[str]:
+        """Lines that say how to join. They hold the password only on the start that generated it."""
+        transport, password, simulation = self._transport, self._password, self.simulation
+        address = parse_ip(transport.host)
+        everywhere = not transport.host or (address is not None and address.is_unspecified)
+        url = f"{self.url.partition(':')[0]}://{host_and_port('HOST', transport.port)}" if everywhere else self.url
+        words = ["play", url] if simulation.target == COLONY else ["bot", url, "--simulation", simulation.target]
+        for mod in simulation.mods:
+            words += ["--mod", mod]
+        if password.text:
+            words += ["--password", password.text if password.is_new else "PASSWORD"]
+        lines = [f"To join: tickwright {shlex.join(words)}"]
+        if everywhere:
+            lines.append("HOST is the name or address by which the players reach this machine.")
+        elif is_loopback(transport.host):
+            lines.append("Only this machine can join; to let others in, start with --host 0.0.0.0.")
+        if password.is_new:
+            lines.append(f"That password was generated and is shown only now. It is kept in {password.file}.")
+        elif password.file:
+            lines.append(f"The password is in {password.file}.")
+        return lines
+
+
+@contextlib.asynccontextmanager
+async def hosting(
+    configuration: Configuration, *, save: str | Path | None = None, any_ports: bool = False
+) -> AsyncIterator[Hosted]:
+    """Run a game for the length of the block, and save it at the end.
+
+    `save` overrides the setting. With `any_ports`, a default port that is taken gives way to a free one.
+    """
+    host, game = configuration.read(HostSettings), configuration.read(GameSettings)
+    port_settings, monitor_settings = configuration.read(WebSocketSettings), configuration.read(MonitorSettings)
+    simulation = configuration.simulation
+    save_file = _save_file(str(save or host.save))
+
+    # Whatever can be wrong with the ports shows now, rather than after a compile and a new save.
+    port = await _usable_port(host.host, host.port, any_ports and not configuration.is_given("port"))
+    monitor_port = await _usable_port(
+        host.monitor_host, host.monitor_port, any_ports and not configuration.is_given("monitor_port")
+    )
+    if port and port == monitor_port:
+        raise SettingsError(f"The game and the monitor can't share port {port}; change port or monitor_port.")
+    if port_settings.tls_certificate_file:
+        tls.server_context(port_settings.tls_certificate_file, port_settings.tls_key_file)
+
+    password = _password(game.password, host, save_file)
+    game = dataclasses.replace(game, password=password.text, admin_token=admin_token_of_server(configuration))
+    transport = WebSocketTransport(host.host, port, settings=port_settings)
+    manager = NetworkManager(simulation, transport, save=save_file, settings=game)
+    async with Monitor(manager, host.monitor_host, monitor_port, settings=monitor_settings) as monitor:
+        await run_detached(lambda: warm_up(manager.simulation))
+        gc.collect()
+        async with manager:
+            # Start-up leaves very many objects that live for good, and each full collection would walk them all.
+            gc.freeze()
+            # Only now, so that a start that fails doesn't leave behind a password that nobody has seen.
+            if password.file and password.is_new:
+                keep_secret(password.file, password.text)
+            for report in configuration.overruled_by(manager.simulation.settings.world_values()):
+                log.warning("%s", report)
+            yield Hosted(manager, simulation, save_file, monitor.url, transport, password)
+
+
+def _save_file(name: str) -> Path:
+    if not name:
+        raise SettingsError("save must name a file; for a game that isn't kept, run `tickwright demo`.")
+    # Folders aren't made: a missing one is more likely a typo or an unmounted volume than a wish for a new world.
+    if not Path(name).parent.is_dir():
+        raise SaveError(f"The folder {Path(name).parent} doesn't exist, so the save can't be kept there.")
+    return Path(name)
+
+
+async def _usable_port(host: str, port: int, or_any: bool) -> int:
+    try:
+        for listening in await sockets.listen(host, port):
+            listening.close()
+    except TransportError:
+        if or_any:
+            return 0
+        raise
+    return port
+
+
+def _password(given: str, host: HostSettings, save: Path) -> Password:
+    if given or host.open or is_loopback(host.host):
+        return Password(given)
+    file = save.with_name(f"{save.name}.password")
+    kept = read_secret(file)
+    return Password(kept or new_password(), file, is_new=not kept)
