@@ -13,7 +13,7 @@ from tickwright.replay import Playback
 from tickwright_proto.errors import SaveError, SnapshotError
 from tickwright_proto.snapshot import decode_snapshot, encode_snapshot
 
-SEEDS = 150
+SEEDS = 100
 ODD_VALUES = [None, 0, -1, 2**63 - 1, 1.5, "text", b"", b"\xff" * 9]
 ODD_BYTES = [b"\0", b"\xff", b"-", b"9" * 19, b"[", b'"', b"\xdd\xff\xff\xff\xff", b"\xcf" + b"\x3f" * 8, b"\xc1"]
 

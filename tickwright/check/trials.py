@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from tickwright.check.results import Fault
+from tickwright.importing import describe
 from tickwright.loading import SimulationFactory
 from tickwright_proto.codec import pack_command, unpack_command
 from tickwright_proto.commands import SERVER, Command
@@ -28,6 +29,10 @@ Answer = TypeVar("Answer")
 
 class FaultError(Exception):
     """Its one argument is the Fault."""
+
+    @classmethod
+    def raised(cls, error: Exception, tick: int) -> "FaultError":
+        return cls(Fault(tick, "error", f"The rules raised {describe(error)}."))
 
 
 class Plain:
@@ -63,9 +68,12 @@ class Plain:
 
     def stray(self, stepper: Stepper) -> None:
         """Take a game one tick along a path of its own."""
-        if (command := stepper.simulation.random_command(self.chooser)) is not None:
-            stepper.submit(unpack_command(pack_command(command)), 1)
-        stepper.step()
+        try:
+            if (command := stepper.simulation.random_command(self.chooser)) is not None:
+                stepper.submit(unpack_command(pack_command(command)), 1)
+            stepper.step()
+        except Exception as error:
+            raise FaultError.raised(error, stepper.simulation.state.tick + 1) from error
 
 
 class Queried(Plain):

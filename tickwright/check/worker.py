@@ -10,9 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
-from tickwright.check.results import Fault
 from tickwright.check.trials import FaultError, Plain
-from tickwright.importing import describe
 from tickwright.loading import SimulationFactory
 from tickwright_proto.errors import SimulationError, TickwrightError
 
@@ -100,7 +98,7 @@ def serve(odd_clocks: bool) -> None:
                     answer = SimulationError(str(error))
                 else:
                     tick = trial.simulation.state.tick + 1 if trial and method != "begin" else 0
-                    answer = FaultError(Fault(tick, "error", f"The rules raised {describe(error)}."))
+                    answer = FaultError.raised(error, tick)
             pickle.dump(answer, answers)
             answers.flush()
 
