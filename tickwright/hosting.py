@@ -13,9 +13,8 @@ from tickwright.credentials import admin_token_of_server, keep_secret, new_passw
 from tickwright.loading import COLONY, SimulationFactory
 from tickwright.settings.configuration import Configuration
 from tickwright.settings.host import HostSettings
-from tickwright.warming import warm_up
 from tickwright_proto.errors import SaveError, SettingsError, TransportError
-from tickwright_proto.warmup import run_detached
+from tickwright_proto.warmup import warm_up
 from tickwright_server.manager import NetworkManager
 from tickwright_server.monitor import Monitor
 from tickwright_server.monitor.settings import MonitorSettings
@@ -109,7 +108,7 @@ async def hosting(
     transport = WebSocketTransport(host.host, port, settings=port_settings)
     manager = NetworkManager(simulation, transport, save=save_file, settings=game)
     async with Monitor(manager, host.monitor_host, monitor_port, settings=monitor_settings) as monitor:
-        await run_detached(lambda: warm_up(manager.simulation))
+        await warm_up(manager.simulation)
         gc.collect()
         async with manager:
             # Start-up leaves very many objects that live for good, and each full collection would walk them all.

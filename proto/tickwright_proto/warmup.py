@@ -1,8 +1,9 @@
-"""Slow work before a game is served or joined, kept from holding up the event loop or the exit."""
+"""Slow work before a game is served or joined: shown as it goes, and holding up neither the event loop nor the exit."""
 
 import asyncio
 import concurrent.futures
 import logging
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -12,7 +13,8 @@ from tickwright_proto.simulation import Simulation
 
 Result = TypeVar("Result")
 
-_PROGRESS_SECONDS = 2.0
+_BAR_WIDTH = 30
+_LOG_INTERVAL_SECONDS = 3.0
 
 logger = logging.getLogger("tickwright.rules")
 
@@ -33,13 +35,33 @@ async def run_detached(work: Callable[[], Result]) -> Result:
 
 
 async def warm_up(simulation: Simulation, on_progress: Callable[[float], None] = lambda share: None) -> None:
-    next_report = 0.0
+    await run_detached(lambda: warm_up_blocking(simulation, on_progress))
+
+
+def warm_up_blocking(simulation: Simulation, on_progress: Callable[[float], None] = lambda share: None) -> None:
+    """Have the simulation compile, with a bar on a terminal and log entries elsewhere. Silent if it is quick."""
+    started = time.monotonic()
+    logged_at: float | None = None
+    # A program that embeds the engine and wants no log gets no bar either.
+    has_bar = logger.isEnabledFor(logging.INFO) and sys.stderr is not None and sys.stderr.isatty()
 
     def report(done: int, total: int) -> None:
-        nonlocal next_report
-        on_progress(done / max(total, 1))
-        if done == total or time.monotonic() >= next_report:
-            next_report = time.monotonic() + _PROGRESS_SECONDS
-            logger.info("Compiling the rules, which only a first start does: %d of %d.", done, total)
+        nonlocal logged_at
+        now, share = time.monotonic(), done / max(total, 1)
+        on_progress(share)
+        if logged_at is None:
+            logger.info("Compiling the rules for this machine, which only the first start does.")
+            logged_at = now
+        if has_bar:
+            print(f"\r[{'#' * int(share * _BAR_WIDTH):.<{_BAR_WIDTH}}] {share:4.0%}", end="", file=sys.stderr)
+        elif now - logged_at >= _LOG_INTERVAL_SECONDS:
+            logger.info("Compiling: %d of %d.", done, total)
+            logged_at = now
 
-    await run_detached(lambda: simulation.warm_up(report))
+    try:
+        simulation.warm_up(report)
+    finally:
+        if has_bar and logged_at is not None:
+            print(file=sys.stderr)
+    if logged_at is not None:
+        logger.info("Compiled in %.0f s.", time.monotonic() - started)

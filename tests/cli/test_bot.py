@@ -42,7 +42,7 @@ def test_spectators_are_numbered_send_nothing_and_end_on_the_servers_hash(proces
 def test_the_drill_is_detected_named_and_repaired(processes):
     server = processes.serve(*WALKERS)
     bot = processes.start("bot", server.url, *WALKERS, "--corrupt-after", "0.1", "--json")
-    server.wait_for_output("shedding")
+    server.wait_for(lambda: "walkers" in server.stderr, "its report")
     bot.wait_for(lambda: playing(server), "it played again")
     bot.popen.send_signal(signal.SIGINT)
     assert bot.wait() == 0

@@ -1,9 +1,11 @@
 import json
 import logging
 import re
+import subprocess
+import sys
 from datetime import datetime
 
-from tickwright.logs import configure_logs
+from tickwright.logs import MAX_WAITING_ENTRIES, configure_logs
 
 HOSTILE = "hi\n2030-01-01T00:00:00.000Z ERROR   forged\r\x1b[2J\x9b\x7f\u2028\u202e"
 ENTRY = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z (INFO|ERROR) ")
@@ -43,3 +45,40 @@ def test_debugging_leaves_out_the_libraries_which_would_quote_secrets(capsys):
     log.debug("ours")
     logging.getLogger("websockets.client").debug("> BINARY password")
     assert [line.split()[-1] for line in capsys.readouterr().err.splitlines()] == ["ours"]
+
+
+FLOOD = """
+import logging, sys
+from tickwright.logs import configure_logs, logs_that_never_block
+configure_logs()
+with logs_that_never_block():
+    for number in range(10_000):
+        logging.getLogger("tickwright").info("entry %d", number)
+    print("not blocked", flush=True)
+    while sys.stdin.readline():
+        logging.getLogger("tickwright").info("later")
+"""
+
+
+def flood():
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    process = subprocess.Popen([sys.executable, "-c", FLOOD], text=True, **pipes)
+    assert process.stdout.readline() == "not blocked\n"
+    return process
+
+
+def test_a_log_that_nobody_reads_holds_up_neither_the_work_nor_the_exit():
+    with flood() as process:
+        process.stdin.close()
+        assert process.wait(60) == 0
+
+
+def test_dropped_entries_are_counted_once_the_log_is_read_again():
+    with flood() as process:
+        kept = [process.stderr.readline() for _ in range(MAX_WAITING_ENTRIES)]
+        print(file=process.stdin, flush=True)
+        while not kept[-1].endswith("later\n"):
+            kept.append(process.stderr.readline())
+    dropped = sum(int(count) for count in re.findall(r"Dropped (\d+) entries", "".join(kept)))
+    assert dropped > 0
+    assert dropped + sum(" entry " in line for line in kept) == 10_000

@@ -11,11 +11,10 @@ from tickwright.cli.options import RULES, SECONDS, settings_options
 from tickwright.cli.running import exit_unstarted, on_stop_signal, run
 from tickwright.settings.configuration import Configuration
 from tickwright.settings.host import ProgramSettings
-from tickwright.warming import warm_up
 from tickwright_client.bot.runner import Bot, run_bots
 from tickwright_client.client import Client
 from tickwright_proto.text import printable
-from tickwright_proto.warmup import run_detached
+from tickwright_proto.warmup import warm_up
 from tickwright_server.settings import GameSettings
 from tickwright_transport.websocket_client import WebSocketClientTransport
 
@@ -70,6 +69,9 @@ def command(
 async def _play(bots: list[Bot], seconds: float | None) -> None:
     first, stop = bots[0].client, asyncio.Event()
     with on_stop_signal(lambda: stop.set() if first.has_world else exit_unstarted()):
-        await run_detached(lambda: warm_up(first.simulation))
+        # A wrong address shows now, rather than after a compile.
+        await first.transport.connect()
+        await first.transport.close()
+        await warm_up(first.simulation)
         gc.freeze()
         await run_bots(bots, stop, seconds)

@@ -10,9 +10,9 @@ from tickwright.check.comparison import DEFAULT_TICKS
 from tickwright.cli.options import RULES, WORLD, settings_options
 from tickwright.cli.progress import tick_progress
 from tickwright.settings.configuration import Configuration
-from tickwright.warming import warm_up
 from tickwright_proto.errors import SimulationError
 from tickwright_proto.text import printable
+from tickwright_proto.warmup import warm_up_blocking
 
 
 @click.command()
@@ -33,7 +33,7 @@ def command(configuration: Configuration, ticks: int, command_seed: int, as_json
     hash seed and clock, in being saved and loaded, in sharing their process, and in the questions they are asked.
     """
     factory = configuration.simulation
-    warm_up(factory())
+    warm_up_blocking(factory())
     with tick_progress("Checking", 0, ticks) as progress:
         result = check(factory, ticks, command_seed=command_seed, progress=progress)
     if as_json:

@@ -29,8 +29,8 @@ def _flip_bit(state: State) -> None:
     if not tables:
         log.warning("Drill: this simulation has no state to alter.")
         return
-    # The table with the fewest rows, since of a map-sized one each tick hashes only a share.
-    table = min(tables, key=len)
+    # A map-sized table is the last resort, since each tick hashes only a share of it.
+    table = min(tables, key=lambda table: state.is_map_sized(table.name))
     column = table.columns[0].name
     table[column].flat[0] ^= 1
     log.warning("Drill: altered %s.%s of row 0 in tick %d.", table.name, column, state.tick + 1)
