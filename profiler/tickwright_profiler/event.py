@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from typing import Self, TypeAlias
 
+from tickwright_profiler.batches import Batch, Batcher
 from tickwright_profiler.faults import FaultLog
 from tickwright_profiler.queues import ThreadQueue
 from tickwright_proto.errors import TickwrightError
@@ -39,6 +40,7 @@ class StatsEvent:
         """Records that the queues of this event's subscribers have dropped, in all."""
         # Changed in place by single operations, since any thread and the garbage collector may unsubscribe.
         self._subscriptions: list[_Subscription] = []
+        self._batcher = Batcher()
 
     def __iadd__(self, callback: Subscriber) -> Self:
         self.subscribe(callback)
@@ -68,6 +70,23 @@ class StatsEvent:
                 if subscription.queue:
                     subscription.queue.discard()
                 return
+
+    def subscribe_batches(self, listener: Callable[[Batch], None]) -> None:
+        """For the engine's own sums. Call `flush_batches` before reading what `listener` has gathered."""
+        self._batcher.flush()
+        if not self._batcher.listeners:
+            self.subscribe(self._batcher.add)
+        self._batcher.listeners.append(listener)
+
+    def unsubscribe_batches(self, listener: Callable[[Batch], None]) -> None:
+        self._batcher.flush()
+        with contextlib.suppress(ValueError):
+            self._batcher.listeners.remove(listener)
+        if not self._batcher.listeners:
+            self.unsubscribe(self._batcher.add)
+
+    def flush_batches(self) -> None:
+        self._batcher.flush()
 
     def emit(self, data: ProfilerTickData) -> None:
         for subscription in self._subscriptions.copy():

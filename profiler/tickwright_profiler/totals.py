@@ -1,12 +1,13 @@
-"""What Prometheus is told: every record since the start, as plain sums. Adding a record is the cost of each tick."""
+"""What Prometheus is told: every record since the start, as plain sums."""
 
 import time
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable
 
+from tickwright_profiler.batches import Batch
 from tickwright_profiler.summary import Summary
-from tickwright_proto.record import ENGINE_KEYS, KeyKind, ProfilerTickData, key_spec
+from tickwright_proto.record import ENGINE_KEYS, KeyKind, key_spec
 from tickwright_proto.record import ProfilerConstants as Key
 
 BUCKETS_NS = tuple(
@@ -33,15 +34,15 @@ class Histogram:
         self.worst_ns = 0
         """Since its owner last took it."""
 
-    def add(self, duration_ns: int) -> None:
-        self.counts[bisect_left(BUCKETS_NS, duration_ns)] += 1
-        self.sum_ns += duration_ns
-        if duration_ns > self.worst_ns:
-            self.worst_ns = duration_ns
+    def add_all(self, durations_ns: list[int]) -> None:
+        for duration_ns in durations_ns:
+            self.counts[bisect_left(BUCKETS_NS, duration_ns)] += 1
+        self.sum_ns += sum(durations_ns)
+        self.worst_ns = max([self.worst_ns, *durations_ns])
 
 
 class Totals:
-    """Subscribe `add`, and call `read` for a scrape."""
+    """Subscribe `add` to the batches, and call `read` for a scrape."""
 
     WORST_TICK = "tickDuration.worst"
     """The longest recent tick, among what `read` returns."""
@@ -57,15 +58,12 @@ class Totals:
         self._last_seen: dict[str, float] = {}
         self._maxima: deque[tuple[int, dict[str, int]]] = deque()
 
-    def add(self, record: ProfilerTickData) -> None:
-        self._recent.add(record)
-        figures = record.tick_data
-        if figures.get(Key.TICKS):
-            self.ticks.add(figures[Key.TICK_DURATION])
-        if figures.get(Key.FRAMES):
-            self.frames.add(figures[Key.FRAME_DURATION])
-            if self._clock() - self._folded_at >= _FOLD_SECONDS:
-                self._fold()
+    def add(self, batch: Batch) -> None:
+        self._recent.add(batch.merged)
+        self.ticks.add_all(batch.tick_durations_ns)
+        self.frames.add_all(batch.frame_durations_ns)
+        if self._clock() - self._folded_at >= _FOLD_SECONDS:
+            self._fold()
 
     def read(self) -> dict[str, int]:
         """Each key's total, latest level or recent maximum, in the order in which the keys first came."""

@@ -36,6 +36,7 @@ class MetricsPage:
 
     def _families(self, chosen: KeySelection | None) -> Iterator[Metric]:
         manager = self._manager
+        manager.performance_data_event.flush_batches()
         # Both are read before the first pause, so that they tell of the same tick.
         records = RecordMetrics(self.totals, max_keys=self._max_keys, chosen=chosen, live=manager.profiler_enabled)
         yield from [*self._counts(), *(self._game() if manager.running else ())]

@@ -51,10 +51,10 @@ class Monitor:
     async def start(self) -> None:
         """Listen, or raise TransportError."""
         self.port = await self.web.start(self.host, self.port)
-        self._manager.performance_data_event.subscribe(self._metrics.totals.add)
+        self._manager.performance_data_event.subscribe_batches(self._metrics.totals.add)
 
     async def stop(self) -> None:
-        self._manager.performance_data_event.unsubscribe(self._metrics.totals.add)
+        self._manager.performance_data_event.unsubscribe_batches(self._metrics.totals.add)
         await self._stats.flush()
         await self.web.stop()
 

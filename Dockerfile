@@ -1,0 +1,36 @@
+# The headless server. Any base with Python 3.11 or later and its venv module will do.
+ARG BASE=docker.io/library/python:3.11.14-slim-bookworm
+
+FROM ${BASE} AS build
+RUN python3 -m venv /opt/uv && /opt/uv/bin/pip install --quiet --no-cache-dir uv==0.13.15
+ENV UV_PROJECT_ENVIRONMENT=/opt/tickwright UV_PYTHON_DOWNLOADS=never UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1
+WORKDIR /source
+# Dependencies first, so that a change to the source doesn't download them again.
+COPY pyproject.toml uv.lock ./
+RUN /opt/uv/bin/uv sync --frozen --no-default-groups --no-install-project
+COPY . .
+# Compiled for any CPU of this architecture: Numba would otherwise compile again on each kind that it meets.
+RUN /opt/uv/bin/uv sync --frozen --no-default-groups --no-editable \
+    && NUMBA_CPU_NAME=generic NUMBA_CACHE_DIR=/opt/tickwright/kernels /opt/tickwright/bin/tickwright bench --ticks 1 \
+    && chmod -R a+rX /opt/tickwright/kernels \
+    && install -m 755 deploy/image/tickwright deploy/image/healthcheck /usr/local/bin/
+
+FROM ${BASE}
+RUN useradd --uid 10001 --user-group --no-log-init --home-dir /data tickwright \
+    && install -d -o tickwright -g tickwright /data
+COPY --from=build /opt/tickwright /opt/tickwright
+COPY --from=build /usr/local/bin/tickwright /usr/local/bin/healthcheck /usr/local/bin/
+ENV NUMBA_CPU_NAME=generic \
+    PYTHONUNBUFFERED=1 \
+    TICKWRIGHT_HOST=0.0.0.0 \
+    TICKWRIGHT_MONITOR_HOST=0.0.0.0 \
+    TICKWRIGHT_ADMIN_TOKEN_FILE=/data/admin-token
+USER 10001:10001
+# The save, tickwright.save unless a setting says otherwise, is relative to this folder.
+WORKDIR /data
+VOLUME /data
+# Not the monitor port, which `docker run -P` would then publish to everyone.
+EXPOSE 8765
+HEALTHCHECK --interval=10s --timeout=5s --start-period=120s CMD ["healthcheck"]
+ENTRYPOINT ["tickwright"]
+CMD ["serve"]

@@ -1,0 +1,154 @@
+"""What the profiler costs a tick: a real NetworkManager and Monitor, with the profiler switched on and off in turns.
+
+Every figure is a difference in CPU time, so it holds everything that the switch controls: timing the systems,
+building the record, the transport's figures, the log's summary and Prometheus.
+"""
+
+import asyncio
+import contextlib
+import itertools
+import logging
+import selectors
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from unittest import mock
+
+import click
+
+from benchmarks.support.report import json_option, report
+from tickwright import GameSettings, Monitor, NetworkManager, Simulation, WebSocketTransport
+from tickwright.cli.options import RULES, WORLD, settings_options
+from tickwright.cli.running import run
+from tickwright.settings.configuration import Configuration
+from tickwright.warming import warm_up
+from tickwright_profiler.stream import RecordStream
+from tickwright_proto.ledger import FrameLedger
+from tickwright_proto.record import ENGINE_KEYS, TIME_PREFIX, Figures
+from tickwright_proto.stepper import Stepper
+
+SAMPLE_TICKS = 600
+SPEEDS = (1, 4)
+
+Mode = Callable[[NetworkManager], contextlib.AbstractContextManager[object]]
+
+
+def sample_records(simulation: Simulation) -> list[Figures]:
+    simulation.new_world()
+    stepper = Stepper(simulation)
+    return [(stepper.step(), stepper.take_figures())[1] for _ in range(SAMPLE_TICKS)]
+
+
+def hollow(records: list[Figures]) -> type[Simulation]:
+    """Rules that do no work but fill the same keys as the sample, so that their own noise can't hide the record."""
+    systems = [key.removeprefix(TIME_PREFIX) for key in records[0] if key.startswith(TIME_PREFIX)]
+    counts = [
+        [(key, value) for key, value in record.items() if key not in ENGINE_KEYS and not key.startswith(TIME_PREFIX)]
+        for record in records
+    ]
+
+    class Hollow(Simulation):
+        def __init__(self) -> None:
+            super().__init__()
+            self._counts = itertools.cycle(counts)
+            first, *others = (name for name in systems if TIME_PREFIX + name not in ENGINE_KEYS)
+            self.systems.add(first, self.count)
+            for name in others:
+                self.systems.add(name, lambda: None)
+
+        def count(self) -> None:
+            for key, value in next(self._counts):
+                self.probe.count(key, value)
+
+    return Hollow
+
+
+@contextlib.contextmanager
+def on(manager: NetworkManager) -> Iterator[None]:
+    manager.profiler_enabled = True
+    yield
+    manager.profiler_enabled = False
+
+
+def off(_manager: NetworkManager) -> contextlib.AbstractContextManager[None]:
+    return contextlib.nullcontext()
+
+
+@contextlib.contextmanager
+def stubbed(_manager: NetworkManager) -> Iterator[None]:
+    """Off, and with the ledger and the stream replaced by empty functions: the nearest thing to having no profiler."""
+    ledger = dict.fromkeys(("add", "add_seconds"), lambda self, key, amount: None)
+    ledger |= dict.fromkeys(("end_tick", "take_records"), lambda self: None)
+    with (
+        mock.patch.multiple(FrameLedger, end_frame=lambda self, gauges, needs_record: None, **ledger),
+        mock.patch.object(RecordStream, "publish", lambda self, records, transport: None),
+    ):
+        yield
+
+
+async def tick_costs_us(
+    rules: Callable[[], Simulation], speed: int, modes: list[Mode], rounds: int, turn_s: float
+) -> list[list[float]]:
+    """CPU time for each tick, as a list of rounds for each mode."""
+    settings = GameSettings(speed=speed, profiler_enabled=False)
+    manager = NetworkManager(rules, WebSocketTransport(port=0), settings=settings)
+    costs: list[list[float]] = [[] for _ in modes]
+    async with Monitor(manager, port=0), manager:
+        turns = list(zip(modes, costs, strict=True))
+        for _ in range(rounds):
+            turns.reverse()
+            for mode, cost in turns:
+                with mode(manager):
+                    ticks, started_ns = manager.counters.ticks, time.thread_time_ns()
+                    while manager.counters.ticks == ticks:  # noqa: ASYNC110
+                        await asyncio.sleep(turn_s)
+                    cost.append((time.thread_time_ns() - started_ns) / 1000 / (manager.counters.ticks - ticks))
+    return costs
+
+
+def extra_us(costs: list[float], baseline: list[float]) -> float:
+    """Neighbouring turns share the machine's mood, so they are compared in pairs."""
+    return statistics.median(cost - base for cost, base in zip(costs, baseline, strict=True))
+
+
+def back_to_back(rules: Callable[[], Simulation], speed: int, modes: list[Mode], rounds: int) -> list[list[float]]:
+    """The same, on a clock that jumps over every wait, as on a server that is busy enough for the cost to matter."""
+    now = time.monotonic()
+
+    class Impatient(selectors.DefaultSelector):
+        def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
+            nonlocal now
+            now += timeout or 0
+            return super().select(None if timeout is None else 0)
+
+    with (
+        mock.patch("time.monotonic", lambda: now),
+        asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(Impatient())) as runner,
+    ):
+        return runner.run(tick_costs_us(rules, speed, modes, rounds, turn_s=4 if speed == 1 else 0.3))
+
+
+@click.command()
+@click.option("--rounds", type=click.IntRange(min=1), default=100, show_default=True, help="Turns of each mode.")
+@json_option
+@settings_options(*RULES, *WORLD)
+def benchmark(configuration: Configuration, rounds: int, as_json: bool) -> None:
+    """The cost of building and publishing a record, alone and on the colony (or on --simulation)."""
+    logging.getLogger("tickwright.stats").setLevel(logging.WARNING)
+    rules = configuration.simulation
+    warm_up(simulation := rules())
+    records = sample_records(simulation)
+    figures: dict[str, object] = {"keys_from_the_tick": statistics.fmean(map(len, records))}
+    for speed in SPEEDS:
+        with_record, without, bare = back_to_back(hollow(records), speed, [on, off, stubbed], rounds)
+        game_on, game_off = back_to_back(rules, speed, [on, off], rounds)
+        # With real sleeps, every frame starts on cold caches and everything in it is several times as slow.
+        idle_on, idle_off = run(tick_costs_us(hollow(records), speed, [on, off], max(1, rounds // 20), turn_s=1.1))
+        figures[f"speed_{speed}"] = {
+            "record_us": extra_us(with_record, without),
+            "switched_off_us": extra_us(without, bare),
+            "record_on_an_idle_server_us": extra_us(idle_on, idle_off),
+            "game_tick_off_us": statistics.median(game_off),
+            "game_tick_extra_when_on_us": extra_us(game_on, game_off),
+        }
+    report(figures, as_json)

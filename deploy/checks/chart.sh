@@ -1,0 +1,90 @@
+# A part of deploy/check: the Helm chart, against a real API server and its controllers. There is no node, so no pod runs.
+
+chart=deploy/helm/tickwright
+
+check_chart() {
+    helm lint --strict --quiet "$chart"
+    passed "helm lint"
+    isolated check_chart_on_a_cluster
+}
+
+start_cluster() {
+    local folder=$work/cluster token
+    mkdir "$folder"
+    token=$(openssl rand -hex 16)
+    echo "$token,check,check,system:masters" >"$folder/tokens"
+    openssl genrsa -out "$folder/accounts.key" 2048 2>/dev/null
+    etcd --data-dir "$folder/etcd" >"$folder/etcd.log" 2>&1 &
+    kube-apiserver --etcd-servers http://127.0.0.1:2379 --cert-dir "$folder" --token-auth-file "$folder/tokens" \
+        --bind-address 127.0.0.1 --advertise-address 127.0.0.1 --endpoint-reconciler-type none \
+        --service-cluster-ip-range 10.96.0.0/24 --service-account-issuer https://localhost \
+        --service-account-key-file "$folder/accounts.key" --service-account-signing-key-file "$folder/accounts.key" \
+        >"$folder/apiserver.log" 2>&1 &
+    export KUBECONFIG=$folder/kubeconfig KUBECACHEDIR=$folder/cache
+    {
+        kubectl config set-cluster check --server https://127.0.0.1:6443 --certificate-authority "$folder/apiserver.crt"
+        kubectl config set-credentials check --token "$token"
+        kubectl config set-context check --cluster check --user check --namespace games
+        kubectl config use-context check
+    } >/dev/null
+    wait_for 180 "the API server" kubectl get --raw /readyz
+    kube-controller-manager --kubeconfig "$KUBECONFIG" --secure-port 0 --leader-elect=false \
+        --controllers statefulset,serviceaccount >"$folder/controllers.log" 2>&1 &
+    kubectl create namespace games >/dev/null
+    kubectl label namespace games pod-security.kubernetes.io/enforce=restricted >/dev/null
+    # The Prometheus Operator isn't here. This stands in for its definition, and accepts any spec.
+    kubectl create --filename - >/dev/null <<'YAML'
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: podmonitors.monitoring.coreos.com}
+spec:
+  group: monitoring.coreos.com
+  scope: Namespaced
+  names: {kind: PodMonitor, plural: podmonitors}
+  versions:
+    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+YAML
+    wait_for 60 "the definition of PodMonitor" kubectl get podmonitors
+}
+
+dry_run() {
+    helm template check "$chart" "$@" |
+        kubectl apply --dry-run=server --validate=strict --warnings-as-errors --filename - >/dev/null
+}
+
+field() { kubectl get "$1" --output "jsonpath={$2}"; }
+
+check_chart_on_a_cluster() {
+    start_cluster
+    dry_run
+    dry_run --set games=3,service.type=LoadBalancer,podMonitor.enabled=true,podMonitor.labels.release=prometheus \
+        --set secrets.password=x,persistence.storageClass=fast,settings.seed=5,nodeSelector.pool=games
+    dry_run --set secrets.existingSecret=ours,service.type=NodePort
+    passed "a dry run of the chart, with its defaults and with its options"
+
+    helm install tickwright "$chart" --set games=2,settings.colonists=200,settings.pause_when_empty=true >/dev/null
+    wait_for 60 "two pods, under the restricted security standard" kubectl get pod/tickwright-0 pod/tickwright-1
+    field configmap/tickwright '.data.settings\.toml' >"$work/settings.toml"
+    .venv/bin/tickwright bench --config "$work/settings.toml" --ticks 1 --json | jq -e '.colonists == 200' >/dev/null
+    passed "the chart installs, and the server reads its settings"
+
+    local claim='.spec.volumes[?(@.name=="data")].persistentVolumeClaim.claimName' pod volume token
+    pod=$(field pod/tickwright-1 .metadata.uid)
+    volume=$(field persistentvolumeclaim/data-tickwright-1 .metadata.uid)
+    kubectl delete pod tickwright-1 --wait=false >/dev/null
+    is_replaced() { [[ $(field pod/tickwright-1 .metadata.uid) =~ .+ && ${BASH_REMATCH[0]} != "$pod" ]]; }
+    wait_for 60 "the pod's replacement" is_replaced
+    [ "$(field "persistentvolumeclaim/$(field pod/tickwright-1 "$claim")" .metadata.uid)" = "$volume" ] ||
+        fail "the new pod has another volume"
+    local selector
+    selector=$(field service/tickwright-1 .spec.selector | jq -r 'to_entries | map("\(.key)=\(.value)") | join(",")')
+    [ "$(kubectl get pods --selector "$selector" --output name)" = pod/tickwright-1 ] ||
+        fail "a game's Service doesn't select exactly its pod"
+    passed "a pod's replacement gets the same volume and address"
+
+    token=$(field secret/tickwright .data.admin-token)
+    helm upgrade tickwright "$chart" --reuse-values --set games=3 >/dev/null
+    wait_for 60 "a third game" kubectl get pod/tickwright-2 service/tickwright-2
+    [ "$(field secret/tickwright .data.admin-token)" = "$token" ] || fail "an upgrade changed the admin token"
+    passed "an upgrade adds a game and keeps the admin token"
+}

@@ -1,0 +1,124 @@
+# A part of deploy/check: builds the image with buildah, and runs it in a chroot, the way docker-compose.yml says to.
+
+containers() { BUILDAH_ISOLATION=chroot buildah --root "$work/images" --runroot "$work/run" --storage-driver vfs "$@"; }
+
+# Debian with its Python stands in for the image's base, so that no container registry is needed.
+make_base() {
+    if [ ! -d "$cache/base" ]; then
+        rm -rf "$cache/base.partial" && mkdir -p "$cache"
+        debootstrap --variant=minbase --include=python3,python3-venv,ca-certificates bookworm "$cache/base.partial" \
+            >"$work/debootstrap.log"
+        mv "$cache/base.partial" "$cache/base"
+    fi
+    local base certificates=/etc/ssl/certs/ca-certificates.crt
+    base=$(containers from scratch)
+    containers add --quiet "$base" "$cache/base" /
+    # It trusts what this machine trusts, which matters behind a proxy.
+    containers add --quiet "$base" "${SSL_CERT_FILE:-$certificates}" "$certificates"
+    containers config --env SSL_CERT_FILE=$certificates --env PIP_CERT=$certificates \
+        --env PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin "$base"
+    containers commit --quiet --rm "$base" localhost/base >/dev/null
+}
+
+check_image() {
+    make_base
+    # Docker's format, since the OCI's has no health check.
+    containers build --format docker --build-arg BASE=localhost/base --tag localhost/tickwright . \
+        >"$work/build.log" 2>&1 || fail "the image doesn't build: $(tail -n 20 "$work/build.log")"
+    containers inspect --type image localhost/tickwright | jq .Docker.config >"$work/image.json"
+    containers mount "$(containers from --pull-never localhost/tickwright)" >"$work/root"
+    passed "the image builds, and adds $(du -sm "$(cat "$work/root")/opt" | cut -f1) MB to its base"
+    compose_config >"$work/compose.json"
+    isolated check_image_runs
+}
+
+# Replaces this shell with a command in the image, as its user and with its environment.
+enter() {
+    local environment
+    mapfile -t environment < <(jq -r '.Env[]' "$work/image.json")
+    exec env --ignore-environment "$(command -v chroot)" --userspec "$(jq -r .User "$work/image.json")" "$root" \
+        env --chdir "$(jq -r .WorkingDir "$work/image.json")" HOME=/data "${environment[@]}" "$@"
+}
+
+inside() { (enter "$@"); }
+
+mount_root() {
+    root=$(cat "$work/root")
+    cp --archive "$root/data" "$work/volume"
+    cp "$(command -v "qemu-$(uname -m)-static")" "$root/qemu"
+    echo "127.0.0.1 localhost server" >"$root/etc/hosts"
+    mount --bind "$root" "$root"
+    mount -o remount,bind,ro "$root"
+    mount --bind "$work/volume" "$root/data"
+    mount -t proc proc "$root/proc"
+    mount -t tmpfs tmpfs "$root/dev"
+    for device in null urandom; do
+        touch "$root/dev/$device"
+        mount --bind "/dev/$device" "$root/dev/$device"
+    done
+    mkdir --mode 1777 "$root/dev/shm"
+}
+
+start_server() {
+    local command health
+    mapfile -t command < <(jq -r '.Entrypoint + .Cmd | .[]' "$work/image.json")
+    mapfile -t health < <(jq -r '.Healthcheck.Test[1:][]' "$work/image.json")
+    ! inside "${health[@]}" 2>/dev/null || fail "the health check passes without a server"
+    enter NUMBA_DEBUG_CACHE=1 "${command[@]}" >"$work/server.log" 2>&1 &
+    server=$!
+    wait_for 120 "the health check" inside "${health[@]}"
+    expect_no_compiling "$work/server.log"
+}
+
+stop_server() {
+    kill -TERM "$server"
+    wait "$server" || fail "SIGTERM ended the server with status $?"
+}
+
+expect_no_compiling() {
+    grep --quiet 'data loaded from' "$1" && ! grep --quiet 'data saved to' "$1" || fail "kernels were compiled; see $1"
+}
+
+status() { curl --silent --fail --noproxy '*' http://server:9765/status | jq --exit-status "$1"; }
+
+check_image_runs() {
+    mount_root
+    [ "$(inside id -u)" != 0 ] || fail "the image runs as root"
+    ! inside /opt/tickwright/bin/python -c 'import pygame' 2>/dev/null || fail "the image has the window's libraries"
+
+    start_server
+    grep --quiet --fixed-strings "$(cat "$work/volume/tickwright.save.password")" "$work/server.log" ||
+        fail "the first start doesn't show the password"
+    passed "with a read-only root, the server starts without compiling and shows how to join"
+
+    local command bots before
+    mapfile -t command < <(jq -r '.services.bots | .entrypoint + .command | .[] | gsub("\\$\\$"; "$")' "$work/compose.json")
+    enter "${command[@]}" --json >"$work/bots.json" 2>"$work/bots.log" &
+    bots=$!
+    wait_for 120 "the bots' commands" status '.commands >= 3 and (.clients | length) == 3'
+    inside tickwright admin localhost status >/dev/null
+    before=$(status '{tick, commands}')
+    stop_server
+    [ ! -s "$work/volume/tickwright.save-wal" ] || fail "the save isn't complete by itself after SIGTERM"
+
+    start_server
+    status "$before as \$before | .tick >= \$before.tick and .commands >= \$before.commands" >/dev/null ||
+        fail "the restart lost progress"
+    wait_for 120 "the bots to play on" status ".commands >= $(status .commands) + 3 and (.clients | length) == 3"
+    kill -TERM "$bots"
+    wait "$bots"
+    jq --slurp --exit-status 'length == 3 and all(.reconnects > 0 and .desyncs == 0)' "$work/bots.json" >/dev/null ||
+        fail "the bots didn't stay in step: $(cat "$work/bots.json")"
+    stop_server
+    passed "the compose file's bots play before and after a restart on the same save"
+
+    local bench=(/opt/tickwright/bin/python -m tickwright bench --ticks 200 --json) other_cpu=Nehalem
+    [ "$(uname -m)" = x86_64 ] || other_cpu=cortex-a53
+    inside NUMBA_CACHE_DIR=/dev/shm/tickwright-kernels "${bench[@]}" >"$work/native.log"
+    inside NUMBA_CACHE_DIR=/dev/shm/tickwright-kernels NUMBA_DEBUG_CACHE=1 /qemu -cpu "$other_cpu" "${bench[@]}" \
+        >"$work/emulated.log"
+    expect_no_compiling "$work/emulated.log"
+    [ "$(grep '^{' "$work/emulated.log" | jq -e .hash)" = "$(jq -e .hash "$work/native.log")" ] ||
+        fail "another CPU computes another hash"
+    passed "an emulated $other_cpu uses the same kernels and computes the same hash"
+}
