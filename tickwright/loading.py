@@ -46,7 +46,8 @@ class SimulationFactory:
 def simulation_class(target: str, folder: Path) -> type[Simulation]:
     """Find `colony`, `module:Class` or `path/to/file.py:Class`."""
     place, _, class_name = (_COLONY_CLASS if target.lower() == COLONY else target).rpartition(":")
-    if not place or not class_name.isidentifier():
+    is_module = all(part and "/" not in part for part in place.split("."))
+    if not (is_module or place.endswith(".py")) or not class_name.isidentifier():
         raise SimulationError(f"Write the simulation as module:Class or file.py:Class, not {target!r}.")
     module = importlib.import_module(place) if target.lower() == COLONY else _import(place, folder)
     simulations = {name: value for name, value in vars(module).items() if _is_simulation(value)}

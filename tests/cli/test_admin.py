@@ -29,7 +29,7 @@ def test_an_admin_steers_saves_and_stops_the_game(server, admin):
     assert json.loads(admin("status", "--json").stdout)["tick"] == status["tick"]
     assert admin("resume").stdout == "Running at speed 3.\n"
     assert admin("save").stdout == "Saved.\n"
-    assert admin("say", "back", "in", "five").exit_code == 0
+    assert admin("say", "back", "in", "five", "caf\udce9").exit_code == 0
     assert admin("stop").exit_code == 0
     assert server.wait() == 0
     assert "back in five" in server.stderr

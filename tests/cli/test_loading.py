@@ -59,6 +59,7 @@ def test_a_factory_survives_pickling_and_a_change_of_folder(monkeypatch):
     ("target", "expected"),
     [
         ("my_game", "as module:Class"),
+        ("./my_game:Game", "as module:Class or file.py:Class"),
         ("no_game:Game", "'no_game' is neither in"),
         ("no_game.py:Game", "no_game.py doesn't exist"),
         ("my_game:Gaem", "no class Gaem; its simulations are Game, Fussy"),

@@ -117,6 +117,12 @@ def test_no_error_repeats_a_secret(line):
     assert "73531" not in refusal(line)
 
 
+def test_a_secret_loses_a_final_line_break_and_must_fit_the_handshake():
+    assert configured(TICKWRIGHT_PASSWORD=" a b \r\n").read(GameSettings).password == " a b "
+    for password in ("x" * 501, "caf\udce9"):
+        assert refusal(TICKWRIGHT_PASSWORD=password).endswith("must be at most 500 characters of valid Unicode.")
+
+
 def test_a_file_that_is_missing_or_binary_is_named():
     with pytest.raises(SettingsError, match=r"missing\.toml can't be read: No such file"):
         Configuration({}, {}, "missing.toml")

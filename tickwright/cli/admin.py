@@ -7,7 +7,7 @@ from typing import Any, cast, get_args
 
 import click
 
-from tickwright.cli.options import settings_options
+from tickwright.cli.options import TEXT, settings_options
 from tickwright.cli.running import run
 from tickwright.credentials import admin_token_for
 from tickwright.settings.configuration import Configuration
@@ -25,7 +25,7 @@ _ARGUMENTS = {"speed": "a speed from 0 to 4", "kick": "a name", "ban": "a name",
 @click.command()
 @click.argument("url")
 @click.argument("action", type=click.Choice(get_args(Action), case_sensitive=False), metavar="ACTION")
-@click.argument("words", nargs=-1, metavar="[ARGUMENT]")
+@click.argument("words", nargs=-1, type=TEXT, metavar="[ARGUMENT]")
 @click.option("--json", "as_json", is_flag=True, help="Print the answer as one JSON object.")
 @settings_options()
 def command(configuration: Configuration, url: str, action: str, words: tuple[str, ...], as_json: bool) -> None:

@@ -7,7 +7,7 @@ import secrets
 
 import click
 
-from tickwright.cli.options import RULES, SECONDS, settings_options
+from tickwright.cli.options import RULES, SECONDS, TEXT, settings_options
 from tickwright.cli.running import exit_unstarted, on_stop_signal, run
 from tickwright.settings.configuration import Configuration
 from tickwright.settings.host import ProgramSettings
@@ -29,7 +29,9 @@ _REPORT = (
 @click.argument("url")
 @click.option("--count", type=click.IntRange(1, MAX_BOTS), default=1, metavar="N", help="How many.  [default: 1]")
 @click.option("--seconds", type=SECONDS, metavar="S", help="Leave this long after the first join.")
-@click.option("--name", metavar="NAME", help="With --count, numbered: NAME-1, NAME-2.  [default: bot-XXXXXX]")
+@click.option(
+    "--name", type=TEXT, metavar="NAME", help="With --count, numbered: NAME-1, NAME-2.  [default: bot-XXXXXX]"
+)
 @click.option("--spectate", is_flag=True, help="Watch and verify, but give no orders.")
 @click.option(
     "--corrupt-after", type=SECONDS, metavar="S", help="Alter one field of each replica then, as a desync drill."

@@ -48,6 +48,14 @@ def _seconds(text: str) -> float:
 SECONDS = click.types.FuncParamType(_seconds)
 
 
+def _text(text: str) -> str:
+    """The type of an argument that is sent to a server. A terminal in another encoding gives what can't be."""
+    return text.encode(errors="replace").decode()
+
+
+TEXT = click.types.FuncParamType(_text)
+
+
 def settings_options(*flags: str) -> Callable[[Handler], Handler]:
     """Give a command these flags, `--config` and `--set`. It receives them all as one `configuration`."""
 

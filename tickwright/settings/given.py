@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tickwright_proto.errors import SettingsError
+from tickwright_proto.messages import MAX_TEXT_LENGTH
 from tickwright_proto.settings import spec_of
 
 _TRUTHS = {
@@ -60,7 +61,7 @@ class Given:
             return next((choice for choice in choices if setting_name(choice) == setting_name(text)), text)
         if field.name == "save" or field.name.endswith("_file"):
             return self._path(text)
-        return text if spec_of(field).secret else text.strip()
+        return _secret(text) if spec_of(field).secret else text.strip()
 
     def _path(self, text: str) -> str:
         if any(char < " " for char in text):
@@ -105,6 +106,14 @@ def _text(value: object) -> str:
     if not isinstance(value, str):
         raise ValueError("must be text in quotes")
     return value
+
+
+def _secret(text: str) -> str:
+    # A secret that `echo` wrote, or that a file with Windows line ends holds, ends in a break that nobody can type.
+    text = text.rstrip("\r\n")
+    if len(text) > MAX_TEXT_LENGTH or text.encode(errors="replace").decode() != text:
+        raise ValueError(f"must be at most {MAX_TEXT_LENGTH} characters of valid Unicode")
+    return text
 
 
 def _items(value: object) -> list[str]:
