@@ -59,7 +59,9 @@ class Recorder:
         def gated(stepper: Stepper, *arguments: Any) -> Any:
             lane = self.lanes.lane
             before = lane.tallies, lane.counted
-            lane.tallies, lane.counted = (self._in_tick, True) if stepper is self._stepper else ({}, False)
+            # The served stepper doesn't record while it redoes ticks to roll a command back.
+            lane.counted = stepper is self._stepper and stepper.recording
+            lane.tallies = self._in_tick if lane.counted else {}
             try:
                 return work(stepper, *arguments)
             finally:

@@ -12,6 +12,7 @@ from tickwright_proto.errors import TickwrightError
 
 FILE_NAME = "Analyzer.xml"
 MAX_BYTES = 128 * 1024
+MAX_NAMES = 500
 
 _LISTS: dict[str, Mode] = {"types": "functions", "methods": "functions", "nestedtypes": "nested"}
 _WIDE_ENCODINGS = {
@@ -55,6 +56,8 @@ def read_tabs(path: Path) -> list[Tab]:
         tabs.append(_tab(path.resolve().parent.name, loose, None))
     if not tabs:
         raise TabsFileError(f"{path} has no tabs: put an element for each inside <Analyzer>.")
+    if sum(len(tab.targets) for tab in tabs) > MAX_NAMES:
+        raise TabsFileError(f"{path} lists more than {MAX_NAMES} names; name whole classes or modules instead.")
     return tabs
 
 

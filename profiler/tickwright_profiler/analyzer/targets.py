@@ -22,7 +22,7 @@ Timeable: TypeAlias = Any
 """A Python function or a compiled kernel."""
 
 _MAX_WRAPPERS = 10
-_MAX_SUGGESTIONS_COMPARED = 200
+_MAX_SUGGESTIONS_COMPARED = 20
 
 
 class TargetError(TickwrightError):
@@ -153,6 +153,7 @@ class Names:
         return things
 
 
+@functools.lru_cache(maxsize=4096)
 def _parts(name: str) -> list[str]:
     """Split at whichever separators were used, dropping a list of parameters and a file's extension."""
     bare = re.sub(r"\.py\b(?!\.)", "", name.partition("(")[0])

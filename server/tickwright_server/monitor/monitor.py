@@ -6,6 +6,7 @@ from typing import Self
 
 from tickwright_server.manager import NetworkManager
 from tickwright_server.monitor.access import Access, parse_origins
+from tickwright_server.monitor.analyzer import add_analyzer_routes
 from tickwright_server.monitor.metrics import MetricsPage
 from tickwright_server.monitor.settings import MonitorSettings
 from tickwright_server.monitor.stats import StatsRequest, StatsSocket
@@ -41,6 +42,7 @@ class Monitor:
         self.web.get("/metrics", self._metrics.get, any_name=True)
         self.web.get("/status", self._status)
         self.web.socket("/stats", self._stats.serve, check=StatsRequest)
+        add_analyzer_routes(self.web, manager)
 
     @property
     def url(self) -> str:

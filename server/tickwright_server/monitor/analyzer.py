@@ -1,0 +1,211 @@
+"""The pages / and /overlay, and the socket /analyzer behind the first of them and `tickwright profile`."""
+
+import asyncio
+import contextlib
+import itertools
+import time
+from collections.abc import Coroutine
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from websockets.asyncio.server import ServerConnection
+
+import tickwright_profiler
+from tickwright_profiler.analyzer import messages
+from tickwright_profiler.analyzer.analyzer import Analyzer, Viewer
+from tickwright_profiler.analyzer.capture import capture_of
+from tickwright_profiler.analyzer.entries import FrameWork
+from tickwright_profiler.analyzer.history import WINDOW_PERIODS
+from tickwright_profiler.analyzer.messages import Message
+from tickwright_profiler.analyzer.tabs_file import Tab
+from tickwright_profiler.analyzer.targets import Target, TargetError
+from tickwright_proto.errors import TickwrightError
+from tickwright_proto.record import ProfilerConstants as Key
+from tickwright_proto.record import key_spec
+from tickwright_proto.snapshot import encode_snapshot
+from tickwright_server.manager import NetworkManager
+from tickwright_server.monitor.overview import overview_of, picture_of
+from tickwright_server.monitor.web import Query, Reply, WebServer
+from tickwright_server.saves.file import SaveFile
+
+PAGES = Path(tickwright_profiler.__file__).parent / "pages"
+
+_OVERVIEW_SECONDS = 0.5
+_OVERVIEWS_PER_PICTURE = 4
+_REQUEST_GAP_SECONDS = 0.01
+_STALLED_SECONDS = 10
+_COMPLETIONS = 30
+_FRAME_WORK = {
+    "Network": FrameWork(
+        (Key.SEND_DURATION, Key.RECEIVE_DURATION), {"encoding snapshots for joiners (on a thread)": encode_snapshot}
+    ),
+    "Saving": FrameWork(
+        (Key.SAVE_DURATION,),
+        {
+            "writing the journal (on a thread)": SaveFile.commit,
+            "compressing snapshots (on a thread)": SaveFile.compress,
+            "writing snapshots (on a thread)": SaveFile.write_piece,
+            "dropping old history (on a thread)": SaveFile.tidy,
+            "waiting for the disk (on a thread)": SaveFile.sync,
+        },
+    ),
+}
+
+
+def add_analyzer_routes(web: WebServer, manager: NetworkManager) -> None:
+    analyzer = Analyzer(manager.stepper, manager.performance_data_event, _FRAME_WORK)
+
+    async def serve(connection: ServerConnection, _query: Query) -> None:
+        await _Visit(connection, manager, analyzer).run()
+
+    web.file("/", PAGES / "index.html")
+    web.file("/overlay", PAGES / "overlay.html")
+    web.folder("/static/", PAGES / "static")
+    web.get("/static/keys.json", _describe_keys)
+    web.socket("/analyzer", serve)
+
+
+async def _describe_keys(query: Query) -> Reply:
+    """How the overlay should show some keys, which only the server knows for a mod's."""
+    specs = {name: key_spec(name)._asdict() for name in query.get("names", "").split(",")}
+    return Reply(msgspec.json.encode(specs), "application/json")
+
+
+class _Visit:
+    """One socket. However it ends, its viewer leaves."""
+
+    def __init__(self, connection: ServerConnection, manager: NetworkManager, analyzer: Analyzer) -> None:
+        self._connection = connection
+        self._manager = manager
+        self._analyzer = analyzer
+        self._viewing = contextlib.ExitStack()
+        self._viewer: Viewer | None = None
+        self._look = messages.Look()
+        self._looked = asyncio.Event()
+
+    async def run(self) -> None:
+        jobs: list[Coroutine[Any, Any, Any]] = [self._answer(), self._send_overviews(), self._send_reports()]
+        tasks = [asyncio.create_task(job) for job in (*jobs, self._connection.wait_closed())]
+        try:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            with contextlib.suppress(TimeoutError):
+                done.pop().result()
+        finally:
+            for task in tasks:
+                task.cancel()
+            self._detach()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _answer(self) -> None:
+        async for payload in self._connection:
+            try:
+                reply = await self._handle(msgspec.json.decode(payload, type=messages.Request))
+            except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
+                reply = messages.Problem(f"That is no request that the analyzer knows: {error!s:.200}.")
+            except TickwrightError as error:
+                reply = messages.Problem(str(error))
+            if reply:
+                await self._send(reply)
+            self._looked.set()
+            await asyncio.sleep(_REQUEST_GAP_SECONDS)
+
+    async def _handle(self, request: messages.Request) -> Message | None:
+        match request, self._viewer:
+            case messages.Attach(token), _:
+                viewer = self._attach(token, WINDOW_PERIODS)
+                if isinstance(viewer, Message):
+                    return viewer
+                viewer.open_mod_tabs()
+                self._viewer = viewer
+                return messages.Attached()
+            case messages.Record() as record, _:
+                return await self._record(record)
+            case messages.Look() as look, _:
+                self._look = look
+            case messages.Detach(), _:
+                self._detach()
+            case _, None:
+                raise TickwrightError("Attach with the admin token first.")
+            case messages.Open(text, category), Viewer() as viewer:
+                entry = viewer.open(Tab(text, [Target.parse(text)]), category)
+                if not entry.rows():
+                    viewer.close(entry.title)
+                    raise TargetError(" ".join(entry.unresolved.values()))
+                return messages.Opened(entry.title)
+            case messages.Drill(row, mode), Viewer() as viewer:
+                return messages.Opened(viewer.open_row(row, mode).title)
+            case messages.Close(title), Viewer() as viewer:
+                viewer.close(title)
+            case messages.Restart(), Viewer() as viewer:
+                viewer.restart()
+            case messages.Complete(text), Viewer() as viewer:
+                return messages.Completions(viewer.attachment.names.completions(text, _COMPLETIONS))
+        return None
+
+    def _attach(self, token: str, max_periods: int | None) -> Viewer | Message:
+        self._detach()
+        if not self._manager.running:
+            return messages.Starting("The game is starting, or has stopped.")
+        if reason := self._manager.authorize(token, self._connection.remote_address[0]):
+            return messages.Refused(reason)
+        if not self._manager.profiler_enabled:
+            return messages.Refused("The analyzer needs the records, and this server has profiler_enabled off.")
+        return self._viewing.enter_context(self._analyzer.viewer(max_periods))
+
+    def _detach(self) -> None:
+        self._viewer = None
+        self._viewing.close()
+
+    async def _record(self, request: messages.Record) -> Message:
+        viewer = self._attach(request.token, None)
+        if isinstance(viewer, Message):
+            return viewer
+        with self._viewing:
+            for tab in request.tabs:
+                viewer.open(tab, request.category)
+            if not request.tabs:
+                viewer.open_mod_tabs()
+            await asyncio.sleep(request.seconds)
+            readings = viewer.read()
+        simulation, verdict = self._manager.simulation, self._manager.spikes.verdict().text
+        capture = await asyncio.to_thread(capture_of, readings, simulation, built_in=not request.tabs, verdict=verdict)
+        return messages.Recorded(capture)
+
+    async def _send_overviews(self) -> None:
+        for count in itertools.count():
+            if self._manager.running:
+                await self._send(overview_of(self._manager, self._analyzer.hook_count))
+                if count % _OVERVIEWS_PER_PICTURE == 0 and (picture := picture_of(self._manager)):
+                    await self._send(picture)
+            await asyncio.sleep(_OVERVIEW_SECONDS)
+
+    async def _send_reports(self) -> None:
+        shortest_s = 1 / messages.MAX_REFRESH_HZ
+        while True:
+            started = time.monotonic()
+            self._looked.clear()
+            await self._send_report()
+            await asyncio.sleep(started + shortest_s - time.monotonic())
+            # A click is answered at once, however slow the refresh.
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(started + 1 / self._look.refresh_hz - time.monotonic()):
+                    await self._looked.wait()
+
+    async def _send_report(self) -> None:
+        if viewer := self._viewer:
+            started_ns = time.perf_counter_ns()
+            readings = viewer.read()
+            viewer.attachment.recorder.spent(time.perf_counter_ns() - started_ns)
+            report = await asyncio.to_thread(messages.report_of, readings, self._look)
+            if viewer is self._viewer:
+                await self._send(report)
+
+    async def _send(self, message: Message) -> None:
+        # Nothing is queued for a slow viewer, and one that has stopped reading mustn't keep the hooks on.
+        try:
+            async with asyncio.timeout(_STALLED_SECONDS):
+                await self._connection.send(msgspec.json.encode(message), text=True)
+        except TimeoutError:
+            self._connection.transport.abort()
+            raise

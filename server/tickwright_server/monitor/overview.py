@@ -1,0 +1,62 @@
+"""What anyone may see on the page without the admin token: players, spikes and the map. Its graphs read /stats."""
+
+import msgspec
+
+from tickwright_profiler.analyzer.messages import Message
+from tickwright_profiler.analyzer.spikes import Spike, Verdict
+from tickwright_profiler.faults import FaultLog
+from tickwright_proto.messages import MAX_LISTED_CLIENTS
+from tickwright_server.manager import NetworkManager
+
+_MAX_PICTURE_SIDE = 256
+
+_faults = FaultLog()
+
+
+class Overview(Message):
+    simulation: str
+    mods: list[str]
+    tick: int
+    speed: int
+    profiler_enabled: bool
+    hooks: int
+    client_count: int
+    clients: list[dict[str, object]]
+    verdict: Verdict
+    spikes: list[Spike]
+
+
+class Picture(Message):
+    width: int
+    height: int
+    rgb: bytes
+
+
+def overview_of(manager: NetworkManager, hook_count: int) -> Overview:
+    simulation, clients = manager.simulation, manager.clients()
+    worst_first = sorted(clients, key=lambda client: (client.role != "player", -client.lag_ticks))
+    return Overview(
+        simulation=simulation.rules.name,
+        mods=[mod.name for mod in simulation.mods],
+        tick=simulation.state.tick,
+        speed=manager.speed,
+        profiler_enabled=manager.profiler_enabled,
+        hooks=hook_count,
+        client_count=len(clients),
+        clients=list(map(msgspec.structs.asdict, worst_first[:MAX_LISTED_CLIENTS])),
+        verdict=manager.spikes.verdict(),
+        spikes=manager.spikes.spikes(),
+    )
+
+
+def picture_of(manager: NetworkManager) -> Picture | None:
+    try:
+        pixels = manager.simulation.picture()
+        if pixels is None:
+            return None
+        step = -(-max(pixels.shape[:2]) // _MAX_PICTURE_SIDE)
+        pixels = pixels[::step, ::step, :3].astype("uint8")
+    except Exception as error:
+        _faults.report("The simulation's picture", error)
+        return None
+    return Picture(pixels.shape[1], pixels.shape[0], pixels.tobytes())

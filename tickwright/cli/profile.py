@@ -1,0 +1,116 @@
+"""`tickwright profile`: a capture from a live server."""
+
+import asyncio
+import logging
+from datetime import datetime
+from pathlib import Path
+
+import click
+import msgspec
+from websockets.exceptions import ConnectionClosed
+
+from tickwright.cli.monitor_socket import open_monitor_socket
+from tickwright.cli.options import settings_options
+from tickwright.cli.running import run
+from tickwright.credentials import admin_token_for
+from tickwright.settings.configuration import Configuration
+from tickwright_profiler.analyzer import messages
+from tickwright_profiler.analyzer.capture import Capture, CaptureError, write_capture
+from tickwright_profiler.analyzer.history import Category
+from tickwright_profiler.analyzer.tables import print_capture
+from tickwright_profiler.analyzer.tabs_file import Tab, read_tabs
+from tickwright_profiler.analyzer.targets import Target
+from tickwright_proto.errors import TickwrightError, TransportError
+
+_PATIENCE_SECONDS = 30
+
+log = logging.getLogger("tickwright.profile")
+
+
+class _Answer(msgspec.Struct):
+    type: str
+    text: str = ""
+    capture: Capture | None = None
+
+
+@click.command()
+@click.argument("monitor_url")
+@click.option(
+    "--target",
+    "targets",
+    multiple=True,
+    metavar="[MODE=]NAME",
+    help="Time module:function, module:Class.method, a class, a module or a mod, instead of the built-in entries. "
+    "MODE is subclasses, nested, hooks, inside or callers. Repeatable.",
+)
+@click.option("--tabs", type=click.Path(path_type=Path), metavar="XML", help="Time the tabs of this Analyzer.xml.")
+@click.option("--per", type=click.Choice(["tick", "frame"]), default="tick", help="The period of targets and tabs.")
+@click.option(
+    "--seconds",
+    type=click.FloatRange(0, messages.MAX_CAPTURE_SECONDS, min_open=True),
+    default=5,
+    show_default=True,
+    metavar="S",
+    help="How long to capture.",
+)
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Where to save the capture.  [default: capture-DATE-TIME.json, unless --json]",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the capture as one line of JSON, instead of a table.")
+@settings_options()
+def command(
+    configuration: Configuration,
+    monitor_url: str,
+    targets: tuple[str, ...],
+    tabs: Path | None,
+    per: Category,
+    seconds: float,
+    out: Path | None,
+    as_json: bool,
+) -> None:
+    """Profile the server at MONITOR_URL, such as localhost or http://HOST:9765. It needs the admin token."""
+    wanted = _tabs_for(targets) + (read_tabs(tabs) if tabs else [])
+    if out and not out.parent.is_dir():
+        raise CaptureError(f"The capture can't be written to {out}: there is no folder {out.parent}.")
+    request = messages.Record(admin_token_for(monitor_url, configuration), seconds, wanted, per)
+    capture = run(_record(monitor_url, request))
+    if as_json:
+        click.echo(msgspec.json.encode(capture))
+    else:
+        print_capture(capture)
+        out = out or Path(f"capture-{datetime.now():%Y%m%d-%H%M%S}.json")
+    for problem in capture.problems:
+        log.warning("%s", problem)
+    if not capture.ticks:
+        log.warning("No tick ran during the capture; is the game paused?")
+    if out:
+        write_capture(capture, out)
+        log.info("Saved the capture as %s.", out)
+
+
+def _tabs_for(texts: tuple[str, ...]) -> list[Tab]:
+    """Plain targets share a tab. Each of the other modes gets its own, so that its shares add up."""
+    targets = list(map(Target.parse, texts))
+    plain = [target for target in targets if target.mode == "functions"]
+    others = [Tab(str(target), [target]) for target in targets if target not in plain]
+    return [Tab("Targets", plain), *others] if plain else others
+
+
+async def _record(monitor_url: str, request: messages.Record) -> Capture:
+    async with await open_monitor_socket(monitor_url, "/analyzer", {}) as connection:
+        try:
+            async with asyncio.timeout(request.seconds + _PATIENCE_SECONDS):
+                await connection.send(msgspec.json.encode(request), text=True)
+                while True:
+                    answer = msgspec.json.decode(await connection.recv(), type=_Answer)
+                    if answer.capture:
+                        return answer.capture
+                    if answer.type in ("refused", "starting", "problem"):
+                        raise TickwrightError(answer.text)
+        except (ConnectionClosed, TimeoutError) as error:
+            raise TransportError(f"The connection to {monitor_url} was lost before the capture ended.") from error
+        except msgspec.DecodeError as error:
+            raise TransportError(f"{monitor_url} sent something other than a capture: {error}.") from error
