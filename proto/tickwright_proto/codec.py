@@ -11,6 +11,7 @@ from tickwright_proto.errors import ProtocolError
 from tickwright_proto.messages import (
     MAX_COMMAND_BYTES,
     PROTOCOL_VERSION,
+    Ack,
     ClientMessage,
     Frames,
     Hello,
@@ -27,6 +28,8 @@ _MAX_SERVER_ITEMS = 2048
 
 _HELLO_TAG = Hello.__struct_config__.tag
 _BUFFERED_TAGS = {bytes([int(kind.__struct_config__.tag or 0)]) for kind in (Submit, Frames)}
+_ACK_START = msgspec.msgpack.encode(Ack(0, 0, 0))[:2]
+_decode_ack = msgspec.msgpack.Decoder(Ack).decode
 
 
 # msgspec keeps what it has worked out about a class, but would work a bare union out anew on each call.
@@ -44,6 +47,12 @@ def encode(message: ClientMessage | ServerMessage) -> bytes:
 
 
 def decode_from_client(payload: bytes) -> ClientMessage:
+    # Acks are most of what a server reads. Three counts can't allocate anything, so they need only one step.
+    if payload[:2] == _ACK_START:
+        try:
+            return _decode_ack(payload)
+        except msgspec.DecodeError:
+            pass  # The long way says what is wrong.
     fields = _unpack(payload, MAX_CLIENT_MESSAGE_BYTES, _MAX_CLIENT_ITEMS)
     # Checked before the other fields, which another version may have changed.
     match fields:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from websockets.typing import BytesLike
 
-PING_SECONDS = 2.0
+PING_SECONDS = 3.0
 _MIN_PINGS_BEFORE_TIMEOUT = 4
 _STAMP_BYTES = 8
 _MAX_ROUND_TRIP_NS = 60 * 10**9

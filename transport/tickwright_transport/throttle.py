@@ -55,10 +55,10 @@ class Throttle:
 
     def _can_spend(self) -> bool:
         now = time.monotonic()
-        earned_bytes = (now - self._refilled_at) * self._bytes_per_second
-        self._budget_bytes = min(self._burst_bytes, self._budget_bytes + earned_bytes)
+        budget_bytes = self._budget_bytes + (now - self._refilled_at) * self._bytes_per_second
+        self._budget_bytes = budget_bytes if budget_bytes < self._burst_bytes else self._burst_bytes
         self._refilled_at = now
-        return self._budget_bytes > 0
+        return budget_bytes > 0
 
     def _spend(self, data: bytes) -> int:
         frames = self._parse(data)

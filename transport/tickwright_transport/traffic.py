@@ -16,13 +16,13 @@ class TrafficCounter:
         self.profiler_enabled = True
         self._reset_counts()
 
-    def count_sent(self, payload: bytes) -> None:
+    def count_sent(self, payload: bytes, receivers: int = 1) -> None:
         if self.profiler_enabled:
-            self._bytes_sent += len(payload)
+            self._bytes_sent += len(payload) * receivers
             if is_buffered(payload):
-                self._buffered_sent += 1
+                self._buffered_sent += receivers
             else:
-                self._unbuffered_sent += 1
+                self._unbuffered_sent += receivers
 
     def count_received(self, payload: bytes) -> None:
         if self.profiler_enabled:

@@ -4,17 +4,18 @@ import asyncio
 import logging
 import socket
 import ssl
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from tickwright_proto.transport import TransportListener
 from tickwright_transport import tls
 from tickwright_transport.address import DEFAULT_PORT, host_and_port, parse_ip
 from tickwright_transport.admission import Admission
+from tickwright_transport.hub import Hub
 from tickwright_transport.reasons import SERVER_STOPPING
 from tickwright_transport.settings import WebSocketSettings
 from tickwright_transport.sockets import describe, listen, raise_file_limit
 from tickwright_transport.traffic import TrafficCounter
-from tickwright_transport.websocket_connection import Hub, WebSocketConnection
+from tickwright_transport.websocket_connection import WebSocketConnection
 
 log = logging.getLogger("tickwright.transport")
 
@@ -59,7 +60,12 @@ class WebSocketTransport(TrafficCounter):
             self._port = None
 
     def round_trips_ns(self) -> Collection[int]:
-        return [connection.round_trip_ns for connection in self._port.hub.connections] if self._port else ()
+        return self._port.hub.round_trips_ns.values() if self._port else ()
+
+    def get_transport_profiler_data(self) -> Mapping[str, int]:
+        if self._port:
+            self._port.hub.end_run()
+        return super().get_transport_profiler_data()
 
 
 def _connection_limit(wanted: int) -> int:

@@ -9,41 +9,20 @@ from websockets.protocol import SEND_EOF, State
 from websockets.server import ServerProtocol
 
 from tickwright_proto.codec import MAX_CLIENT_MESSAGE_BYTES
-from tickwright_proto.transport import TransportListener
 from tickwright_transport.framing import (
     CLOSE_SECONDS,
     FRAME_LOG,
     TEXT_REFUSED,
     Assembler,
+    Shortcut,
     fit_close_reason,
     parser_problem,
 )
 from tickwright_transport.handshake import answer_request
+from tickwright_transport.hub import Hub
 from tickwright_transport.keepalive import Keepalive
 from tickwright_transport.reasons import BACKLOG_TOO_LARGE, CLOSED_BY_CLIENT, CONNECTION_LOST
-from tickwright_transport.settings import WebSocketSettings
 from tickwright_transport.throttle import Throttle
-from tickwright_transport.traffic import TrafficCounter
-
-
-class Hub:
-    """What the connections of one port share."""
-
-    def __init__(self, settings: WebSocketSettings, listener: TransportListener, counter: TrafficCounter) -> None:
-        self.settings = settings
-        self.listener = listener
-        self.counter = counter
-        self.connections: dict[WebSocketConnection, None] = {}
-        """Those that the listener knows of."""
-        self._last_payload: bytes | None = None
-        self._last_frame = b""
-
-    def frame(self, payload: bytes) -> bytes:
-        """A payload that goes to one client after another is serialised once."""
-        if payload is not self._last_payload:
-            self._last_payload = payload
-            self._last_frame = Frame(Opcode.BINARY, payload).serialize(mask=False)
-        return self._last_frame
 
 
 class _Stage(enum.Enum):
@@ -71,6 +50,7 @@ class WebSocketConnection(asyncio.Protocol):
         self._request = b""
         self._protocol = ServerProtocol(state=State.OPEN, max_size=MAX_CLIENT_MESSAGE_BYTES, logger=FRAME_LOG)
         self._assembler = Assembler()
+        self._shortcut = Shortcut()
         self._keepalive: Keepalive | None = None
         self._reason = CONNECTION_LOST
         self._open_by = self._loop.time() + hub.settings.handshake_seconds
@@ -82,13 +62,16 @@ class WebSocketConnection(asyncio.Protocol):
 
     @property
     def round_trip_ns(self) -> int:
-        return self._keepalive.round_trip_ns if self._keepalive else 0
+        return self._hub.round_trips_ns.get(self, 0)
 
     def send(self, payload: bytes) -> None:
         # uvloop raises on a write to a closed socket.
         if self._stage is _OPEN and not self._socket.is_closing():
-            self._socket.write(self._hub.frame(payload))
-            self._hub.counter.count_sent(payload)
+            hub = self._hub
+            if payload is not hub.payload:
+                hub.begin_run(payload)
+            hub.receivers += 1
+            self._socket.write(hub.frame)
 
     def close(self, reason: str) -> None:
         if self._stage is _Stage.OPENING:
@@ -123,8 +106,7 @@ class WebSocketConnection(asyncio.Protocol):
         self._deadline.cancel()
         self._throttle.stop()
         self.ended.set()
-        if self in self._hub.connections:
-            del self._hub.connections[self]
+        if self._hub.round_trips_ns.pop(self, None) is not None:
             self._hub.listener.disconnected(self, self._reason)
 
     # Receiving.
@@ -133,9 +115,13 @@ class WebSocketConnection(asyncio.Protocol):
         if self._keepalive is None:
             return self._parse_request(data) if self._stage is _Stage.OPENING else 0
         self._keepalive.silent_pings = 0
-        protocol = self._protocol
-        protocol.receive_data(data)
-        frames = cast("list[Frame]", protocol.events_received())
+        if self._stage is _OPEN and (payload := self._shortcut.take(data)) is not None:
+            self._hub.counter.count_received(payload)
+            self._hub.listener.received(self, payload)
+            return 1
+        self._protocol.receive_data(data)
+        frames = cast("list[Frame]", self._protocol.events_received())
+        self._shortcut.note_parsed(data, frames)
         for frame in frames:
             if (payload := self._assembler.add(frame)) is not None:
                 self._hub.counter.count_received(payload)
@@ -143,6 +129,7 @@ class WebSocketConnection(asyncio.Protocol):
                     self._hub.listener.received(self, payload)
             elif frame.opcode is Opcode.PONG:
                 self._keepalive.pong(frame.data)
+                self._hub.round_trips_ns[self] = self._keepalive.round_trip_ns
             elif frame.opcode is Opcode.TEXT:
                 self._fail(CloseCode.UNSUPPORTED_DATA, TEXT_REFUSED)
         self._flush()
@@ -162,7 +149,7 @@ class WebSocketConnection(asyncio.Protocol):
         self._deadline.cancel()
         self._stage = _OPEN
         self._keepalive = Keepalive(settings.silence_seconds, self._ping, self._timed_out)
-        self._hub.connections[self] = None
+        self._hub.round_trips_ns[self] = 0
         self._hub.listener.connected(self)
         return self._parse(answer.rest)
 
