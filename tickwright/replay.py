@@ -13,12 +13,12 @@ from tickwright_server.saves.history import SaveHistory
 from tickwright_server.saves.rerun import Finding, Rerun, newest_intact
 from tickwright_server.saves.verification import MAX_FINDINGS, Verification, verify
 
-__all__ = ["Playback"]
+__all__ = ["Replay"]
 
 _TICKS_WORTH_A_LOAD = 120
 
 
-class Playback:
+class Replay:
     """Drives a fresh simulation through a save's history: `seek` says where to, and `advance` does the work.
 
     It starts at `tick`, by default the first. A save that is being served is seen as it was when this was made.

@@ -9,7 +9,7 @@ import xxhash
 
 from tests.saves.recording import Recording, files_in, run_sql
 from tests.support.walkers import Walkers
-from tickwright.replay import Playback
+from tickwright.replay import Replay
 from tickwright_proto.errors import SaveError, SnapshotError
 from tickwright_proto.snapshot import decode_snapshot, encode_snapshot
 
@@ -76,8 +76,8 @@ def test_a_mutated_save_is_refused_untouched_or_opens_and_keeps_working(tmp_path
             path.with_name(name).write_bytes(content)
         damage(path, random.Random(seed))
         before = files_in(path.parent)
-        with contextlib.suppress(SaveError), Playback(path, Walkers(), 10**9) as playback:
-            playback.verify()
+        with contextlib.suppress(SaveError), Replay(path, Walkers(), 10**9) as replay:
+            replay.verify()
         assert files_in(path.parent) == before
         caplog.clear()
         try:
@@ -91,9 +91,9 @@ def test_a_mutated_save_is_refused_untouched_or_opens_and_keeps_working(tmp_path
         resumed.play(3, snapshot=True)
         resumed.play(3)
         resumed.save.close()
-        with Playback(path, Walkers(), 10**9) as playback:
-            playback.advance()
-            assert playback.simulation.hash() == resumed.simulation.hash()
+        with Replay(path, Walkers(), 10**9) as replay:
+            replay.advance()
+            assert replay.simulation.hash() == resumed.simulation.hash()
     assert opened > SEEDS / 4
 
 

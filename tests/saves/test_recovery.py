@@ -7,7 +7,7 @@ import pytest
 
 from tests.saves.recording import PUSH, Recording, files_in, reopened, run_sql
 from tests.support.walkers import Walkers
-from tickwright.replay import Playback
+from tickwright.replay import Replay
 from tickwright_proto.errors import SaveError, SimulationError
 from tickwright_proto.simulation import Mod
 
@@ -24,8 +24,8 @@ def logged(caplog, level):
 
 
 def verified(path, simulation):
-    with Playback(path, simulation, 10**9) as playback:
-        return playback.verify()
+    with Replay(path, simulation, 10**9) as replay:
+        return replay.verify()
 
 
 @pytest.mark.parametrize(
@@ -140,12 +140,12 @@ def test_older_rules_open_whole_with_refusals_reported_and_history_marked(path, 
     new.save.abandon()
     verification = verified(path, rules())
     assert (verification.unverifiable_ticks, verification.verified_ticks, verification.findings) == (40, 7, [])
-    with Playback(path, rules()) as playback:
+    with Replay(path, rules()) as replay:
         for tick in range(48):
-            playback.seek(tick)
-            playback.advance()
-            assert playback.faithful == (tick >= 40)
-        assert playback.simulation.hash() == reopened(path, rules()).hash() == new.simulation.hash()
+            replay.seek(tick)
+            replay.advance()
+            assert replay.faithful == (tick >= 40)
+        assert replay.simulation.hash() == reopened(path, rules()).hash() == new.simulation.hash()
 
 
 def test_falling_back_does_not_hide_that_a_mod_is_missing(path):

@@ -4,7 +4,7 @@ import numpy as np
 
 from tests.saves.recording import PUSH, Recording, reopened
 from tests.support.walkers import Walkers
-from tickwright.replay import Playback
+from tickwright.replay import Replay
 from tickwright_proto.messages import Frame
 from tickwright_server.journal import Commit
 from tickwright_server.saves.format import StoredSnapshot
@@ -53,11 +53,11 @@ def test_the_oldest_history_goes_to_keep_the_file_under_its_limit_and_the_rest_v
         game.save.sync()
         assert path.stat().st_size <= 200 * KB
     game.save.close()
-    with Playback(path, heavy_walkers(), game.tick) as playback:
-        verification = playback.verify()
-    assert playback.first_tick > 0
-    assert (verification.findings, verification.verified_ticks) == ([], game.tick - playback.first_tick)
-    assert (playback.simulation.hash(), playback.commands) == game.seen[game.tick]
+    with Replay(path, heavy_walkers(), game.tick) as replay:
+        verification = replay.verify()
+    assert replay.first_tick > 0
+    assert (verification.findings, verification.verified_ticks) == ([], game.tick - replay.first_tick)
+    assert (replay.simulation.hash(), replay.commands) == game.seen[game.tick]
 
 
 def test_the_journal_of_hours_at_full_speed_is_bounded_too(tmp_path):

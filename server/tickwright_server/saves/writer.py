@@ -126,7 +126,8 @@ class SaveWriter:
                     return "journal", self._write_commit
                 if self._to_write:
                     return "snapshots", self._write_piece
-                if self._untidy:
+                # Thinning can wait for the next start.
+                if self._untidy and not self._closing:
                     return "snapshots", self._tidy
                 if self._closing and not self._snapshots_owed:
                     break

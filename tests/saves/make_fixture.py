@@ -1,0 +1,43 @@
+"""Records a short game on a real server as a fixture: `python -m tests.saves.make_fixture NAME [SIMULATION]`.
+
+A released fixture stands for the saves that people have, so it is never made again: add one under a new name.
+"""
+
+import asyncio
+import json
+import random
+import sys
+from pathlib import Path
+
+from tickwright import Client, GameSettings, MemoryTransport, NetworkManager
+from tickwright.loading import SimulationFactory
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+async def record(path, factory):
+    transport, chooser = MemoryTransport(), random.Random(1)
+    async with (
+        NetworkManager(factory, transport, save=path, settings=GameSettings(speed=2, admin_token="fixture")) as manager,
+        Client(factory, transport.client(), name="Ada", admin_token="fixture") as client,
+    ):
+        for action in ("resume", "save", "pause", "save", "resume", "pause"):
+            await client.control(action)
+            for _ in range(5):
+                await client.send(client.simulation.random_command(chooser))
+                await asyncio.sleep(0.1)
+        status = manager.status()
+    expected = {key: status[key] for key in ("tick", "hash", "commands")}
+    return expected | {"entities": manager.simulation.entity_count()}
+
+
+def main(name, *target):
+    path = FIXTURES / f"{name}.save"
+    if path.exists():
+        sys.exit(f"{path} exists already.")
+    expected = asyncio.run(record(path, SimulationFactory(*target)))
+    path.with_suffix(".json").write_text(json.dumps(expected) + "\n")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

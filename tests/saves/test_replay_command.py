@@ -1,0 +1,64 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from tests.saves.recording import PUSH, Recording, files_in
+from tests.support.processes import WALKERS
+from tickwright.cli import main
+
+
+@pytest.fixture
+def game(tmp_path):
+    game = Recording(tmp_path / "game.save")
+    game.play(10, [PUSH], snapshot=True)
+    game.play(0, [PUSH])
+    game.play(10, [PUSH])
+    return game
+
+
+def replay(game, *arguments, rules=WALKERS):
+    return CliRunner().invoke(main, ["replay", str(game.save.path), *rules, *map(str, arguments)])
+
+
+@pytest.mark.parametrize(("arguments", "tick"), [([], 20), (["--to", 10], 10), (["--to", 0, "--verify"], 0)])
+def test_it_prints_the_tick_the_hash_and_the_commands(game, arguments, tick):
+    game.save.close()
+    before = files_in(game.save.path.parent)
+    result = json.loads(replay(game, *arguments, "--json").stdout)
+    assert (result["tick"], (result["hash"], result["commands"])) == (tick, game.seen[tick])
+    assert result["hash"] in replay(game, *arguments).stdout
+    assert files_in(game.save.path.parent) == before
+
+
+@pytest.mark.parametrize("arguments", [["--to", 21], ["--to", -1], ["--profile", 0], ["--profile", 21]])
+def test_a_tick_outside_the_history_is_refused(game, arguments):
+    result = replay(game, *arguments)
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "runs from tick 0 to 20" in result.stderr
+
+
+def test_another_simulation_is_refused(game):
+    result = replay(game, "--verify", rules=["--simulation", "tests.fixtures.frozen:Jars"])
+    assert result.exit_code == 1
+    assert "runs the simulation 'Walkers'" in result.stderr
+
+
+def test_verifying_fails_on_a_desync_that_seeking_would_pass_by(game):
+    game.simulation.walkers["pushes"][3] += 1
+    game.play(5, snapshot=True)
+    assert replay(game).exit_code == 0
+    result = replay(game, "--verify")
+    assert result.exit_code == 1
+    assert "Tick 21 has the hash" in result.stderr
+    assert "table walkers, entity 3, field pushes" in result.stderr
+
+
+def test_profiling_runs_the_one_step_with_its_commands(game, tmp_path):
+    for tick, pushes in ((11, 1), (12, 0)):
+        result = json.loads(replay(game, "--profile", tick, "--json").stdout)
+        calls = {row["name"]: row["calls"] for row in result["rows"]}
+        assert (result["tick"], calls["walk"], calls.get("push", 0)) == (tick, 1, pushes)
+    assert "walk" in replay(game, "--profile", 11, "--out", tmp_path / "tick.json").stdout
+    assert json.loads((tmp_path / "tick.json").read_text())["ticks"] == 1
+    assert replay(game, "--profile", 11, "--out", game.save.path).exit_code == 2
