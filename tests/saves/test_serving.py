@@ -133,7 +133,7 @@ async def test_a_full_disk_pauses_the_game_and_says_so_until_there_is_room(proce
         await until(lambda: "disk is full" in " ".join(client.status.pause_reasons))
         tick = server.status()["tick"]
         assert "disk is full" in await client.send(PUSH)
-        assert "disk is full" in server.stderr
+        await until(lambda: "disk is full" in server.stderr)
         assert (server.status()["tick"], server.status()["paused"]) == (tick, True)
         assert not held.done() or held.result() is not None
 

@@ -11,7 +11,7 @@ from tickwright_server.saves.format import StoredSnapshot
 from tickwright_server.saves.history import SaveHistory
 from tickwright_server.saves.thinning import next_to_drop
 
-MINUTE_TICKS = 60 * 360
+MINUTE_TICKS = 60 * 900
 KB = 2**10
 
 
@@ -63,15 +63,15 @@ def test_the_oldest_history_goes_to_keep_the_file_under_its_limit_and_the_rest_v
 def test_the_journal_of_hours_at_full_speed_is_bounded_too(tmp_path):
     path = tmp_path / "game.save"
     game = Recording(path, max_bytes=1024 * KB)
-    for minute in range(180):
-        frame = Frame(minute, game.tick, 360, [], bytes(4 * MINUTE_TICKS))
+    for minute in range(120):
+        frame = Frame(minute, game.tick, 900, [], bytes(4 * MINUTE_TICKS))
         game.simulation.state.tick = frame.end_tick
         commit = Commit(minute, (frame,), game.game, (), snapshot=game.simulation.snapshot())
         game.save.commit(commit)
         game.save.write_snapshot(commit)
     game.save.close()
     assert path.stat().st_size <= 1024 * KB
-    assert reopened(path).state.tick == 180 * MINUTE_TICKS
+    assert reopened(path).state.tick == 120 * MINUTE_TICKS
 
 
 def test_a_lowered_limit_shrinks_the_file_but_two_snapshots_always_stay(tmp_path):

@@ -12,10 +12,10 @@ from tickwright.cli.options import RULES, settings_options
 from tickwright.cli.progress import tick_progress
 from tickwright.replay import Replay
 from tickwright.settings.configuration import Configuration
-from tickwright.warming import warm_up
 from tickwright_profiler.analyzer.capture import Capture, capture_ticks, write_capture
 from tickwright_profiler.analyzer.tables import print_capture
 from tickwright_proto.errors import SaveError
+from tickwright_proto.warmup import warm_up_blocking
 
 log = logging.getLogger("tickwright.replay")
 
@@ -48,7 +48,7 @@ def command(
     if out and out.resolve() == Path(save).resolve():
         raise click.UsageError("--out would overwrite the save.")
     simulation = configuration.simulation()
-    warm_up(simulation)
+    warm_up_blocking(simulation)
     goal = to if to is not None else profile
     with Replay(save, simulation, 2**62 if goal is None else goal) as replay:
         _require_within(replay, to, replay.first_tick)

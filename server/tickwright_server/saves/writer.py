@@ -224,5 +224,10 @@ class SaveWriter:
                 self._failures.pop(kind, None)
             else:
                 self._failures[kind] = reason
-            if was_failing != bool(self._failures):
-                self._failing(reason)
+            if was_failing == bool(self._failures):
+                return
+            self._failing(reason)
+        if reason is None:
+            log.info("The save %s can be written again.", self._save.path)
+        else:
+            log.error("%s The game holds until it can.", reason)
