@@ -1,0 +1,175 @@
+"""Placing, finishing and removing buildings, and keeping the map's costs, regions and routes in step."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tickwright_colony import keys
+from tickwright_colony.catalog import PILE, BuildingKind
+from tickwright_colony.kernels.basics import chunk_of
+from tickwright_colony.kernels.block_ticks import set_plant
+from tickwright_colony.kernels.constants import BUILT, FIELD, GOODS, GROUND_TICKS, NO_PLANT, SITE, SOIL, VACANT
+from tickwright_colony.kernels.regions import STALE, relabel
+from tickwright_colony.kernels.route_map import doubt_routes
+
+if TYPE_CHECKING:
+    from tickwright_colony.colony import Colony
+
+MOST_BUILDINGS = 30_000
+
+
+def footprint(size: int, kind: BuildingKind, corner: int) -> list[int]:
+    return [corner + y * size + x for y in range(kind.size) for x in range(kind.size)]
+
+
+def door_of(size: int, kind: BuildingKind, corner: int) -> int:
+    return corner + (kind.size - 1) * size + kind.size // 2
+
+
+class Buildings:
+    """Buildings are numbers, from 1. Their columns are in `colony.world.buildings`."""
+
+    def __init__(self, colony: "Colony") -> None:
+        self._colony = colony
+
+    def __iter__(self) -> Iterator[int]:
+        """Every building and site. This is slow in a town, and the analyzer marks whoever does it in a tick."""
+        for building in np.flatnonzero(self._colony.state["buildings"]["status"]).tolist():
+            self._colony.probe.visited("buildings")
+            yield building
+
+    def __len__(self) -> int:
+        return self._colony.world.town.buildings[0]
+
+    def kind(self, building: int) -> BuildingKind:
+        return self._colony.kinds.entries[self._colony.world.buildings.kind[building]]
+
+    def make_room(self, more: int) -> None:
+        """Between ticks, see to it that this many buildings can be added."""
+        needed = min(len(self) + more, MOST_BUILDINGS) + 1
+        if needed > len(self._colony.world.buildings.status):
+            self._colony.state.resize({"buildings": min(needed + needed // 8, MOST_BUILDINGS + 1)})
+
+    def add_site(self, kind: BuildingKind, corner: int) -> int:
+        """Start a building on free ground, clearing its plants. There must be room in the table."""
+        colony = self._colony
+        world, buildings = colony.world, colony.world.buildings
+        building = 1 + int(colony.state["buildings"]["status"][1:].argmin())
+        door = door_of(colony.size, kind, corner)
+        chunk = chunk_of(world.grid, door)
+        buildings.status[building] = SITE
+        buildings.kind[building] = colony.kinds.numbers[kind.name]
+        buildings.corner[building] = corner
+        buildings.door[building] = door
+        buildings.next_in_chunk[building] = world.chunks.first_building[chunk]
+        world.chunks.first_building[chunk] = building
+        world.town.buildings[0] += 1
+        for tile in footprint(colony.size, kind, corner):
+            world.tiles.building[tile] = building
+            set_plant(world, tile, NO_PLANT, 0)
+            if world.tiles.terrain[tile] == FIELD:
+                world.tiles.terrain[tile] = SOIL
+        return building
+
+    def finish(self, site: int) -> None:
+        colony = self._colony
+        world, kind = colony.world, self.kind(site)
+        corner, door = world.buildings.corner[site], world.buildings.door[site]
+        self._use_up_stock(site)
+        colony.probe.count(keys.BUILT)
+        if kind.paving:
+            world.tiles.paving[corner] = world.buildings.kind[site]
+            self._forget(site)
+            self._set_cost([corner], kind.step_ticks)
+        else:
+            world.buildings.status[site] = BUILT
+            doubt_routes(world, door)
+            self._set_cost([tile for tile in footprint(colony.size, kind, corner) if tile != door], 0)
+
+    def remove(self, building: int) -> None:
+        """Leave a pile of what it held and half of what it cost. Removing a pile throws its goods away."""
+        colony = self._colony
+        world, buildings, kind = colony.world, colony.world.buildings, self.kind(building)
+        corner, door = buildings.corner[building], buildings.door[building]
+        colony.jobs.drop_those_at(building)
+        left = [0 if kind is PILE else buildings.stock[building, good] for good in range(GOODS)]
+        if buildings.status[building] == BUILT:
+            left = [held + world.kinds.cost[buildings.kind[building], good] // 2 for good, held in enumerate(left)]
+        if buildings.residents[building]:
+            homes = colony.state["colonists"]["home"]
+            homes[homes == building] = 0
+        self._use_up_stock(building)
+        self._forget(building)
+        doubt_routes(world, door)
+        self._set_cost(footprint(colony.size, kind, corner), GROUND_TICKS)
+        if any(left):
+            pile = self.add_pile(door)
+            for good, amount in enumerate(left):
+                self.make(pile, good, amount)
+
+    def remove_paving(self, tiles: Iterable[int]) -> None:
+        tiles = list(tiles)
+        for tile in tiles:
+            self._colony.world.tiles.paving[tile] = 0
+        self._set_cost(tiles, GROUND_TICKS)
+
+    def add_pile(self, tile: int) -> int:
+        """An empty pile on a free tile, or 0 if the table is full."""
+        buildings = self._colony.world.buildings
+        if len(self) + 1 == len(buildings.status):
+            return 0
+        pile = self.add_site(PILE, tile)
+        buildings.status[pile] = BUILT
+        return pile
+
+    def clear_if_empty_pile(self, building: int) -> None:
+        stock = self._colony.world.buildings.stock
+        if self.kind(building) is PILE and not any(stock[building, good] for good in range(GOODS)):
+            self._forget(building)
+
+    def make(self, building: int, good: int, amount: int) -> None:
+        """Bring goods into being in a building."""
+        world = self._colony.world
+        world.buildings.stock[building, good] += amount
+        world.ledger.made[good] += amount
+
+    def use(self, building: int, good: int, amount: int) -> None:
+        """Use up goods of a building that nobody has reserved."""
+        world = self._colony.world
+        world.buildings.stock[building, good] -= amount
+        world.ledger.used[good] += amount
+
+    def _use_up_stock(self, building: int) -> None:
+        for good in range(GOODS):
+            self.use(building, good, self._colony.world.buildings.stock[building, good])
+
+    def _forget(self, building: int) -> None:
+        colony = self._colony
+        world, buildings = colony.world, colony.world.buildings
+        for tile in footprint(colony.size, self.kind(building), buildings.corner[building]):
+            world.tiles.building[tile] = 0
+        links, place = world.chunks.first_building, chunk_of(world.grid, buildings.door[building])
+        while links[place] != building:
+            links, place = buildings.next_in_chunk, links[place]
+        links[place] = buildings.next_in_chunk[building]
+        table = colony.state["buildings"]
+        for column in table.columns:
+            table[column.name][building] = VACANT
+        world.town.buildings[0] -= 1
+
+    def _set_cost(self, tiles: Iterable[int], ticks: int) -> None:
+        world = self._colony.world
+        opened_or_closed = []
+        for tile in tiles:
+            before = world.tiles.cost[tile]
+            if before != ticks:
+                world.tiles.cost[tile] = ticks
+                doubt_routes(world, tile)
+            if (before == 0) != (ticks == 0):
+                world.regions.parts[chunk_of(world.grid, tile)] = STALE
+                opened_or_closed.append(tile)
+        if opened_or_closed:
+            relabel(world)
+            if ticks == 0:
+                self._colony.colonists.push_out_of(opened_or_closed)

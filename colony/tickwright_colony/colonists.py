@@ -1,0 +1,151 @@
+"""Colonists' arrival, names and deaths."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tickwright_colony import keys
+from tickwright_colony.catalog import NOURISHMENT
+from tickwright_colony.kernels import nearby
+from tickwright_colony.kernels.basics import roll
+from tickwright_colony.kernels.constants import BUILT, HUNGRY, ROUTING, THINKING
+from tickwright_colony.seasons import DAY_TICKS, is_night, is_winter
+
+if TYPE_CHECKING:
+    from tickwright_colony.colony import Colony
+
+MOST_COLONISTS = 30_000
+MOST_ARRIVALS = 60
+ARRIVAL_TICKS = 2_000
+FOOD_DAYS_FOR_NEWCOMERS = 3
+RENOWN_PER_NEWCOMER = 10
+_STRENGTHS = range(4, 9)
+
+_SYLLABLES = """
+Al Ber Cor Da El Fen Gil Hal Is Jor Kat Lin Mar Nor Od Per Ros Sig Tam Ul Ver Wil Yor Zel
+a an en ic ida in is mund na o ra ric ta ton win wyn
+Ash Birch Black Clay Elder Fair Fern Green Hay Hazel Mill Moss Oak Reed Stone Thorn
+bank brook by combe croft dale field ford gate hill ley mere ridge well wick wood
+"""
+_NAME_PARTS = [line.split() for line in _SYLLABLES.strip().splitlines()]
+_NAMES = int(np.prod([len(parts) for parts in _NAME_PARTS]))
+
+
+class Colonists:
+    """Colonists are numbers, from 0. Their columns are in `colony.world.colonists`."""
+
+    def __init__(self, colony: "Colony") -> None:
+        self._colony = colony
+
+    def __iter__(self) -> Iterator[int]:
+        """Everyone alive. This is slow in a town, and the analyzer counts it."""
+        for colonist in np.flatnonzero(self._colony.state["colonists"]["stage"]).tolist():
+            self._colony.probe.visited("colonists")
+            yield colonist
+
+    def __len__(self) -> int:
+        return self._colony.world.town.population[0]
+
+    def __contains__(self, colonist: int) -> bool:
+        stages = self._colony.world.colonists.stage
+        return 0 <= colonist < len(stages) and stages[colonist] != 0
+
+    def name(self, colonist: int) -> str:
+        number, name = self._colony.world.colonists.name[colonist], []
+        for parts in _NAME_PARTS:
+            number, part = divmod(number, len(parts))
+            name.append(parts[part])
+        return "{}{} {}{}".format(*name)
+
+    def make_room(self, more: int) -> None:
+        """Between ticks, see to it that this many colonists can be added."""
+        needed = len(self) + more
+        if needed > len(self._colony.world.colonists.stage):
+            self._colony.state.resize(dict.fromkeys(("colonists", "paths"), needed + needed // 32))
+
+    def add(self, tile: int, home: int = 0) -> int:
+        """A new colonist on a passable tile. There must be room in the table."""
+        world, colonists = self._colony.world, self._colony.world.colonists
+        colonist = int(self._colony.state["colonists"]["stage"].argmin())
+        colonists.stage[colonist] = THINKING
+        colonists.tile[colonist] = colonists.came_from[colonist] = tile
+        colonists.name[colonist] = roll(world, _NAMES)
+        colonists.strength[colonist] = _STRENGTHS[roll(world, len(_STRENGTHS))]
+        colonists.hunger[colonist] = roll(world, HUNGRY)
+        self.move_in(colonist, home)
+        world.town.population[0] += 1
+        return colonist
+
+    def move_in(self, colonist: int, home: int) -> None:
+        """Give up any bed, and take one in `home` unless that is 0."""
+        world = self._colony.world
+        if old_home := world.colonists.home[colonist]:
+            world.buildings.residents[old_home] -= 1
+        if home:
+            world.buildings.residents[home] += 1
+        world.colonists.home[colonist] = home
+
+    def starve(self, colonist: int) -> None:
+        colony, world = self._colony, self._colony.world
+        colony.jobs.drop(colonist)
+        self.move_in(colonist, 0)
+        world.ledger.used[world.colonists.load_good[colonist]] += world.colonists.load[colonist]
+        table = colony.state["colonists"]
+        for column in table.columns:
+            table[column.name][colonist] = 0
+        world.town.population[0] -= 1
+        world.town.deaths[0] += 1
+        colony.probe.count(keys.STARVED)
+
+    def food_ticks(self) -> int:
+        """How many ticks of one colonist's hunger all the colony's food would still."""
+        ledger = self._colony.world.ledger
+        return sum((ledger.made[good] - ledger.used[good]) * ticks for good, ticks in enumerate(NOURISHMENT))
+
+    def welcome_newcomers(self) -> None:
+        """A few times a day, outside winter, people come to free beds as long as the food would last for all."""
+        colony = self._colony
+        world, town, tick = colony.world, colony.world.town, colony.state.tick
+        if tick % ARRIVAL_TICKS != ARRIVAL_TICKS // 2 or is_night(tick) or is_winter(tick) or not len(self):
+            return
+        unbidden = 1 + len(self) // 200
+        fed = self.food_ticks() // (FOOD_DAYS_FOR_NEWCOMERS * DAY_TICKS)
+        coming = min(unbidden + town.renown[0] // RENOWN_PER_NEWCOMER, min(fed, MOST_COLONISTS) - len(self))
+        table = colony.state["buildings"]
+        beds = np.asarray(world.kinds.beds)[table["kind"]] * ((table["status"] == BUILT) & (table["paused"] == 0))
+        # Those who are here already get the free beds first.
+        homeless = len(self) - int(table["residents"].sum())
+        free_beds = np.repeat(np.arange(len(beds)), np.maximum(beds - table["residents"], 0))[homeless:]
+        houses = [house for house in free_beds[: 4 * MOST_ARRIVALS].tolist() if self._can_find_food(house)]
+        for number, house in enumerate(houses[: max(min(coming, MOST_ARRIVALS), 0)]):
+            self.add(world.buildings.door[house], house)
+            town.renown[0] -= RENOWN_PER_NEWCOMER * (number >= unbidden)
+            colony.probe.count(keys.ARRIVED)
+        if len(self) >= town.goal[0]:
+            town.won[0] = 1
+
+    def push_out_of(self, tiles: list[int]) -> None:
+        """Move whoever stands on tiles that have just become solid."""
+        colonists, positions = self._colony.world.colonists, self._colony.state["colonists"]["tile"]
+        for tile in tiles:
+            for colonist in np.flatnonzero(positions == tile).tolist():
+                colonists.tile[colonist] = colonists.came_from[colonist] = self._nearest_open_tile(tile)
+                if colonists.job[colonist]:
+                    colonists.stage[colonist] = ROUTING
+
+    def _can_find_food(self, house: int) -> bool:
+        door = self._colony.world.buildings.door[house]
+        return self._colony.searches.building(door, nearby.FOOD) != 0
+
+    def _nearest_open_tile(self, tile: int) -> int:
+        """Among the nearest, the one with the shortest way to a storehouse: nobody walls themselves out."""
+        world, size = self._colony.world, self._colony.size
+        y, x = divmod(tile, size)
+        for distance in range(1, size):
+            rows = range(max(y - distance, 0), min(y + distance + 1, size))
+            columns = range(max(x - distance, 0), min(x + distance + 1, size))
+            square = (row * size + column for row in rows for column in columns)
+            if passable := [other for other in square if world.tiles.cost[other]]:
+                return max(passable, key=world.routes.nearness.__getitem__)
+        return tile

@@ -1,0 +1,223 @@
+"""The colony as a simulation: what it is made of, the order of a tick, and what mods can add."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tickwright_colony import founding, hauling, keys, needs, towns, work
+from tickwright_colony.blocks import Blocks
+from tickwright_colony.buildings import Buildings
+from tickwright_colony.catalog import BUILDING_KINDS, PILE, BuildingKind
+from tickwright_colony.colonists import MOST_ARRIVALS, Colonists
+from tickwright_colony.jobs import JobKind, Jobs
+from tickwright_colony.kernels import nearby, walkers
+from tickwright_colony.kernels.basics import scramble
+from tickwright_colony.kernels.compiler import compile_kernels
+from tickwright_colony.kernels.world import World
+from tickwright_colony.needs import Decision
+from tickwright_colony.orders import Orders
+from tickwright_colony.picture import draw_picture
+from tickwright_colony.random_orders import random_order
+from tickwright_colony.registry import MOST_ENTRIES, Registry
+from tickwright_colony.searches import Searches
+from tickwright_colony.settings import ColonySettings
+from tickwright_colony.tables import bind_world, catalog_columns, declare_tables
+from tickwright_colony.view import View
+from tickwright_colony.work import NORMAL, PRIORITIES, Work
+from tickwright_proto.commands import Command
+from tickwright_proto.errors import SimulationError, SnapshotError
+from tickwright_proto.roster import Roster
+from tickwright_proto.simulation import Chooser, Simulation
+from tickwright_proto.snapshot import Snapshot
+
+CENSUS_TICKS = 40
+_SMALLEST_GOAL = 100
+_SPARE_BUILDINGS = 16
+
+
+class Colony(Simulation):
+    """Players share one colony. Read it through `view`; the rules and mods work on `world`."""
+
+    name = "colony"
+    settings_type = ColonySettings
+    settings: ColonySettings
+    world: World
+    """Every column. It is replaced when a table grows, so don't keep it from one tick to the next."""
+
+    def __init__(self, settings: ColonySettings | None = None) -> None:
+        super().__init__(settings)
+        declare_tables(self.state)
+        columns = {"kind": "uint32", "job": "uint32", "work": "uint32", "priority": "int8"}
+        self._catalog = self.state.add_table("catalog", MOST_ENTRIES, columns)
+        self._catalog_columns: dict[str, Any] = {}
+        self.size = 0
+        """Tiles along each side of the map."""
+        self.work_order: list[list[str]] = []
+        """The work that is switched on, grouped from the highest priority down."""
+
+        self.kinds = Registry("kinds of building", BuildingKind(name="", label=""))
+        self.job_kinds = Registry("kinds of job", JobKind("", "Thinking", is_work=False))
+        self.works = Registry("work givers", Work("", "", work.OFF))
+        self.think_nodes: Roster[Decision] = self.add_roster("think nodes")
+        self.work_givers: Roster[Decision] = self.add_roster("work givers")
+        self.buildings = Buildings(self)
+        self.colonists = Colonists(self)
+        self.jobs = Jobs(self)
+        self.searches = Searches(self)
+        self.blocks = Blocks(self)
+        self.view = View(self)
+        Orders(self)
+
+        for name, node in needs.THINK_NODES.items():
+            self.think_nodes.add(name, node)
+        for entry, giver in work.WORK_GIVERS:
+            self.add_work_giver(entry.name, giver, label=entry.label, priority=entry.priority)
+        for job in (*needs.JOB_KINDS, *hauling.JOB_KINDS, *work.JOB_KINDS):
+            self.add_job(job)
+        for kind in (PILE, *BUILDING_KINDS):
+            self.add_building(kind)
+
+        self.systems.add("colonists", self.tick_colonists)
+        self.systems.add("jobs", self.jobs.settle)
+        self.systems.add("think", self.think)
+        self.systems.add("paths", self.searches.route_walkers)
+        self.systems.add("block.queuedTicks", self.blocks.run_queued_ticks)
+        self.systems.add("block.randomTicks", self.blocks.run_random_ticks)
+        self.systems.add("town", self.tick_town)
+
+    # What the core and mods call while they set up.
+
+    def add_building(self, kind: BuildingKind) -> None:
+        """If it names a `work` that has no giver yet, it gets one that staffs it."""
+        self.kinds.add(kind.name, kind)
+        self._catalog_columns = {}
+        if kind.work and kind.work not in self.works:
+            self.add_work_giver(kind.work, lambda colony, colonist: work.work_at(colony, colonist, kind.work))
+
+    def add_job(self, job: JobKind) -> None:
+        self.job_kinds.add(job.name, job)
+
+    def add_work_giver(self, name: str, giver: Decision, *, label: str = "", priority: int = NORMAL) -> None:
+        if priority not in PRIORITIES:
+            raise SimulationError(f"The priority of {name!r} must be from {PRIORITIES[0]} to {PRIORITIES[-1]}.")
+        self.works.add(name, Work(name, label or name.capitalize(), priority))
+        self.work_givers.add(name, giver)
+
+    # A tick.
+
+    def make_room(self) -> None:
+        self.buildings.make_room(_SPARE_BUILDINGS)
+        self.colonists.make_room(MOST_ARRIVALS)
+        self.blocks.make_room(len(self.colonists))
+
+    def tick_colonists(self) -> None:
+        awake, idle = walkers.tick_colonists(self.world)
+        self.probe.count(keys.AWAKE_TICKS, awake)
+        self.probe.count(keys.IDLE_TICKS, idle)
+
+    def think(self) -> None:
+        needs.think(self)
+
+    def tick_town(self) -> None:
+        if self.state.tick % CENSUS_TICKS == 1:
+            nearby.take_census(self.world)
+        self.colonists.welcome_newcomers()
+        self.probe.gauge(keys.POPULATION, len(self.colonists))
+
+    def set_priority(self, name: str, priority: int) -> None:
+        self._catalog["priority"][self.works.numbers[name]] = priority
+        self._order_work()
+
+    # A world's life.
+
+    def warm_up(self, progress: Callable[[int, int], None]) -> None:
+        compile_kernels(progress)
+
+    def generate(self) -> None:
+        self._adopt_catalog()
+        self._order_work()
+        self.world.town.random[0] = scramble(self.settings.seed)
+        if self.settings.scenario == "full-flags":
+            towns.found_full_flags(self)
+        elif self.settings.colonists:
+            towns.found_town(self)
+        else:
+            founding.found_party(self)
+        self.world.town.goal[0] = self.settings.population_goal or max(_SMALLEST_GOAL, 2 * len(self.colonists))
+
+    def bind(self) -> None:
+        if unlisted := [name for name in self.work_givers if name not in self.works]:
+            raise SimulationError(f"The work giver {unlisted[0]!r} has no priority: add it with add_work_giver.")
+        self._catalog_columns = self._catalog_columns or catalog_columns(self.kinds.entries, self.works.numbers)
+        self.size = math.isqrt(len(self.state["tiles"]))
+        self.world = bind_world(self.state, self.settings, self._catalog_columns, getattr(self, "world", None))
+        self._order_work()
+
+    def migrate(self, old: Snapshot) -> None:
+        self._adopt_catalog()
+
+    # What the engine asks.
+
+    def entity_count(self) -> int:
+        return len(self.colonists) + len(self.buildings)
+
+    def speed_factor(self) -> int:
+        return 2 if 0 < len(self.colonists) == self.world.town.asleep[0] else 1
+
+    def overload_command(self, overloaded: bool) -> Command | None:
+        return {"type": "overload", "on": overloaded} if self.settings.overload_smoothing else None
+
+    def random_command(self, chooser: Chooser) -> Command | None:
+        return random_order(self, chooser)
+
+    def picture(self) -> NDArray[np.uint8]:
+        return draw_picture(self)
+
+    def stats_lines(self, totals: Mapping[str, int]) -> Sequence[str]:
+        lines = [keys.yielder_line(totals, self.settings.yielder_search_verify)]
+        return [*lines, keys.diagnostics_line(totals)] if self.settings.diagnostics else lines
+
+    def profile_entries(self) -> Mapping[str, Mapping[str, Callable[..., Any]]]:
+        entries: dict[str, dict[str, Callable[..., Any]]] = {
+            "colonist tick": {
+                "needs and steps": Colony.tick_colonists,
+                "finishing jobs": Jobs.settle,
+                "choosing jobs": needs.choose_job,
+            },
+            "path searches": {
+                "short paths": Searches.route_newly_started,
+                "long paths": Searches.continue_long_search,
+                "route map": Searches.mend_route_map,
+                "nearest building": Searches.building,
+                "harvest": Searches.harvest,
+                "plot": Searches.plot,
+                "marked tree": Searches.marked_tree,
+            },
+            "block ticks": {"queued ticks": Blocks.run_queued_ticks, "random ticks": Blocks.run_random_ticks},
+        }
+        return entries
+
+    def _order_work(self) -> None:
+        priorities = self.view.priorities()
+        groups = ([entry.name for entry in self.works if priorities[entry] == level] for level in PRIORITIES[:0:-1])
+        self.work_order = [group for group in groups if group]
+
+    def _adopt_catalog(self) -> None:
+        """Give the world today's numbers for kinds, jobs and work, which shift when a mod is added."""
+        catalog, state = self._catalog, self.state
+        kinds, works = self.kinds.renumbering(catalog["kind"]), self.works.renumbering(catalog["work"])
+        for table, column in (("buildings", "kind"), ("tiles", "paving")):
+            renumbered = kinds[state[table][column]]
+            if np.count_nonzero(renumbered) != np.count_nonzero(state[table][column]):
+                raise SnapshotError("The world has buildings of a kind that these rules and mods lack.")
+            state[table][column] = renumbered
+        state["colonists"]["job"] = self.job_kinds.renumbering(catalog["job"])[state["colonists"]["job"]]
+        state["colonists"]["trade"] = works[state["colonists"]["trade"]]
+        priorities = np.zeros(MOST_ENTRIES, np.int8)
+        priorities[: len(self.works.entries)] = [entry.priority for entry in self.works.entries]
+        priorities[works[works != 0]] = catalog["priority"][works != 0]
+        catalog["priority"] = priorities
+        catalog["kind"], catalog["job"], catalog["work"] = self.kinds.keys(), self.job_kinds.keys(), self.works.keys()

@@ -1,0 +1,231 @@
+"""Choosing among buildings: by the route map, or by one sweep outward through the chunks."""
+
+from tickwright_colony.kernels.basics import FAR, TILE_BITS, TILE_MASK, chunk_corner, open_ground_ticks
+from tickwright_colony.kernels.compiler import helper, inlined, kernel
+from tickwright_colony.kernels.constants import (
+    BUILT,
+    CHUNK_SIZE,
+    GOODS,
+    GROUND_TICKS,
+    NO_GOOD,
+    SHIFT_TICKS,
+    SITE,
+    VACANT,
+)
+from tickwright_colony.kernels.regions import region_of
+from tickwright_colony.kernels.route_map import follow_routes
+from tickwright_colony.kernels.world import World
+
+# What a colonist looks for. The first three are found in storehouses, so the route map is asked first.
+FOOD, GOOD_ON_OFFER, ROOM_FOR_GOOD, FREE_BED, WORK, BUILDING_WORK, HAULING = range(7)
+
+# How far to look: at the nearest buildings; also at neglected ones beyond; or at all of them.
+NEAR, NEAR_OR_NEGLECTED, ANYWHERE = range(3)
+NEAR_BUILDINGS = 60
+NEGLECTED = 60
+BUILDERS = 3
+_NEAR_TREE_TILES = 48
+
+
+@inlined
+def on_offer(world: World, building: int, good: int) -> int:
+    """How much of a good may be taken from a building. Its materials and inputs may not."""
+    buildings = world.buildings
+    kind = buildings.kind[building]
+    if buildings.status[building] != BUILT or not (world.kinds.stores[kind] or world.kinds.gives[kind, good]):
+        return 0
+    return buildings.stock[building, good] - buildings.outgoing[building, good]
+
+
+@inlined
+def free_room(world: World, building: int, good: int) -> int:
+    buildings = world.buildings
+    limits = world.kinds.cost if buildings.status[building] == SITE else world.kinds.room
+    return limits[buildings.kind[building], good] - buildings.stock[building, good] - buildings.incoming[building, good]
+
+
+@kernel
+def best_food(world: World, building: int) -> int:
+    """The food on offer that keeps worst, which is the lowest in id; or NO_GOOD."""
+    for good in range(GOODS):
+        if world.nourishment[good] and on_offer(world, building, good) > 0:
+            return good
+    return NO_GOOD
+
+
+@kernel
+def good_to_bring(world: World, building: int) -> int:
+    """A material or input that the building is short of and the colony has, or NO_GOOD."""
+    kind = world.buildings.kind[building]
+    is_site = world.buildings.status[building] == SITE
+    if is_site or world.kinds.crafts[kind]:
+        for good in range(GOODS):
+            if (is_site or world.kinds.inputs[kind, good]) and world.ledger.on_offer[good]:
+                worth_a_trip = 1 if is_site else (world.kinds.room[kind, good] + 1) // 2
+                if free_room(world, building, good) >= worth_a_trip:
+                    return good
+    return NO_GOOD
+
+
+@kernel
+def good_to_remove(world: World, building: int) -> int:
+    """A product that has piled up and for which a storehouse has room, or NO_GOOD."""
+    kind = world.buildings.kind[building]
+    for good in range(GOODS):
+        worth_a_trip = world.kinds.gives[kind, good]
+        if worth_a_trip and world.ledger.room[good] and on_offer(world, building, good) >= worth_a_trip:
+            return good
+    return NO_GOOD
+
+
+@helper
+def needs_builder(world: World, site: int) -> bool:
+    buildings = world.buildings
+    kind = buildings.kind[site]
+    for good in range(GOODS):
+        if buildings.stock[site, good] < world.kinds.cost[kind, good]:
+            return False
+    promised = buildings.progress[site] + buildings.busy[site] * SHIFT_TICKS
+    return buildings.busy[site] < BUILDERS and promised < world.kinds.labour[kind]
+
+
+@helper
+def _can_craft(world: World, building: int) -> bool:
+    """Whether inputs and room are enough for one more worker, besides those who are at it."""
+    kinds = world.kinds
+    kind = world.buildings.kind[building]
+    batches = world.buildings.busy[building] + 1
+    for good in range(GOODS):
+        stock = world.buildings.stock[building, good]
+        if stock < kinds.inputs[kind, good] * batches:
+            return False
+        if kinds.outputs[kind, good] and stock + kinds.outputs[kind, good] * batches > kinds.room[kind, good]:
+            return False
+    return True
+
+
+@inlined
+def _has_work(world: World, building: int, work: int) -> bool:
+    buildings = world.buildings
+    kind = buildings.kind[building]
+    if world.kinds.work[kind] != work or buildings.busy[building] >= world.kinds.workers[kind]:
+        return False
+    return buildings.work_delay[building] == 0 and (not world.kinds.crafts[kind] or _can_craft(world, building))
+
+
+@inlined
+def _suits(world: World, building: int, want: int, detail: int) -> bool:
+    buildings = world.buildings
+    if buildings.status[building] != (SITE if want == BUILDING_WORK else BUILT):
+        return False
+    if want == FOOD:
+        return best_food(world, building) != NO_GOOD
+    if want == GOOD_ON_OFFER:
+        return on_offer(world, building, detail) > 0
+    if buildings.paused[building]:
+        return False
+    if want == WORK:
+        return _has_work(world, building, detail)
+    if want == ROOM_FOR_GOOD:
+        return world.kinds.stores[buildings.kind[building]] != 0 and free_room(world, building, detail) > 0
+    if want == FREE_BED:
+        return buildings.residents[building] < world.kinds.beds[buildings.kind[building]]
+    if want == BUILDING_WORK and needs_builder(world, building):
+        return True
+    if buildings.haul_delay[building]:
+        return False
+    return good_to_bring(world, building) != NO_GOOD or good_to_remove(world, building) != NO_GOOD
+
+
+@inlined
+def _ring_stride(ring: int, down: int) -> int:
+    """A ring's top and bottom rows are whole; of the others it has only the two ends."""
+    return 1 if abs(down) == ring else 2 * ring
+
+
+@kernel
+def nearest_building(world: World, tile: int, want: int, detail: int, reach: int) -> tuple[int, int]:
+    """The nearest reachable building that suits, or 0; and how many the sweep looked at, 0 if the route map knew.
+
+    `detail` is the good or the work that `want` is about.
+    """
+    buildings = world.buildings
+    if want <= ROOM_FOR_GOOD:
+        storehouse = world.tiles.building[follow_routes(world, tile)[0]]
+        if storehouse and _suits(world, storehouse, want, detail):
+            return storehouse, 0
+    size = world.grid.width[0]
+    chunks = size // CHUNK_SIZE
+    x = tile % size
+    y = tile // size
+    region = region_of(world, tile)
+    best = FAR
+    seen = 0
+    seen_built = 0
+    for ring in range(chunks):
+        beyond = seen_built >= NEAR_BUILDINGS and reach != ANYWHERE
+        closest_possible = ((ring - 1) * CHUNK_SIZE + 1) * GROUND_TICKS
+        if best >> TILE_BITS < closest_possible or seen == world.town.buildings[0] or (beyond and reach == NEAR):
+            break
+        for row in range(max(y // CHUNK_SIZE - ring, 0), min(y // CHUNK_SIZE + ring + 1, chunks)):
+            stride = _ring_stride(ring, row - y // CHUNK_SIZE)
+            for column in range(x // CHUNK_SIZE - ring, x // CHUNK_SIZE + ring + 1, stride):
+                building = world.chunks.first_building[row * chunks + column] if 0 <= column < chunks else 0
+                while building:
+                    seen += 1
+                    seen_built += buildings.status[building] == BUILT
+                    if (not beyond or buildings.neglect[building] == NEGLECTED) and _suits(
+                        world, building, want, detail
+                    ):
+                        door = buildings.door[building]
+                        rank = open_ground_ticks(door % size - x, door // size - y, GROUND_TICKS) << TILE_BITS
+                        if rank | building < best and region_of(world, door) == region:
+                            best = rank | building
+                    building = buildings.next_in_chunk[building]
+    return best & TILE_MASK, seen
+
+
+@kernel
+def nearest_marked_tree(world: World, tile: int, reach: int) -> tuple[int, int]:
+    """The nearest reachable tree that is marked for felling and unclaimed, or 0; and the tiles looked at."""
+    size = world.grid.width[0]
+    x = tile % size
+    y = tile // size
+    region = region_of(world, tile)
+    best = _NEAR_TREE_TILES * GROUND_TICKS << TILE_BITS if reach == NEAR else FAR
+    seen = 0
+    for chunk in range(len(world.chunks.marked)):
+        if world.chunks.marked[chunk] == 0:
+            continue
+        corner = chunk_corner(world.grid, chunk)
+        gap = max(abs(corner % size - x), abs(corner // size - y)) - CHUNK_SIZE
+        if gap * GROUND_TICKS > best >> TILE_BITS:
+            continue
+        seen += CHUNK_SIZE * CHUNK_SIZE
+        for row in range(corner, corner + CHUNK_SIZE * size, size):
+            for tree in range(row, row + CHUNK_SIZE):
+                if world.tiles.marked[tree] and not world.tiles.claimed[tree] and region_of(world, tree) == region:
+                    ticks = open_ground_ticks(tree % size - x, tree // size - y, GROUND_TICKS)
+                    best = min(best, ticks << TILE_BITS | tree)
+    return best & TILE_MASK, seen
+
+
+@kernel
+def take_census(world: World) -> None:
+    """Total what is on offer and the room in storehouses, so that nobody looks for what isn't anywhere."""
+    buildings = world.buildings
+    ledger = world.ledger
+    for good in range(GOODS):
+        ledger.on_offer[good] = 0
+        ledger.room[good] = 0
+    for building in range(len(buildings.status)):
+        if buildings.status[building] == VACANT:
+            continue
+        buildings.work_delay[building] = max(buildings.work_delay[building] - 1, 0)
+        buildings.haul_delay[building] = max(buildings.haul_delay[building] - 1, 0)
+        buildings.neglect[building] = min(buildings.neglect[building] + 1, NEGLECTED)
+        stores = buildings.status[building] == BUILT and world.kinds.stores[buildings.kind[building]] != 0
+        for good in range(GOODS):
+            ledger.on_offer[good] += on_offer(world, building, good)
+            if stores and not buildings.paused[building]:
+                ledger.room[good] += free_room(world, building, good)
