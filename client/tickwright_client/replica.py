@@ -98,6 +98,10 @@ class Replica:
         return self._playback.backlog_ticks if self._playback else 0
 
     @property
+    def awaits_receipts(self) -> bool:
+        return bool(self._submissions)
+
+    @property
     def phase(self) -> Phase:
         if not self.is_admitted:
             return Phase.RECONNECTING if self.welcome else Phase.CONNECTING

@@ -29,6 +29,10 @@ class Submissions:
         self._in_flight: dict[int, Submission] = {}
         self._accepted: deque[Submission] = deque(maxlen=MAX_WAITING_COMMANDS)
 
+    def __bool__(self) -> bool:
+        """Whether any command still lacks its receipt."""
+        return bool(self._unsent or self._in_flight)
+
     def add(self, command: bytes) -> Submission:
         if len(self._unsent) >= MAX_WAITING_COMMANDS:
             raise TickwrightError(f"{MAX_WAITING_COMMANDS} commands are already waiting to be sent.")

@@ -51,12 +51,14 @@ class GameShell:
         self._request_stop = request_stop
         self._timer: asyncio.TimerHandle | None = None
         self._is_stopping = False
-        self.writer = save and SaveWriter(
-            save,
-            committed=self._from_thread(self.game.committed),
-            snapshot_written=self._from_thread(self.game.snapshot_written),
-            failing=self._from_thread(self.game.save_failing),
-        )
+        self.writer: SaveWriter | None = None
+        if save:
+            self.writer = SaveWriter(
+                save,
+                committed=self._from_thread(self.game.committed),
+                snapshot_written=self._from_thread(self.game.snapshot_written),
+                failing=self._from_thread(self.game.save_failing),
+            )
 
     async def start(self) -> None:
         await self._transport.start(self)

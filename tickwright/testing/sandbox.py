@@ -1,0 +1,107 @@
+"""A whole game in one thread, in which minutes pass in moments and every run repeats from its seed."""
+
+import random
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Self
+
+from tickwright.testing.client import FakeClient
+from tickwright.testing.machines import FakeClock
+from tickwright.testing.server import FakeServer
+from tickwright_client.replica import Phase
+from tickwright_proto.messages import PROTOCOL_VERSION, Hello, Role
+from tickwright_proto.pacing import FRAME_SECONDS
+from tickwright_proto.simulation import Simulation
+from tickwright_server.settings import GameSettings
+from tickwright_server.speed import Pause
+
+
+class Sandbox:
+    """Use it as `with Sandbox(MyRules) as sandbox:`. Nothing happens until `run`, `run_until` or `settle`."""
+
+    def __init__(
+        self, simulation: Callable[[], Simulation], *, seed: int = 0, settings: GameSettings | None = None
+    ) -> None:
+        self.clock = FakeClock()
+        self.clients: list[FakeClient] = []
+        self._make_simulation = simulation
+        self._chance = random.Random(seed)
+        self._folder = tempfile.TemporaryDirectory(prefix="tickwright-")
+        save_path = Path(self._folder.name) / "sandbox.save"
+        self.server = FakeServer(self.clock, self._chance, simulation, settings or GameSettings(), save_path)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self.server.is_running:
+            self.server.crash()
+        self._folder.cleanup()
+
+    def join(
+        self,
+        name: str,
+        *,
+        spectate: bool = False,
+        batched: bool = False,
+        password: str = "",
+        admin_token: str = "",
+        token: str | None = None,
+        simulation: Callable[[], Simulation] | None = None,
+    ) -> FakeClient:
+        """Add a client, with the arguments of `Client`. Give it another `simulation` to try a mismatch."""
+        role: Role = "spectator" if spectate else "player"
+        token = token or f"{self._chance.getrandbits(128):032x}"
+        hello = Hello(PROTOCOL_VERSION, role, name, None, token, password, admin_token, batched=batched and spectate)
+        self.clients.append(
+            FakeClient(self.clock, self._chance, self.server, simulation or self._make_simulation, hello)
+        )
+        return self.clients[-1]
+
+    def run(self, seconds: float) -> None:
+        self.clock.run_to(self.clock.now + seconds)
+
+    def run_until(self, condition: Callable[[], object], seconds: float = 60.0) -> None:
+        """Run a frame at a time until the condition holds. Raises AssertionError if it doesn't in time."""
+        deadline = self.clock.now + seconds
+        while not condition():
+            if self.clock.now >= deadline:
+                raise AssertionError(f"The condition didn't come true in {seconds:g} s.")
+            self.run(FRAME_SECONDS)
+
+    def settle(self, seconds: float = 60.0) -> str:
+        """Pause the game, wait until every client that is still in it has the server's state, and return its hash.
+
+        Raises AssertionError, naming the clients that differ, if that takes longer than `seconds`.
+        """
+
+        def is_settled() -> bool:
+            # Each time, since a client's request to resume may still be on its way.
+            self.server.game.clock.set_pause(Pause.ASKED, "the test paused it")
+            return not self._unsettled()
+
+        try:
+            self.run_until(is_settled, seconds)
+        except AssertionError:
+            raise AssertionError(f"The game didn't settle in {seconds:g} s: {'; '.join(self._unsettled())}.") from None
+        return str(self.server.simulation.hash())
+
+    def resume(self) -> None:
+        """End the pause of `settle`."""
+        self.server.game.clock.set_pause(Pause.ASKED, None)
+
+    def _unsettled(self) -> list[str]:
+        server, troubles = self.server.simulation, []
+        for client in self.clients:
+            if client.ended:
+                continue
+            if client.phase is not Phase.LIVE:
+                troubles.append(f"{client.name} is {client.phase.value}")
+            elif client.awaits_receipts:
+                troubles.append(f"{client.name} awaits receipts")
+            elif (tick := client.simulation.state.tick) != server.state.tick:
+                troubles.append(f"{client.name} is at tick {tick}, not {server.state.tick}")
+            elif client.simulation.hash() != server.hash():
+                troubles.append(f"{client.name} has another state at tick {tick}")
+        return troubles
