@@ -1,0 +1,96 @@
+import asyncio
+import time
+
+import pytest
+
+from tests.support.peers import push
+from tests.support.waiting import until
+from tests.support.walkers import WALKERS, Walkers
+from tickwright import Client, GameSettings, MemoryTransport, NetworkManager, TickwrightError
+from tickwright import ProfilerConstants as Key
+
+
+def manager_of(rules=Walkers, save=None, **settings):
+    return NetworkManager(rules, MemoryTransport(), save=save, settings=GameSettings(**settings))
+
+
+async def test_each_tick_has_one_read_only_record_and_a_frames_last_carries_the_traffic():
+    manager, records = manager_of(speed=4), []
+    manager.performance_data_event += records.append
+    async with manager, Client(Walkers, manager.transport.client()) as client:
+        await asyncio.gather(client.send(push()), client.send(push(99)))
+        await until(lambda: len(records) > 300)
+    assert [record.tick_id for record in records] == list(range(len(records)))
+    ticks = [record.tick_data for record in records if record.tick_data[Key.TICKS]]
+    assert [figures[Key.SIMULATION_TICK] for figures in ticks] == list(range(1, manager.counters.ticks + 1))
+    assert {figures[Key.NUMBER_OF_NETWORKED_OBJECTS] for figures in ticks} == {WALKERS}
+    assert sum(record.tick_data[Key.NUMBER_OF_SERVER_RPCS] for record in records) == 2
+    position = 0
+    while position < len(ticks):
+        *earlier, last = ticks[position : position + ticks[position][Key.TICKS_IN_FRAME]]
+        assert last[Key.FRAMES]
+        assert not any(figures[Key.NUMBER_BYTES_SENT] or figures[Key.FRAMES] for figures in earlier)
+        position += len(earlier) + 1
+    with pytest.raises(TypeError):
+        records[0].tick_data[Key.PAUSED] = 1
+
+
+async def test_a_paused_game_still_publishes_on_both_ends():
+    async with manager_of(speed=0) as manager, Client(Walkers, manager.transport.client()) as client:
+        for stream in (manager.stats(), client.stats()):
+            figures = [(await anext(stream)).tick_data for _ in range(3)]
+            assert [(each[Key.PAUSED], each[Key.TICKS_IN_FRAME]) for each in figures] == [(1, 0)] * 3
+        assert manager.healthy
+
+
+async def test_the_profiler_switches_at_run_time_and_the_counts_go_on():
+    async with manager_of(speed=4, profiler_enabled=False) as manager:
+        records = []
+        manager.performance_data_event += records.append
+        await until(lambda: manager.counters.ticks > 50)
+        assert records == []
+        manager.profiler_enabled = True
+        await until(lambda: records)
+        assert (records[0].tick_id, records[0].tick_data["steps"]) == (0, 1)
+
+
+async def test_a_client_gets_summaries_of_the_servers_records_while_it_subscribes():
+    async with manager_of(speed=4) as manager, Client(Walkers, manager.transport.client()) as client:
+        summaries = []
+        client.server_stats_event += summaries.append
+        await until(lambda: len(summaries) >= 3)
+    _, before, after, *_ = summaries
+    assert after.tick_data["steps"] == after.tick_data[Key.TICKS] == after.tick_id - before.tick_id
+
+
+async def test_the_log_has_timing_and_once_the_pacer_acted_catch_up(caplog):
+    caplog.set_level("INFO")
+
+    class Talkative(Walkers):
+        def stats_lines(self, totals):
+            return [f"Steps: {totals['steps'] == totals['ticks']}"]
+
+    async with manager_of(Talkative, stats_seconds=0.2) as manager:
+        dropped = []
+        manager.performance_data_event += lambda record: dropped.append(record.tick_data[Key.CATCH_UP_DROPPED])
+        await until(lambda: "Timing: frame" in caplog.text)
+        time.sleep(0.3)  # noqa: ASYNC251 - the hitch
+        await until(lambda: "CatchUp: capped" in caplog.text and max(dropped) > 0.1e9)
+    assert "ticks/s of 60" in caplog.text
+    assert "Steps: True" in caplog.text
+
+
+async def test_a_tick_that_raises_is_reported_to_whoever_waits(tmp_path):
+    class Doomed(Walkers):
+        def walk(self):
+            super().walk()
+            if self.state.tick == 20:
+                raise KeyError("doom")
+
+    manager = manager_of(Doomed, tmp_path / "game.save", speed=4)
+    await manager.start()
+    with pytest.raises(TickwrightError, match="tick 21 raised KeyError"):
+        await manager.wait_stopped()
+    assert not manager.healthy
+    async with manager_of(Doomed, tmp_path / "game.save", speed=0) as resumed:
+        assert resumed.status()["tick"] == 20
