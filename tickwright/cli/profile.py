@@ -10,7 +10,7 @@ import msgspec
 from websockets.exceptions import ConnectionClosed
 
 from tickwright.cli.monitor_socket import open_monitor_socket
-from tickwright.cli.options import settings_options
+from tickwright.cli.options import SECONDS, settings_options
 from tickwright.cli.running import run
 from tickwright.credentials import admin_token_for
 from tickwright.settings.configuration import Configuration
@@ -47,7 +47,7 @@ class _Answer(msgspec.Struct):
 @click.option("--per", type=click.Choice(["tick", "frame"]), default="tick", help="The period of targets and tabs.")
 @click.option(
     "--seconds",
-    type=click.FloatRange(0, messages.MAX_CAPTURE_SECONDS, min_open=True),
+    type=SECONDS,
     default=5,
     show_default=True,
     metavar="S",
@@ -72,6 +72,8 @@ def command(
     as_json: bool,
 ) -> None:
     """Profile the server at MONITOR_URL, such as localhost or http://HOST:9765. It needs the admin token."""
+    if not 0 < seconds <= messages.MAX_CAPTURE_SECONDS:
+        raise click.UsageError(f"--seconds must be more than 0 and at most {messages.MAX_CAPTURE_SECONDS}.")
     wanted = _tabs_for(targets) + (read_tabs(tabs) if tabs else [])
     if out and not out.parent.is_dir():
         raise CaptureError(f"The capture can't be written to {out}: there is no folder {out.parent}.")

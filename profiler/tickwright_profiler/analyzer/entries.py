@@ -109,9 +109,9 @@ def tick_entries(simulation: Simulation, recorder: Recorder, maker: RowMaker) ->
     entries = [Entry("Tick", "tick", parts.copy, keys[Key.TICK_DURATION])]
     if simulation.mods:
         entries.append(Entry("Mods", "tick", mods.copy, keys[Key.TICK_DURATION]))
-    groups = {roster.title.capitalize(): roster.functions for roster in simulation.rosters[1:]}
+    groups = {roster.title: roster.functions for roster in simulation.rosters[1:]}
     for title, functions in {**groups, **simulation.profile_entries()}.items():
-        entries.append(Entry(title, "tick", maker.named(functions.items()).copy))
+        entries.append(Entry(_titled(title), "tick", maker.named(functions.items()).copy))
     entries.append(Entry("Mods' hooks", "tick", maker.mod_hooks(simulation.hooks).copy))
     return [entry for entry in entries if entry.rows()]
 
@@ -120,7 +120,7 @@ def with_spans(entries: list[Entry], recorder: Recorder) -> list[Entry]:
     """Add the rows that the rules have timed with `probe.span` so far, each to the entry that it names."""
     spans: dict[str, list[Row]] = {}
     for (title, name), span in recorder.spans.items():
-        spans.setdefault(title, []).append(Row(name, span.meter, span.origin))
+        spans.setdefault(_titled(title), []).append(Row(name, span.meter, span.origin))
     extended = [
         Entry(entry.title, entry.category, (entry.rows() + spans.pop(entry.title, [])).copy, entry.whole)
         for entry in entries
@@ -134,6 +134,10 @@ def frame_entries(work: Mapping[str, FrameWork], recorder: Recorder, maker: RowM
     for title, (keys, functions) in work.items():
         entries.append(Entry(title, "frame", [*map(rows.__getitem__, keys), *maker.named(functions.items())].copy))
     return entries
+
+
+def _titled(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def _name(function: object) -> str:

@@ -31,6 +31,26 @@ class SpanRow(NamedTuple):
     origin: Origin
 
 
+class _VisitRun:
+    """The rows of one table that one call has visited so far."""
+
+    __slots__ = ("call", "callers", "rows", "table", "tally")
+
+    def __init__(self, tally: Tally, table: str) -> None:
+        self.tally = tally
+        self.call = tally.calls
+        self.table = table
+        self.rows = 0
+        self.callers = []
+        while tally.parent:
+            self.callers.append(tally)
+            tally = tally.parent
+
+    def credit(self) -> None:
+        for tally in self.callers:
+            tally.visits[self.table] = tally.visits.get(self.table, 0) + self.rows
+
+
 class Recorder:
     """The stepper's observer. `keys` has a meter for each record key and for the three figures named above."""
 
@@ -50,6 +70,7 @@ class Recorder:
         self._in_tick: Tallies = {}
         self._in_frame: Tallies = {}
         self._frame = Figures()
+        self._visits = _VisitRun(Tally(), "")
         self._filing_ns = 0
         self._call_cost_ns = self._measure_call_cost_ns()
 
@@ -80,13 +101,19 @@ class Recorder:
         return Span(self.lanes, known.meter)
 
     def visited(self, table: str, rows: int) -> None:
-        tally = self.lanes.lane.running
-        while tally.parent:
-            tally.visits[table] = tally.visits.get(table, 0) + rows
-            tally = tally.parent
+        # A scan reports row by row, so its rows are added up here and credited to its callers once.
+        tally, run = self.lanes.lane.running, self._visits
+        if tally is not run.tally or tally.calls != run.call or table != run.table:
+            if self.lanes.lane.tallies is not self._in_tick:
+                return
+            run.credit()
+            run = self._visits = _VisitRun(tally, table)
+        run.rows += rows
 
     def tick_finished(self, figures: Figures) -> None:
         started_ns = perf_counter_ns()
+        self._visits.credit()
+        self._visits = _VisitRun(Tally(), "")
         values: list[int] = []
         own_ns = dict.fromkeys(self.mods, 0)
         cost_ns = self._filing_ns

@@ -74,6 +74,8 @@ def _decode(data: bytes) -> str:
 
 
 def _parse(text: str, path: Path) -> ElementTree.Element:
+    if not text.strip():
+        raise TabsFileError(f"{path} is empty.")
     if "<!ENTITY" in text:
         raise TabsFileError(f"{path} declares entities, which a file of tabs may not.")
     # The declaration has served its purpose, and is an error wherever a comment or an empty line precedes it.
