@@ -1,0 +1,24 @@
+// Usage: node server.mjs PORT FRAME_BYTES
+import { Room, Server } from "@colyseus/core";
+import { WebSocketTransport } from "@colyseus/ws-transport";
+
+const [port, frameBytes] = process.argv.slice(2).map(Number);
+const FRAME = 0;
+const ACK = 1;
+
+// No schema state and no patches: the least that Colyseus can do to carry this traffic.
+class Relay extends Room {
+  autoDispose = false;
+
+  onCreate() {
+    this.patchRate = null;
+    this.onMessage(ACK, (client, ack) => {
+      client.userData = ack;
+    });
+    this.setTimestep(() => this.broadcastBytes(FRAME, new Uint8Array(frameBytes)), 1000 / 60);
+  }
+}
+
+const server = new Server({ transport: new WebSocketTransport(), greet: false, gracefullyShutdown: false });
+server.define("relay", Relay);
+await server.listen(port, "127.0.0.1");
