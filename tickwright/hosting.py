@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from tickwright.credentials import admin_token_of_server, keep_secret, new_password, read_secret
+from tickwright.credentials import admin_token_file, admin_token_of_server, keep_secret, new_password, read_secret
 from tickwright.loading import COLONY, SimulationFactory
 from tickwright.settings.configuration import Configuration
 from tickwright.settings.host import HostSettings
@@ -41,6 +41,8 @@ class Hosted:
     simulation: SimulationFactory
     save: Path
     monitor_url: str
+    admin_token_source: str
+    """Where the host finds the admin token."""
     _transport: WebSocketTransport
     _password: Password
 
@@ -104,6 +106,7 @@ async def hosting(
         tls.server_context(port_settings.tls_certificate_file, port_settings.tls_key_file)
 
     password = _password(game.password, host, save_file)
+    token_source = "as set in admin_token" if game.admin_token else f"in {admin_token_file(configuration)}"
     game = dataclasses.replace(game, password=password.text, admin_token=admin_token_of_server(configuration))
     transport = WebSocketTransport(host.host, port, settings=port_settings)
     manager = NetworkManager(simulation, transport, save=save_file, settings=game)
@@ -118,7 +121,7 @@ async def hosting(
                 keep_secret(password.file, password.text)
             for report in configuration.overruled_by(manager.simulation.settings.world_values()):
                 log.warning("%s", report)
-            yield Hosted(manager, simulation, save_file, monitor.url, transport, password)
+            yield Hosted(manager, simulation, save_file, monitor.url, token_source, transport, password)
 
 
 def _save_file(name: str) -> Path:

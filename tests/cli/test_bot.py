@@ -10,11 +10,11 @@ def playing(server):
     return [client for client in server.status()["clients"] if not client["joining"]]
 
 
-def test_three_bot_processes_one_of_them_late_agree_with_the_server(processes):
-    server = processes.serve(*WALKERS, "--speed", "4")
-    bots = [processes.start("bot", server.url, *WALKERS, "--json") for _ in range(2)]
+def test_three_bot_processes_one_of_them_late_agree_with_a_colony_server(processes):
+    server = processes.serve("--speed", "4")
+    bots = [processes.start("bot", server.url, "--json") for _ in range(2)]
     server.wait_for(lambda: len(playing(server)) == 2 and server.status()["commands"], "two bots played")
-    bots.append(processes.start("bot", server.url, *WALKERS, "--json"))
+    bots.append(processes.start("bot", server.url, "--json"))
     server.wait_for(lambda: len(playing(server)) == 3, "the third bot joined")
     joined_at = server.status()["tick"]
     server.wait_for(lambda: server.status()["tick"] > joined_at + 2000, "2,000 more ticks")

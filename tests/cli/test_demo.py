@@ -68,14 +68,14 @@ class Pictured(Walkers):
 
 
 async def test_the_panel_has_figures_a_map_and_names_as_text():
+    console = Console(file=io.StringIO(), width=100, force_terminal=True, color_system="truecolor", no_color=False)
     transport, readings = MemoryTransport(), Readings()
     async with NetworkManager(Pictured, transport) as manager, Client(Pictured, transport.client(), name="[red]Ann"):
         async for record in manager.stats():
             readings.add(record)
             if record.tick_data["ticks"] and record.tick_data["frameInterval"]:
                 break
-        panel = stats_panel(manager, readings.take(), readings.tick_ms_history, {}, 100)
-    console = Console(file=io.StringIO(), width=100, force_terminal=True, color_system="truecolor", no_color=False)
+        panel = stats_panel(manager, readings.take(), readings.tick_ms_history, {}, console)
     console.print(panel)
     shown = console.file.getvalue()
     assert all(part in shown for part in ("of 60 ticks a second", "walk", "[red]Ann", "38;2;10;200;30"))

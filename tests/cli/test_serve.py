@@ -28,7 +28,7 @@ def test_a_signal_saves_and_the_same_command_resumes(processes, ending):
     server.popen.send_signal(ending)
     assert server.wait() == 0
     assert "Traceback" not in server.stderr
-    assert server.url in server.stdout and server.monitor_url in server.stdout
+    assert all(str(place) in server.stdout for place in (server.url, server.monitor_url, processes.admin_token_file))
     assert [path.name for path in Path().glob("*.save*")] == ["tickwright.save"]
 
     resumed = processes.serve(*WALKERS, "--seed", "99", ports=server.ports)

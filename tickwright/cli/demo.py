@@ -81,7 +81,12 @@ def _print_addresses(console: Console, hosted: Hosted) -> None:
     }
     for label, address in rows.items():
         console.print(Text.assemble((f"{label:<10}", "bold"), (address, "cyan")), soft_wrap=True)
-    for line in [*hosted.invitation(), f"To hurry it: tickwright admin {hosted.url} speed 4"]:
+    hints = [
+        *hosted.invitation(),
+        f"To hurry it: tickwright admin {hosted.url} speed 4",
+        f"The analyzer asks for the admin token, {hosted.admin_token_source}.",
+    ]
+    for line in hints:
         console.print(Text(printable(line)), soft_wrap=True)
 
 
@@ -105,7 +110,7 @@ async def _watch(
             if now - shown_at >= _REFRESH_SECONDS and manager.running:
                 shown_at, reading = now, readings.take()
                 if live:
-                    panel = stats_panel(manager, reading, readings.tick_ms_history, bots.counts, console.width)
+                    panel = stats_panel(manager, reading, readings.tick_ms_history, bots.counts, console)
                     live.update(panel, refresh=True)
                 else:
                     click.echo(stats_line(manager, reading))
@@ -118,5 +123,5 @@ def _closing_words(manager: NetworkManager, counts: Counts) -> Text:
     verified = sum(own["verified_ticks"] for own in counts.values())
     return Text(
         f"Ran {counters.ticks:,} ticks and {counters.commands_accepted:,} commands. The bots checked {verified:,} "
-        f"hashes against the server's; desyncs: {counters.desyncs}. For a game that is kept, run `tickwright serve`."
+        f"hashes against the server's; desyncs: {counters.desyncs}.\nFor a game that is kept, run `tickwright serve`."
     )

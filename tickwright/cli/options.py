@@ -20,7 +20,7 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "monitor-host": {"metavar": "ADDRESS", "help": f"Address of the monitor.  [default: {HostSettings.monitor_host}]"},
     "monitor-port": {"metavar": "N", "help": f"The monitor port.  [default: {HostSettings.monitor_port}]"},
     "save": {"metavar": "FILE", "help": "The save file: resumed if it exists, else created."},
-    "speed": {"metavar": "0..4", "help": "Speed to start at; 0 is paused."},
+    "speed": {"metavar": "0..4", "type": click.Choice(list("01234")), "help": "Speed to start at; 0 is paused."},
     "password": {"metavar": "TEXT", "help": "What players need to join. TICKWRIGHT_PASSWORD keeps it out of `ps`."},
     "open": {"is_flag": True, "help": "Need no password, even on an address that other machines can reach."},
     "seed": {"metavar": "N", "help": "Seed of a new world."},

@@ -38,6 +38,7 @@ async def _serve(configuration: Configuration) -> None:
                 f"Game     {hosted.url}",
                 f"Monitor  {hosted.monitor_url}",
                 f"Save     {hosted.save}",
+                f"Admin    token {hosted.admin_token_source}",
                 *hosted.invitation(),
             ]
             click.echo("\n".join(map(printable, lines)))

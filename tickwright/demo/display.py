@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 from rich.color import Color
-from rich.console import Group, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.panel import Panel
 from rich.segment import Segment, Segments
 from rich.style import Style
@@ -42,12 +42,13 @@ def stats_line(manager: NetworkManager, reading: Reading | None) -> str:
 
 
 def stats_panel(
-    manager: NetworkManager, reading: Reading | None, tick_ms_history: Sequence[float], counts: Counts, width: int
+    manager: NetworkManager, reading: Reading | None, tick_ms_history: Sequence[float], counts: Counts, console: Console
 ) -> RenderableType:
     figures = _figures(reading, tick_ms_history) if reading else Text("Waiting for records.", "dim")
     columns: list[RenderableType] = [Group(figures, "", _clients(manager, counts))]
-    map_pixels = min(_MAP_PIXELS, width - _FIGURES_WIDTH)
-    if map_pixels >= _MAP_PIXELS // 2 and (picture := manager.simulation.picture()) is not None:
+    map_pixels = min(_MAP_PIXELS, console.width - _FIGURES_WIDTH)
+    has_colours = console.color_system is not None and not console.no_color
+    if has_colours and map_pixels >= _MAP_PIXELS // 2 and (picture := manager.simulation.picture()) is not None:
         columns.append(_map(picture, map_pixels))
     layout = Table.grid(padding=(0, 2))
     layout.add_column(width=_FIGURES_WIDTH - 6)
@@ -68,7 +69,7 @@ def _figures(reading: Reading, tick_ms_history: Sequence[float]) -> Table:
     rate = f"{reading.per_second(Key.TICKS):,.0f} of {totals[Key.TARGET_TICK_RATE]:,} ticks a second"
     sent, received = (reading.per_second(key) / 1000 for key in (Key.NUMBER_BYTES_SENT, Key.NUMBER_BYTES_RECEIVED))
     grid = Table.grid(padding=(0, 2))
-    grid.add_column(style="dim", no_wrap=True, width=18)
+    grid.add_column(style="dim", no_wrap=True, width=19)
     grid.add_column(no_wrap=True)
     grid.add_row("Speed", Text("paused", "yellow") if totals[Key.PAUSED] else rate)
     grid.add_row("Entities", f"{totals[Key.NUMBER_OF_NETWORKED_OBJECTS]:,}")
