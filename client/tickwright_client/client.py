@@ -244,6 +244,9 @@ class Client:
                 backoff_seconds = min(2 * backoff_seconds, _LONGEST_BACKOFF_SECONDS)
         except TickwrightError as error:
             self._failure = error
+        except Exception as error:
+            logger.exception("The link of %s raised.", self.name)
+            self._failure = TickwrightError(f"The client stopped because its link raised {error!r}.")
         finally:
             await self._end()
 
@@ -315,6 +318,8 @@ class Client:
     def _on_frame(self) -> None:
         try:
             self.advance()
+        except TickwrightError as error:
+            self._fail(error)
         except Exception as error:
             logger.exception("A frame of %s raised.", self.name)
             self._fail(TickwrightError(f"The client stopped because a frame raised {error!r}."))

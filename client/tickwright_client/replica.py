@@ -8,12 +8,13 @@ from typing import NamedTuple, TypeAlias
 from msgspec.structs import replace
 
 from tickwright_client.download import Download
+from tickwright_client.investigation import Investigation
 from tickwright_client.runner import TickRunner
 from tickwright_client.submissions import Submission, Submissions
 from tickwright_proto import messages
 from tickwright_proto.codec import decode_from_server, encode, pack_command
 from tickwright_proto.commands import Command
-from tickwright_proto.diff import DesyncReport, diff_snapshots
+from tickwright_proto.diff import DesyncReport
 from tickwright_proto.errors import ProtocolError
 from tickwright_proto.ledger import FrameLedger
 from tickwright_proto.messages import ClientMessage, GameStatus, Goodbye, Hello, Reply, Said, Stats, Welcome
@@ -29,7 +30,6 @@ _ACK_SECONDS = 0.095
 _BATCHED_ACK_SECONDS = 0.5
 _BEHIND_SECONDS = 0.75
 _IDLE_RECORD_SECONDS = 0.25
-_KEPT_BAD_STATES = 2
 
 
 class Phase(enum.Enum):
@@ -86,8 +86,7 @@ class Replica:
         """None while the state is no good to go on from."""
         self._world: Download | None = None
         """While this is set, the playback gathers the frames that follow it."""
-        self._evidence: dict[int, tuple[Download, Snapshot]] = {}
-        self._bad_states: dict[int, Snapshot] = {}
+        self._investigation = Investigation()
         self._needs_repair = False
         self._worst_backlog_ticks = 0
         self._advanced_at = self._recorded_at = now
@@ -131,7 +130,7 @@ class Replica:
 
     def disconnected(self) -> None:
         self.is_admitted = False
-        self._evidence.clear()
+        self._investigation = Investigation()
         if self._world:
             self._world = self._playback = None
 
@@ -157,7 +156,8 @@ class Replica:
             case messages.SnapshotComing():
                 self._world, self._playback = Download(message.snapshot, now), Playback(self._stepper, message.frame)
             case messages.EvidenceComing():
-                self._expect_evidence(message, now)
+                if report := self._investigation.expect(message, now):
+                    self._effects.append(report)
             case messages.SnapshotPiece():
                 self._add_piece(message, now)
             case _:
@@ -176,9 +176,7 @@ class Replica:
             self.simulation.restore(snapshot)
             self.counters.repairs += self._needs_repair
             self._world, self.has_world, self._needs_repair = None, True, False
-        elif download.number in self._evidence and self._evidence[download.number][0] is download:
-            _, bad_state = self._evidence.pop(download.number)
-            report = DesyncReport(snapshot.tick, diff_snapshots(snapshot, bad_state))
+        elif report := self._investigation.conclude(download, snapshot):
             self._send(messages.DesyncFindings(report.tick, list(report.differences)))
             self._effects.append(report)
         return self._take_effects()
@@ -211,10 +209,9 @@ class Replica:
     def _ask_for_repair(self, divergence: DivergenceError) -> None:
         self.counters.desyncs += 1
         self._playback, self._needs_repair = None, True
-        self._bad_states[divergence.tick] = self.simulation.snapshot()
-        if len(self._bad_states) > _KEPT_BAD_STATES:
-            del self._bad_states[next(iter(self._bad_states))]
-        self._send(messages.Desync(divergence.tick))
+        if self.is_admitted:
+            self._investigation.keep(divergence.tick, self.simulation.snapshot())
+            self._send(messages.Desync(divergence.tick))
         self._effects.append(divergence)
 
     def _note_backlog(self) -> None:
@@ -282,17 +279,8 @@ class Replica:
             self._effects.append(submission)
         self._send_commands()
 
-    def _expect_evidence(self, coming: messages.EvidenceComing, now: float) -> None:
-        bad_state = self._bad_states.pop(coming.tick, None)
-        if coming.problem is not None:
-            self._effects.append(DesyncReport(coming.tick, (), coming.problem))
-        elif bad_state:
-            self._evidence[coming.snapshot] = Download(coming.snapshot, now), bad_state
-        else:
-            raise ProtocolError(f"The server sent its state of tick {coming.tick}, which wasn't asked for.")
-
     def _add_piece(self, piece: messages.SnapshotPiece, now: float) -> None:
-        downloads = (self._world, *(download for download, _ in self._evidence.values()))
+        downloads = (self._world, *self._investigation.downloads)
         download = next((download for download in downloads if download and download.number == piece.snapshot), None)
         if download is None:
             raise ProtocolError("The server sent a piece of a snapshot that it hadn't announced.")

@@ -42,7 +42,7 @@ class _FromServer(msgspec.Struct, array_like=True):
 
 
 def encode(message: ClientMessage | ServerMessage) -> bytes:
-    payload: bytes = msgpack.packb(msgspec.to_builtins(message, builtin_types=(bytes,)))
+    payload: bytes = msgpack.packb(msgspec.to_builtins(message, builtin_types=(bytes,)), unicode_errors="replace")
     return payload
 
 

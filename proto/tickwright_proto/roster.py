@@ -46,8 +46,11 @@ def with_hooks(function: Function, hooks: list[Hook]) -> Function:
 class Roster(Generic[Function]):
     """Iterating gives names in order. `calls` is what to run: each function inside its hooks."""
 
-    def __init__(self, title: str, hooks: list[Hook]) -> None:
+    def __init__(self, title: str, hooks: list[Hook], installing: Callable[[], str]) -> None:
         self.title = title
+        self.owners: dict[str, str] = {}
+        """The mod that added each, which needn't be where its code is."""
+        self._installing = installing
         self.functions: dict[str, Function] = {}
         self.calls: dict[str, Function] = {}
         self._hooks = hooks
@@ -74,6 +77,7 @@ class Roster(Generic[Function]):
             position = list(self.functions).index(neighbour) + (before is None)
         entries.insert(position, (name, function))
         self.functions = dict(entries)
+        self.owners[name] = self._installing()
         self.attach_hooks()
 
     def attach_hooks(self) -> None:

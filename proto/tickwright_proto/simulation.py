@@ -59,11 +59,11 @@ class Simulation:
         self.state = State(lambda: self.bind())
         self.probe = Probe(ProbeSink())
         self.mods: list[Mod] = []
+        self._installing = CORE
         self.hooks: list[Hook] = []
         self.rosters: list[Roster[Any]] = []
         self.systems: Roster[Callable[[], None]] = self.add_roster("systems")
         self.commands = CommandSet(self.add_roster("commands"))
-        self._installing = CORE
 
     # What a simulation overrides.
 
@@ -134,7 +134,7 @@ class Simulation:
 
     def add_roster(self, title: str) -> Roster[Any]:
         """Start an ordered list of functions that mods can extend and the analyzer shows as an entry."""
-        self.rosters.append(Roster(title, self.hooks))
+        self.rosters.append(Roster(title, self.hooks, lambda: self._installing))
         return self.rosters[-1]
 
     def hook(

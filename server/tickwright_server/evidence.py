@@ -84,7 +84,7 @@ class Evidence:
             return
         if snapshot is not None:
             del self._cases[session]
-            session.unexplained_desync = rebuild.tick
+            session.findings_owed += 1
             number = self._transfers.begin([session], snapshot, None, now)
             self._outbox.send(session.connection, EvidenceComing(number, rebuild.tick))
 

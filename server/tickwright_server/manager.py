@@ -192,9 +192,10 @@ class NetworkManager:
 
     async def _log_stats(self, shell: GameShell) -> None:
         log = StatsLog(self.simulation, shell.game.clock.pacer, self.spikes, time.monotonic())
-        self.performance_data_event += log.add
+        self.performance_data_event.subscribe_batches(log.add)
         while True:
             await asyncio.sleep(self.settings.stats_seconds)
+            self.performance_data_event.flush_batches()
             try:
                 log.write(time.monotonic())
             except Exception:

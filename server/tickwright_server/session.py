@@ -45,8 +45,7 @@ class Session:
         self.fresh_starts = Strikes()
         self.repairs = Strikes()
         self.snapshot_allowed_at = -math.inf
-        self.unexplained_desync: int | None = None
-        """The tick about which it may send findings, once."""
+        self.findings_owed = 0
 
     def start_catching_up(self, from_frame: int, to_frame: int) -> None:
         self.stage = Stage.CATCHING_UP

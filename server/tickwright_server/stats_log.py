@@ -3,10 +3,10 @@
 import logging
 
 from tickwright_profiler.analyzer.spikes import SpikeWatch
+from tickwright_profiler.batches import Batch
 from tickwright_profiler.summary import Summary
 from tickwright_proto.pacing import CatchUpPacer
 from tickwright_proto.record import ProfilerConstants as Key
-from tickwright_proto.record import ProfilerTickData
 from tickwright_proto.simulation import Simulation
 
 logger = logging.getLogger("tickwright.stats")
@@ -24,12 +24,10 @@ class StatsLog:
         self._since_tick = simulation.state.tick
         self._worst_tick_ns = self._worst_frame_ns = 0
 
-    def add(self, record: ProfilerTickData) -> None:
-        self._summary.add(record)
-        figures = record.tick_data
-        self._worst_tick_ns = max(self._worst_tick_ns, figures[Key.TICK_DURATION])
-        if Key.FRAME_DURATION in figures:
-            self._worst_frame_ns = max(self._worst_frame_ns, figures[Key.FRAME_DURATION])
+    def add(self, batch: Batch) -> None:
+        self._summary.add(batch.merged)
+        self._worst_tick_ns = max([self._worst_tick_ns, *batch.tick_durations_ns])
+        self._worst_frame_ns = max([self._worst_frame_ns, *batch.frame_durations_ns])
 
     def write(self, now: float) -> None:
         tick = self._simulation.state.tick

@@ -93,9 +93,9 @@ class Sync:
             self._want_snapshot(session)
 
     def note_findings(self, session: Session, findings: DesyncFindings) -> None:
-        if findings.tick != session.unexplained_desync:
+        if not session.findings_owed:
             raise ProtocolError("The client reported on a desync that it wasn't asked about.")
-        session.unexplained_desync = None
+        session.findings_owed -= 1
         logger.warning("%s: %s", session.name, DesyncReport(findings.tick, findings.differences))
 
     def work(self, now: float) -> None:
