@@ -15,13 +15,13 @@ from collections.abc import Callable, Iterator
 from unittest import mock
 
 import click
+from tickwright.warming import warm_up
 
 from benchmarks.support.report import json_option, report
 from tickwright import GameSettings, Monitor, NetworkManager, Simulation, WebSocketTransport
 from tickwright.cli.options import RULES, WORLD, settings_options
 from tickwright.cli.running import run
 from tickwright.settings.configuration import Configuration
-from tickwright.warming import warm_up
 from tickwright_profiler.stream import RecordStream
 from tickwright_proto.ledger import FrameLedger
 from tickwright_proto.record import ENGINE_KEYS, TIME_PREFIX, Figures

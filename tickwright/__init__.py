@@ -2,7 +2,7 @@
 
 from tickwright_client.client import Client
 from tickwright_client.replica import Phase
-from tickwright_proto.commands import SERVER
+from tickwright_proto.commands import SERVER, Command
 from tickwright_proto.dice import Dice
 from tickwright_proto.errors import TickwrightError, TransportError
 from tickwright_proto.record import (
@@ -31,6 +31,7 @@ __all__ = [
     "SERVER",
     "Chooser",
     "Client",
+    "Command",
     "Connection",
     "Dice",
     "GameSettings",
