@@ -74,7 +74,7 @@ class Colony(Simulation):
         for name, node in needs.THINK_NODES.items():
             self.think_nodes.add(name, node)
         for entry, giver in work.WORK_GIVERS:
-            self.add_work_giver(entry.name, giver, label=entry.label, priority=entry.priority)
+            self.add_work_giver(giver=giver, **vars(entry))
         for job in (*needs.JOB_KINDS, *hauling.JOB_KINDS, *work.JOB_KINDS):
             self.add_job(job)
         for kind in (PILE, *BUILDING_KINDS):
@@ -100,10 +100,12 @@ class Colony(Simulation):
     def add_job(self, job: JobKind) -> None:
         self.job_kinds.add(job.name, job)
 
-    def add_work_giver(self, name: str, giver: Decision, *, label: str = "", priority: int = NORMAL) -> None:
+    def add_work_giver(
+        self, name: str, giver: Decision, *, label: str = "", priority: int = NORMAL, description: str = ""
+    ) -> None:
         if priority not in PRIORITIES:
             raise SimulationError(f"The priority of {name!r} must be from {PRIORITIES[0]} to {PRIORITIES[-1]}.")
-        self.works.add(name, Work(name, label or name.capitalize(), priority))
+        self.works.add(name, Work(name, label or name.capitalize(), priority, description))
         self.work_givers.add(name, giver)
 
     # A tick.
@@ -181,24 +183,7 @@ class Colony(Simulation):
         return [*lines, keys.diagnostics_line(totals)] if self.settings.diagnostics else lines
 
     def profile_entries(self) -> Mapping[str, Mapping[str, Callable[..., Any]]]:
-        entries: dict[str, dict[str, Callable[..., Any]]] = {
-            "colonist tick": {
-                "needs and steps": Colony.tick_colonists,
-                "finishing jobs": Jobs.settle,
-                "choosing jobs": needs.choose_job,
-            },
-            "path searches": {
-                "short paths": Searches.route_newly_started,
-                "long paths": Searches.continue_long_search,
-                "route map": Searches.mend_route_map,
-                "nearest building": Searches.building,
-                "harvest": Searches.harvest,
-                "plot": Searches.plot,
-                "marked tree": Searches.marked_tree,
-            },
-            "block ticks": {"queued ticks": Blocks.run_queued_ticks, "random ticks": Blocks.run_random_ticks},
-        }
-        return entries
+        return {"colonist tick": _COLONIST_TICK, "path searches": _PATH_SEARCHES, "block ticks": _BLOCK_TICKS}
 
     def _order_work(self) -> None:
         priorities = self.view.priorities()
@@ -221,3 +206,23 @@ class Colony(Simulation):
         priorities[works[works != 0]] = catalog["priority"][works != 0]
         catalog["priority"] = priorities
         catalog["kind"], catalog["job"], catalog["work"] = self.kinds.keys(), self.job_kinds.keys(), self.works.keys()
+
+
+_COLONIST_TICK: Mapping[str, Callable[..., Any]] = {
+    "needs and steps": Colony.tick_colonists,
+    "finishing jobs": Jobs.settle,
+    "choosing jobs": needs.choose_job,
+}
+_PATH_SEARCHES: Mapping[str, Callable[..., Any]] = {
+    "short paths": Searches.route_newly_started,
+    "long paths": Searches.continue_long_search,
+    "route map": Searches.mend_route_map,
+    "nearest building": Searches.building,
+    "harvest": Searches.harvest,
+    "plot": Searches.plot,
+    "marked tree": Searches.marked_tree,
+}
+_BLOCK_TICKS: Mapping[str, Callable[..., Any]] = {
+    "queued ticks": Blocks.run_queued_ticks,
+    "random ticks": Blocks.run_random_ticks,
+}

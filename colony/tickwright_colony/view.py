@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickwright_colony import seasons
+from tickwright_colony.alerts import Alert, find_alerts
 from tickwright_colony.catalog import GOOD_NAMES, PILE, BuildingKind
 from tickwright_colony.kernels import constants as k
 from tickwright_colony.kernels.basics import neighbour
@@ -125,6 +126,13 @@ class View:
     def priorities(self) -> dict[Work, int]:
         return dict(zip(self._colony.works, self._colony.state["catalog"]["priority"][1:].tolist(), strict=False))
 
+    def alerts(self) -> list[Alert]:
+        return find_alerts(self._colony)
+
+    def spot(self, tile: int) -> tuple[int, int]:
+        """The x and y of a tile's id."""
+        return int(tile) % self._colony.size, int(tile) // self._colony.size
+
     def building_at(self, x: int, y: int) -> int:
         """The number of the building or site on a tile, or 0."""
         size = self._colony.size
@@ -190,7 +198,7 @@ class View:
         load = colonists.load[colonist]
         return ColonistDetails(
             colony.colonists.name(colonist),
-            *self._spot(colonists.tile[colonist]),
+            *self.spot(colonists.tile[colonist]),
             doing=self._doing(colonist),
             hunger=colonists.hunger[colonist] / k.FATAL_HUNGER,
             tiredness=colonists.tiredness[colonist] / k.EXHAUSTED,
@@ -211,8 +219,8 @@ class View:
         held = {name: buildings.stock[building, good] for good, name in enumerate(GOOD_NAMES)}
         return BuildingDetails(
             kind,
-            *self._spot(buildings.corner[building]),
-            door=self._spot(buildings.door[building]),
+            *self.spot(buildings.corner[building]),
+            door=self.spot(buildings.door[building]),
             built=built,
             paused=bool(buildings.paused[building]),
             progress=1.0 if built else buildings.progress[building] / kind.labour_ticks,
@@ -266,8 +274,5 @@ class View:
         if colonists.stage[colonist] == k.WALKING:
             for position in range(colonists.path_position[colonist], colonists.path_length[colonist]):
                 tile = neighbour(world.grid, tile, world.paths.directions[colonist, position])
-                path.append(self._spot(tile))
+                path.append(self.spot(tile))
         return path
-
-    def _spot(self, tile: int) -> tuple[int, int]:
-        return tile % self._colony.size, tile // self._colony.size

@@ -43,6 +43,7 @@ class Work:
     label: str
     priority: int
     """In a new world."""
+    description: str = ""
 
 
 def work_at(colony: "Colony", colonist: int, work: str) -> bool:
@@ -204,17 +205,17 @@ def trade(colony: "Colony", colonist: int) -> bool:
 
 
 WORK_GIVERS = (
-    (Work("build", "Building", HIGH), build),
-    (Work("haul", "Hauling", HIGH), hauling.haul),
-    (Work("gather", "Gathering", HIGH), gather),
-    (Work("farm", "Farming", HIGH), farm),
-    (Work("bake", "Baking", HIGH), bake),
-    (Work("fell", "Felling marked trees", HIGH), fell),
-    (Work("lumber", "Logging", NORMAL), lumber),
-    (Work("forestry", "Planting trees", NORMAL), forestry),
-    (Work("saw", "Sawing", NORMAL), saw),
-    (Work("quarry", "Quarrying", NORMAL), quarry),
-    (Work("trade", "Trading", NORMAL), trade),
+    (Work("build", "Building", HIGH, "Bring materials to sites, and build them."), build),
+    (Work("haul", "Hauling", HIGH, "Supply workshops, and take goods to storehouses."), hauling.haul),
+    (Work("gather", "Gathering", HIGH, "Pick berries and mushrooms around gatherer flags."), gather),
+    (Work("farm", "Farming", HIGH, "Sow and reap wheat."), farm),
+    (Work("bake", "Baking", HIGH, "Turn wheat into bread."), bake),
+    (Work("fell", "Felling marked trees", HIGH, "Fell the trees that players have marked."), fell),
+    (Work("lumber", "Logging", NORMAL, "Fell trees around lumberjack flags."), lumber),
+    (Work("forestry", "Planting trees", NORMAL, "Plant trees around foresters."), forestry),
+    (Work("saw", "Sawing", NORMAL, "Turn logs into planks."), saw),
+    (Work("quarry", "Quarrying", NORMAL, "Cut stone."), quarry),
+    (Work("trade", "Trading", NORMAL, "Sell planks and stone for renown."), trade),
 )
 
 JOB_KINDS = (

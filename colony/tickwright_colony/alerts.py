@@ -1,0 +1,78 @@
+"""What players should know about just now."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tickwright_colony.catalog import GOOD_NAMES
+from tickwright_colony.colonists import FOOD_DAYS_FOR_NEWCOMERS
+from tickwright_colony.kernels.constants import BUILT, FATAL_HUNGER, NO_ROOM, SITE
+from tickwright_colony.seasons import SEASON_DAYS
+
+if TYPE_CHECKING:
+    from tickwright_colony.colony import Colony
+    from tickwright_colony.view import Summary
+
+_STARVING = FATAL_HUNGER * 3 // 5
+_LOW_FOOD_DAYS = 2.5
+
+
+@dataclass(frozen=True)
+class Alert:
+    text: str
+    spot: tuple[int, int] | None = None
+    """A tile to look at."""
+    urgent: bool = False
+
+
+def find_alerts(colony: "Colony") -> list[Alert]:
+    """The urgent ones first."""
+    summary = colony.view.summary()
+    if summary.lost:
+        return []
+    alerts = [*_about_people(colony, summary), *_about_buildings(colony)]
+    return sorted(alerts, key=lambda alert: not alert.urgent)
+
+
+def _about_people(colony: "Colony", summary: "Summary") -> list[Alert]:
+    alerts, people = [], colony.state["colonists"]
+    if len(starving := np.flatnonzero(people["hunger"] >= _STARVING)):
+        spot = colony.view.spot(people["tile"][starving[0]])
+        alerts.append(Alert(f"{_counted(len(starving), 'colonist is', 'colonists are')} starving", spot, urgent=True))
+    if summary.food_days < _LOW_FOOD_DAYS:
+        days = round(summary.food_days)
+        text = f"Food for {_counted(days, 'day', 'days')}" if days else "The food is running out"
+        alerts.append(Alert(text, urgent=days <= 1))
+    elif summary.food_days < FOOD_DAYS_FOR_NEWCOMERS and summary.beds > summary.population:
+        alerts.append(Alert(f"Newcomers wait until there is food for {FOOD_DAYS_FOR_NEWCOMERS} days"))
+    if 0 < summary.days_to_winter <= SEASON_DAYS and summary.food_days < SEASON_DAYS + 1:
+        alerts.append(Alert("Winter is near, and the food won't last through it", urgent=True))
+    if summary.beds < summary.population:
+        alerts.append(Alert(f"{_counted(summary.population - summary.beds, 'colonist has', 'colonists have')} no bed"))
+    return alerts
+
+
+def _about_buildings(colony: "Colony") -> list[Alert]:
+    alerts, table, world = [], colony.state["buildings"], colony.world
+    built = table["status"] == BUILT
+    full = built & (table["outcome"] == NO_ROOM)
+    for kind in np.unique(table["kind"][full]).tolist():
+        doors, label = table["door"][full & (table["kind"] == kind)], colony.kinds.entries[kind].label.lower()
+        text = f"{_counted(len(doors), f'{label} is', f'{label}s are')} full"
+        alerts.append(Alert(text, colony.view.spot(doors[0])))
+    if not np.asarray(world.kinds.stores)[table["kind"][built]].any():
+        alerts.append(Alert("There is no storehouse"))
+    elif no_room := [name for good, name in enumerate(GOOD_NAMES) if not world.ledger.room[good]]:
+        alerts.append(Alert(f"Storehouses have no room for {', '.join(no_room)}"))
+    sites = np.flatnonzero(table["status"] == SITE)
+    lacking = np.asarray(world.kinds.cost)[table["kind"][sites]] > (table["stock"] + table["incoming"])[sites]
+    for good, name in enumerate(GOOD_NAMES):
+        if not world.ledger.on_offer[good] and len(waiting := sites[lacking[:, good]]):
+            text = f"{_counted(len(waiting), 'site waits', 'sites wait')} for {name}"
+            alerts.append(Alert(text, colony.view.spot(table["door"][waiting[0]])))
+    return alerts
+
+
+def _counted(count: int, one: str, several: str) -> str:
+    return f"{count} {one if count == 1 else several}"

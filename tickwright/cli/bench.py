@@ -1,0 +1,53 @@
+"""`tickwright bench`."""
+
+import dataclasses
+import json
+
+import click
+
+from tickwright.bench import DEFAULT_TICKS, BenchResult, bench
+from tickwright.cli.options import RULES, WORLD, settings_options
+from tickwright.cli.progress import tick_progress
+from tickwright.settings.configuration import Configuration
+from tickwright_proto.record import TIME_PREFIX
+from tickwright_proto.record import ProfilerConstants as Key
+from tickwright_proto.text import printable
+from tickwright_proto.warmup import warm_up_blocking
+
+
+@click.command()
+@click.option(
+    "--ticks", type=click.IntRange(1, 10**8), default=DEFAULT_TICKS, show_default=True, help="How long to run."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
+@settings_options(*RULES, *WORLD)
+def command(configuration: Configuration, ticks: int, as_json: bool) -> None:
+    """Time the simulation alone, on one core, with each tick's hash and record.
+
+    A bot gives orders meanwhile, the same ones in every run. The default length is one day of the colony.
+    """
+    simulation = configuration.simulation()
+    warm_up_blocking(simulation)
+    with tick_progress("Running", 0, ticks) as progress:
+        result = bench(simulation, ticks, progress)
+    if as_json:
+        click.echo(json.dumps(dataclasses.asdict(result)))
+        return
+    for line in (*_describe(result), *simulation.stats_lines(result.totals)):
+        click.echo(printable(line))
+
+
+def _describe(result: BenchResult) -> list[str]:
+    times, whole_ns = result.tick_ms, max(result.totals[Key.TICK_DURATION], 1)
+    parts = sorted(((ns, key) for key, ns in result.totals.items() if key.startswith(TIME_PREFIX)), reverse=True)
+    lines = [
+        f"{result.ticks:,} ticks at {result.ticks_per_cpu_second:,.0f} per CPU second; hash {result.hash}",
+        f"Tick: mean {times.mean:.3f} ms, p99 {times.p99:.3f} ms, worst {times.max:.3f} ms",
+        "Time: " + ", ".join(f"{key.removeprefix(TIME_PREFIX)} {ns / whole_ns:.0%}" for ns, key in parts),
+    ]
+    if result.colonists:
+        lines.append(
+            f"Colony: {result.colonists:,} colonists, {result.jobs_done:,} jobs done, {result.idle_share:.1%} idle, "
+            f"{result.totals.get('colonistsStarved', 0):,} starved"
+        )
+    return lines
