@@ -114,7 +114,7 @@ class Quarter:
         buildings, marks = self._buildings, np.zeros(self._rows.shape, bool)
         x, y = buildings.x - self._left, buildings.y - self._top
         seen = (buildings.kind == self._colony.kinds.numbers[name]) & (x >= 0) & (y >= 0)
-        seen &= (y < marks.shape[0]) & (x < marks.shape[1])
+        seen &= (y < len(marks)) & (x < len(marks.T))
         marks[y[seen], x[seen]] = True
         return marks
 
