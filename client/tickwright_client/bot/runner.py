@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import random
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -108,4 +109,11 @@ async def run_bots(bots: Sequence[Bot], stop: asyncio.Event, seconds: float | No
 
 
 def _strategy(simulation: Simulation, chooser: random.Random) -> Callable[[], Command | None]:
+    # Importing the colony to find out would load Numba for every other simulation too.
+    if "tickwright_colony" in sys.modules:
+        from tickwright_client.bot.planner import Planner
+        from tickwright_colony import Colony
+
+        if isinstance(simulation, Colony):
+            return Planner(simulation, chooser).next_command
     return lambda: simulation.random_command(chooser)
