@@ -26,6 +26,7 @@ from tickwright_profiler.stream import RecordStream
 from tickwright_proto.ledger import FrameLedger
 from tickwright_proto.record import ENGINE_KEYS, TIME_PREFIX, Figures
 from tickwright_proto.stepper import Stepper
+from tickwright_proto.warmup import warm_up_blocking
 
 SAMPLE_TICKS = 600
 SPEEDS = (1, 4)
@@ -136,7 +137,7 @@ def benchmark(configuration: Configuration, rounds: int, as_json: bool) -> None:
     """The cost of building and publishing a record, alone and on the colony (or on --simulation)."""
     logging.getLogger("tickwright.stats").setLevel(logging.WARNING)
     rules = configuration.simulation
-    warm_up(simulation := rules())
+    warm_up_blocking(simulation := rules())
     records = sample_records(simulation)
     figures: dict[str, object] = {"keys_from_the_tick": statistics.fmean(map(len, records))}
     for speed in SPEEDS:

@@ -33,7 +33,7 @@ class _Subscription:
 
 
 class StatsEvent:
-    """`event += callback` subscribes and `event -= callback` unsubscribes. It is true while it has subscribers."""
+    """`event += callback` subscribes and `event -= callback` unsubscribes. Its length counts the subscribers."""
 
     def __init__(self) -> None:
         self.dropped = 0
@@ -50,8 +50,8 @@ class StatsEvent:
         self.unsubscribe(callback)
         return self
 
-    def __bool__(self) -> bool:
-        return bool(self._subscriptions)
+    def __len__(self) -> int:
+        return len(self._subscriptions)
 
     def subscribe(self, callback: Subscriber, *, threaded: bool = False) -> None:
         """Call `callback` with each record. If it may block, make it `threaded`: it then gets a thread and a queue."""

@@ -9,6 +9,7 @@ from websockets.exceptions import InvalidStatus, WebSocketException
 
 from tickwright.settings.host import HostSettings
 from tickwright_proto.errors import TransportError
+from tickwright_server.monitor.web import MONITOR_HEADER
 from tickwright_transport.address import is_loopback, websocket_url
 
 _MAX_MESSAGE_BYTES = 64 * 2**20
@@ -20,7 +21,7 @@ async def open_monitor_socket(monitor_url: str, route: str, query: dict[str, str
     parts = urlsplit(websocket_url(monitor_url, HostSettings.monitor_port))
     path = parts.path.rstrip("/").removesuffix(route) + route
     try:
-        return await connect(
+        connection = await connect(
             parts._replace(path=path, query=urlencode(query or {})).geturl(),
             proxy=None if is_loopback(parts.hostname or "") else True,
             compression=None,
@@ -32,6 +33,10 @@ async def open_monitor_socket(monitor_url: str, route: str, query: dict[str, str
         raise TransportError(
             f"Can't read the monitor port at {parts.netloc}: {_explain(error).rstrip('.')}."
         ) from error
+    if connection.response is None or MONITOR_HEADER not in connection.response.headers:
+        await connection.close()
+        raise TransportError(f"{parts.netloc} is not a monitor port; by default that is {HostSettings.monitor_port}.")
+    return connection
 
 
 def _explain(error: Exception) -> str:

@@ -65,7 +65,7 @@ async def _records(monitor_url: str, query: dict[str, str]) -> AsyncGenerator[_R
         except ConnectionClosedError as error:
             raise TransportError(f"The connection to {monitor_url} was lost.") from error
         except (msgspec.DecodeError, TypeError) as error:
-            raise TransportError(f"{monitor_url} sent something other than records; is it a monitor port?") from error
+            raise TransportError(f"{monitor_url} sent something other than records.") from error
 
 
 async def _print_lines(monitor_url: str, query: dict[str, str], count: int | None) -> int:

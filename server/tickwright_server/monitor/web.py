@@ -25,6 +25,8 @@ MAX_CONNECTIONS = 128
 MAX_SOCKETS = 32
 """Well under MAX_CONNECTIONS, so that viewers can't crowd out probes and scrapes."""
 MAX_MESSAGE_BYTES = 256 * 1024
+MONITOR_HEADER = "Tickwright-Monitor"
+"""On every response, so that a tool that was given the game port by mistake can say so at once."""
 
 _REQUEST_SECONDS = 10
 _STOP_SECONDS = 1
@@ -114,6 +116,7 @@ class WebServer:
                 sock=listener,
                 create_connection=AdmittedConnection,
                 process_request=self._respond,
+                process_response=_mark,
                 compression=None,
                 server_header=None,
                 open_timeout=_REQUEST_SECONDS,
@@ -211,6 +214,10 @@ class WebServer:
         except Exception as error:
             self._faults.report(f"The socket {path}", error)
             raise
+
+
+def _mark(_connection: ServerConnection, _request: Request, response: Response) -> None:
+    response.headers[MONITOR_HEADER] = "1"
 
 
 def _split(request: Request) -> tuple[str, Query]:
