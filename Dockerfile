@@ -13,14 +13,15 @@ COPY . .
 RUN /opt/uv/bin/uv sync --frozen --no-default-groups --no-editable \
     && NUMBA_CPU_NAME=generic NUMBA_CACHE_DIR=/opt/tickwright/kernels /opt/tickwright/bin/tickwright bench --ticks 1 \
     && chmod -R a+rX /opt/tickwright/kernels \
-    && install -m 755 deploy/image/tickwright deploy/image/healthcheck /usr/local/bin/
+    && install -m 755 deploy/healthcheck /opt/tickwright/bin/
 
 FROM ${BASE}
 RUN useradd --uid 10001 --user-group --no-log-init --home-dir /data tickwright \
     && install -d -o tickwright -g tickwright /data
 COPY --from=build /opt/tickwright /opt/tickwright
-COPY --from=build /usr/local/bin/tickwright /usr/local/bin/healthcheck /usr/local/bin/
-ENV NUMBA_CPU_NAME=generic \
+ENV PATH=/opt/tickwright/bin:$PATH \
+    NUMBA_CPU_NAME=generic \
+    NUMBA_CACHE_DIR=/opt/tickwright/kernels \
     PYTHONUNBUFFERED=1 \
     TICKWRIGHT_HOST=0.0.0.0 \
     TICKWRIGHT_MONITOR_HOST=0.0.0.0 \

@@ -56,7 +56,6 @@ mount_root() {
         touch "$root/dev/$device"
         mount --bind "/dev/$device" "$root/dev/$device"
     done
-    mkdir --mode 1777 "$root/dev/shm"
 }
 
 start_server() {
@@ -114,9 +113,8 @@ check_image_runs() {
 
     local bench=(/opt/tickwright/bin/python -m tickwright bench --ticks 200 --json) other_cpu=Nehalem
     [ "$(uname -m)" = x86_64 ] || other_cpu=cortex-a53
-    inside NUMBA_CACHE_DIR=/dev/shm/tickwright-kernels "${bench[@]}" >"$work/native.log"
-    inside NUMBA_CACHE_DIR=/dev/shm/tickwright-kernels NUMBA_DEBUG_CACHE=1 /qemu -cpu "$other_cpu" "${bench[@]}" \
-        >"$work/emulated.log"
+    inside "${bench[@]}" >"$work/native.log"
+    inside NUMBA_DEBUG_CACHE=1 /qemu -cpu "$other_cpu" "${bench[@]}" >"$work/emulated.log"
     expect_no_compiling "$work/emulated.log"
     [ "$(grep '^{' "$work/emulated.log" | jq -e .hash)" = "$(jq -e .hash "$work/native.log")" ] ||
         fail "another CPU computes another hash"

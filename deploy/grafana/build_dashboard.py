@@ -172,18 +172,25 @@ ROWS = {
         }).max(1).decimals(0),
     ],
     "Searches and block ticks": [
-        graph("Harvest searches a second", "Searches, how they ended, and the distances they measured.", "short", {
-            "{{key}}": rate("record_total", 'key=~"yielder.*"'),
+        graph("Searches a second", "For harvests, with their outcomes. With diagnostics = true, every kind.", "short", {
+            "{{key}}": rate("record_total", 'key=~"yielder.*|diagnostics.*Search.count"'),
         }, width=12),
-        graph("Path searches a second", "Searches and the nodes that they visited.", "short", {
-            "{{key}}": rate("record_total", 'key=~"path.*"'),
+        graph("Search time", "Mean for each tick, of finding work and paths. With diagnostics = true, by kind.", "s", {
+            "{{part}}{{key}}": per_tick("tick_part_seconds_total", 'part=~"think|paths"')
+                + " or " + per_tick("record_seconds_total", 'key=~"diagnostics.*Search.time"'),
         }, width=12),
         stacked(graph("Block tick time", "Mean for each tick; a pass runs on every sixth.", "s", {
             "{{part}}": per_tick("tick_part_seconds_total", 'part=~"block.*"'),
-        }, width=12)),
-        graph("Block ticks a second", "Queued and random changes to tiles.", "short", {
-            "{{key}}": rate("record_total", 'key=~"block.*"'),
-        }, width=12),
+        })),
+        graph("Block ticks a second", "Scheduled and random changes to tiles.", "short", {
+            "queued": rate("record_total", 'key="block.queuedTicks"'),
+            "random": rate("record_total", 'key="block.randomTicks"'),
+        }),
+        graph("Block tick load", "Overload lowers the random ticks for each chunk.", "short", {
+            "queued ticks waiting": level("record_level", 'key="block.queuedWaiting"'),
+            "active chunks": level("record_level", 'key="block.activeChunks"'),
+            "random ticks a chunk": level("record_level", 'key="block.ticksPerChunk"'),
+        }),
     ],
     "Saves and the process": [
         graph("Age of the last snapshot", "It should fall back to 0 at every autosave, unless paused.", "s", {
