@@ -1,0 +1,55 @@
+"""Whatever is public stays for good, so a name enters these lists on purpose and never leaves them."""
+
+import ast
+import importlib
+from pathlib import Path
+
+import pytest
+
+import tickwright
+
+PUBLIC = {
+    "tickwright": """
+        SERVER Chooser Client Command Connection Dice GameSettings ITransportProfilerData KeyKind KeyUnit
+        MemoryTransport Monitor MonitorSettings MultiplexTransport NetworkManager Phase ProfilerConstants
+        ProfilerTickData Simulation SimulationSettings Snapshot TickwrightError TrafficCounter TransportError
+        TransportListener WebSocketClientTransport WebSocketSettings WebSocketTransport declare_key setting
+    """,
+    "tickwright.check": "CheckResult Fault check",
+    "tickwright.colony": "DAY_TICKS HIGH LOW NORMAL URGENT BuildingKind Colony JobKind work_at",
+    "tickwright.replay": "Replay",
+    "tickwright.testing": "Sandbox run_with_faults",
+}
+RECORD_KEYS = """
+    tickDuration time.commands time.hash time.unattributed numberOfServerRPCs numberOfNetworkedObjects simulationTick
+    paused ticks frames ticksInFrame targetTickRate pacedTickRate backlogTicks overloaded catchUpDropped frameInterval
+    frameDuration sendDuration receiveDuration saveDuration gcDuration subscriberDuration recordsDropped
+    numberBytesSent numberBytesReceived numberOfBuffMessagesOut numberOfBuffMessagesIn numberOfUnBuffMessagesOut
+    numberOfUnBuffMessagesIn numberOfConnections latency latencyMax
+"""
+PACKAGE = Path(tickwright.__file__).parent
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_a_public_module_exports_exactly_these_names(name):
+    module = importlib.import_module(name)
+    assert sorted(module.__all__) == sorted(PUBLIC[name].split())
+    assert all(hasattr(module, exported) for exported in module.__all__)
+
+
+def test_no_other_module_exports_any():
+    exporting = (path for path in PACKAGE.rglob("*.py") if "\n__all__ = " in path.read_text(encoding="utf-8"))
+    names = {".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts) for path in exporting}
+    assert {name.removesuffix(".__init__") for name in names} == set(PUBLIC)
+
+
+def test_the_record_keeps_its_keys():
+    constants = {value for name, value in vars(tickwright.ProfilerConstants).items() if name.isupper()}
+    assert constants == set(RECORD_KEYS.split())
+
+
+@pytest.mark.parametrize("path", sorted((PACKAGE.parent / "examples").rglob("*.py")), ids=lambda path: path.stem)
+def test_examples_use_only_public_names(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("tickwright"):
+            assert {alias.name for alias in node.names} <= set(PUBLIC.get(node.module, "").split())
