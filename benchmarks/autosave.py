@@ -55,6 +55,12 @@ class Autosaver:
         simulation, tick = self._stepper.simulation, self._stepper.simulation.state.tick
         hashes = b"".join(self._stepper.step().to_bytes(TICK_HASH_BYTES, "little") for _ in range(TICKS_BETWEEN))
         frames = (Frame(0, tick, 0, [], hashes),)
+        # The server spreads these calls over its frames, and an autosave waits for the last.
+        is_prepared = False
+        while not is_prepared:
+            started_cpu = time.thread_time()
+            is_prepared = simulation.prepare_snapshot()
+            self._note("preparing_cpu_ms_per_frame", time.thread_time() - started_cpu)
 
         started, started_cpu = time.perf_counter(), time.thread_time()
         self._copies.append(simulation.snapshot())

@@ -18,6 +18,7 @@ from tickwright_proto.roster import Hook, Roster, underlying, with_hooks
 from tickwright_proto.rules import ModVersion, Rules, describe_difference, fingerprint
 from tickwright_proto.settings import SimulationSettings
 from tickwright_proto.snapshot import Snapshot, whole_hash
+from tickwright_proto.spare import SpareMemory
 from tickwright_proto.tables import State
 
 CORE = "core"
@@ -64,6 +65,7 @@ class Simulation:
         self.rosters: list[Roster[Any]] = []
         self.systems: Roster[Callable[[], None]] = self.add_roster("systems")
         self.commands = CommandSet(self.add_roster("commands"))
+        self._spare_memory = SpareMemory()
 
     # What a simulation overrides.
 
@@ -187,8 +189,12 @@ class Simulation:
         """The hash of the whole state, in hex."""
         return whole_hash(self.state.tick, self.settings.world_values(), self.state)
 
+    def prepare_snapshot(self) -> bool:
+        """Spend a moment on making the next snapshot quick. Returns whether there is nothing left to do."""
+        return self._spare_memory.prepare(self.state)
+
     def snapshot(self) -> Snapshot:
-        tables = {table.name: table.copy() for table in self.state}
+        tables = {table.name: self._spare_memory.copy(table) for table in self.state}
         return Snapshot(self.state.tick, self.rules, self.settings.world_values(), tables)
 
     def restore(self, snapshot: Snapshot) -> None:

@@ -50,9 +50,6 @@ class Table:
     def __len__(self) -> int:
         return self.rows
 
-    def copy(self) -> "Table":
-        return Table(self.name, self.columns, self.rows, self.buffer.copy())
-
     def refill(self, source: "Table", rows: int) -> None:
         """Become `rows` long, holding what `source` has under the same column names and zero elsewhere."""
         arrays, kept_rows = source._arrays, min(rows, source.rows)

@@ -16,6 +16,8 @@ from tickwright_server.saves import format
 
 _BUSY_TIMEOUT_S = 1.0
 _WAL_LIMIT_BYTES = 4 * 2**20
+_WAL_LAST_RESORT_PAGES = 8192
+"""A commit that finds the log this long folds it in itself, and so waits for the disk. Syncs normally come first."""
 SQLITE_SUFFIXES = ("-wal", "-shm", "-journal")
 
 
@@ -69,6 +71,7 @@ def connect_to_write(path: Path, *, durable: bool) -> sqlite3.Connection:
         if not connection.execute("PRAGMA page_count").fetchone()[0]:
             connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
         connection.execute("PRAGMA secure_delete = OFF")
+        connection.execute(f"PRAGMA wal_autocheckpoint = {_WAL_LAST_RESORT_PAGES}")
         connection.execute(f"PRAGMA journal_size_limit = {_WAL_LIMIT_BYTES}")
         if connection.execute("PRAGMA journal_mode = WAL").fetchone()[0] != "wal":
             raise SaveError(f"The save {path} can't be written: its file system doesn't support a write-ahead log.")
