@@ -34,6 +34,23 @@ def test_a_generators_time_goes_to_the_call_that_made_it(rig):
     assert (rows["produce"].total_ms, rows["list"].self_ms, rows["spend"].total_ms) == (0.024, 0, 0.3)
 
 
+def test_a_loop_over_a_generator_that_no_call_shows_gets_a_row(rig):
+    rig.open("inside=workshop:take_stock")
+    assert {name: row.total_ms for name, row in rig.run(workshop.take_stock).items()} == {
+        "for … in Shelf()": 0.012,
+        "spend": 0.003,
+        "Shelf": 0,
+        "(its own code)": 0,
+    }
+
+
+def test_keywords_and_unpacked_arguments_reach_the_callee(rig):
+    results = []
+    rig.open("inside=workshop:call_in_every_way")
+    assert rig.run(lambda: results.extend(workshop.call_in_every_way()))["dict"].calls == 4
+    assert results == [{"type": 1}, {"a": 2, "b": 3}, {"c": 4}, {}]
+
+
 def test_one_can_go_on_into_a_callee(rig):
     entry = rig.open("inside=workshop:branch")
     rig.run(workshop.branch)

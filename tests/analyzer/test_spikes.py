@@ -44,7 +44,7 @@ def test_ticks_that_are_all_slow_are_steady_load():
     verdict = Game().play(300, jobs_ms=20, paths_ms=5)
     assert (verdict.trouble, verdict.where) == ("steady", "jobs")
     assert "150% of a core" in verdict.text
-    assert "80% of it is jobs" in verdict.text
+    assert "80% of it is in jobs" in verdict.text
 
 
 def test_sending_can_be_the_steady_load():

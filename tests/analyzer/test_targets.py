@@ -107,3 +107,10 @@ def test_a_mods_total_is_its_self_time(rig):
     rig.open("mod=tidy", "workshop:leaf")
     assert rig.run(workshop.leaf)["before_sweeping"].mod == "tidy"
     assert {name: row.total_ms for name, row in rig.rows("Mods").items()} == {"tidy": 0.03, "core": 0.021}
+
+
+def test_core_code_that_a_mod_puts_on_a_roster_is_the_mods(rig):
+    rig.simulation.install(Mod("busy", "1", lambda game: game.systems.add("extra", workshop.branch), Path(__file__)))
+    rig.run(workshop.leaf)
+    assert rig.rows("Tick")["extra"].mod == "busy"
+    assert rig.rows("Mods")["busy"].total_ms == 0.025

@@ -60,6 +60,21 @@ def drain():
     return list(produce())
 
 
+class Shelf:
+    def __iter__(self):
+        yield from produce()
+
+
+def take_stock():
+    for _ in Shelf():
+        spend(1)
+    return [number for number in (1, 2) if number]
+
+
+def call_in_every_way():
+    return dict(type=1), dict(*[[("a", 2)]], b=3), dict(**{"c": 4}), dict()  # noqa: C408, PIE804
+
+
 def logged(function):
     @functools.wraps(function)
     def wrapper(*arguments):

@@ -65,7 +65,7 @@ class Attachment:
             until.callback(_in_use.release)
             started_ns = perf_counter_ns()
             simulation = self.simulation = stepper.simulation
-            self.origins = Origins(simulation.mods)
+            self.origins = Origins(simulation)
             self.names = Names(simulation)
             recorder = self.recorder = Recorder(stepper, self.origins)
             self.hooks = Hooks(recorder.lanes, self.origins, recorder.forget)
@@ -193,7 +193,7 @@ class Viewer:
             maker = TabMaker(title, category, attachment.simulation, attachment.names, attachment.hooks, until)
             yield maker
             if category == "frame":
-                meters = Counter(row.meter for row in maker.entry.rows())
+                meters = Counter(maker.meters())
                 recorder.framed += meters
                 until.callback(recorder.framed.__isub__, meters)
             self._tabs[title] = _OpenTab(maker.entry, self._histories[category].added, until.pop_all())

@@ -5,20 +5,24 @@ import inspect
 import tokenize
 import types
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from tickwright_profiler.analyzer.meters import Lanes, Meter
 from tickwright_profiler.analyzer.targets import TargetError
-from tickwright_profiler.analyzer.trampolines import timed_resumes, timer, with_constants
+from tickwright_profiler.analyzer.trampolines import site_timer, timed_resumes, timer, unseen_cost_ns, with_constants
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 # These read their caller's frame, so they have to be called directly.
 _UNTIMED = frozenset({"super", "locals", "globals", "vars", "dir", "eval", "exec", "_getframe", "currentframe"})
 _MAX_NAME_LENGTH = 80
+_MARK = "\0site "
+"""Starts a constant that is to be replaced by its site."""
+
+_Loop = TypeVar("_Loop", ast.For, ast.comprehension)
 
 
 class CallSite:
-    """The calls in one function whose callee is written the same way."""
+    """The calls in one function whose callee is written the same way, or its loops over one thing."""
 
     def __init__(self, name: str, line: int, lanes: Lanes, meter: Meter) -> None:
         self.name = name
@@ -26,18 +30,35 @@ class CallSite:
         self.meter = meter
         self.callee: object = None
         """What was called last, so that the user can go on into it."""
+        self.is_shown = False
         self._lanes = lanes
         self._timed = timer(lanes, meter)
 
-    def call(self, callee: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
-        self.callee = callee
-        result = self._timed(callee, *arguments, **keywords)
-        # A generator that the callee merely passes along is left alone: dropping our wrapper would close it.
-        if type(result) is types.GeneratorType and inspect.isgeneratorfunction(callee):
-            return timed_resumes(self._lanes, self.meter, result, calls=0)
-        if type(result) is types.CoroutineType and inspect.iscoroutinefunction(callee):
-            return self._awaited(result)
-        return result
+    def add_timer(self, shape: tuple[int, list[str]] | None) -> str:
+        """Make an attribute through which to make calls of one shape, and return its name."""
+        name = f"timer_{len(vars(self))}"
+        setattr(self, name, site_timer(self._lanes, self.meter, self, shape))
+        return name
+
+    def resumed(self, callee: Callable[..., Any], suspended: Any) -> Any:
+        """Go on timing a generator or coroutine that a call has made."""
+        # One that the callee merely passes along is left alone: dropping our wrapper would close it.
+        if inspect.isgeneratorfunction(callee):
+            return timed_resumes(self._lanes, self.meter, suspended, calls=0)
+        return self._awaited(suspended) if inspect.iscoroutinefunction(callee) else suspended
+
+    def iterate(self, iterable: Any) -> Any:
+        """A loop calls nothing that is written down, but its `__iter__` may be a generator that does real work."""
+        iterator = iter(iterable)
+        if iterator is iterable or type(iterator) is not types.GeneratorType:
+            return iterator
+        self.callee, self.is_shown = type(iterable).__iter__, True
+        return self._steps(iterator)
+
+    def _steps(self, generator: Iterator[Any]) -> Iterator[Any]:
+        while (step := self._timed(next, generator, self)) is not self:
+            self._lanes.lane.running.nested_ns += self.meter.call_cost_ns
+            yield step
 
     async def _awaited(self, coroutine: object) -> Any:
         return await timed_resumes(self._lanes, self.meter, coroutine, calls=0)
@@ -64,6 +85,9 @@ class _CallWrapper(ast.NodeTransformer):
         self.sites: dict[str, CallSite] = {}
         self._lanes = lanes
         self._mod = mod
+        trial_lanes, trial = Lanes({}), Meter()
+        timed = site_timer(trial_lanes, trial, CallSite("", 0, trial_lanes, trial), (0, []))
+        self._call_cost_ns = unseen_cost_ns(timed, trial_lanes, trial)
 
     def wrap_body(self, definition: Any) -> None:
         body = definition.body
@@ -78,11 +102,36 @@ class _CallWrapper(ast.NodeTransformer):
         self.generic_visit(node)
         if name.rpartition(".")[2] in _UNTIMED:
             return node
-        placeholder = f"\0{name}"
-        if placeholder not in self.sites:
-            self.sites[placeholder] = CallSite(name[:_MAX_NAME_LENGTH], node.lineno, self._lanes, Meter(self._mod))
-        call = ast.Attribute(ast.Constant(placeholder), "call", ast.Load())
-        return ast.copy_location(ast.Call(call, [node.func, *node.args], node.keywords), node)
+        site = self._site(name, node)
+        site.is_shown = True
+        keywords = [keyword.arg for keyword in node.keywords if keyword.arg]
+        unpacks = len(keywords) < len(node.keywords) or any(isinstance(each, ast.Starred) for each in node.args)
+        timed = _attribute(name, site.add_timer(None if unpacks else (len(node.args), keywords)))
+        return ast.copy_location(ast.Call(timed, [node.func, *node.args], node.keywords), node)
+
+    def visit_For(self, node: ast.For) -> ast.For:
+        return self._time_loop(node)
+
+    def visit_comprehension(self, node: ast.comprehension) -> ast.comprehension:
+        return self._time_loop(node)
+
+    def _time_loop(self, loop: _Loop) -> _Loop:
+        name = f"for … in {ast.unparse(loop.iter)}"
+        self.generic_visit(loop)
+        if not getattr(loop, "is_async", False):
+            self._site(name, loop.iter)
+            loop.iter = ast.copy_location(ast.Call(_attribute(name, "iterate"), [loop.iter], []), loop.iter)
+        return loop
+
+    def _site(self, name: str, node: ast.expr) -> CallSite:
+        if _MARK + name not in self.sites:
+            meter = Meter(self._mod, self._call_cost_ns)
+            self.sites[_MARK + name] = CallSite(name[:_MAX_NAME_LENGTH], node.lineno, self._lanes, meter)
+        return self.sites[_MARK + name]
+
+
+def _attribute(site: str, name: str) -> ast.Attribute:
+    return ast.Attribute(ast.Constant(_MARK + site), name, ast.Load())
 
 
 def _source_around(code: types.CodeType) -> ast.Module:

@@ -10,9 +10,8 @@ from tickwright_profiler.analyzer.history import Category
 from tickwright_profiler.analyzer.hooks import Hooks
 from tickwright_profiler.analyzer.meters import Meter
 from tickwright_profiler.analyzer.origins import Origin
-from tickwright_profiler.analyzer.recorder import FRAME_UNATTRIBUTED, OWN_COST, WHOLE_FRAME, Recorder
+from tickwright_profiler.analyzer.recorder import FRAME_UNATTRIBUTED, OWN_COST, WHOLE_FRAME, Recorder, part_keys
 from tickwright_profiler.analyzer.targets import Timeable, timeable
-from tickwright_proto.record import TIME_PREFIX
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.roster import Hook as ModHook
 from tickwright_proto.simulation import Simulation
@@ -93,17 +92,11 @@ class RowMaker:
 
 def tick_entries(simulation: Simulation, recorder: Recorder, maker: RowMaker) -> list[Entry]:
     keys = recorder.keys
-    systems = {name: maker.named([(name, system)]) for name, system in simulation.systems.functions.items()}
-    parts = [Row(name, keys[TIME_PREFIX + name]) for name, rows in systems.items() if not rows]
-    parts += [
-        Row(name, keys[TIME_PREFIX + name], row.origin, row.function, row.meter)
-        for name, rows in systems.items()
-        for row in rows
-    ]
-    parts += [
-        Row(key.removeprefix(TIME_PREFIX), keys[key])
-        for key in (Key.TIME_COMMANDS, Key.TIME_HASH, Key.TIME_UNATTRIBUTED)
-    ]
+    parts = []
+    for name, key in part_keys(simulation).items():
+        system = timeable(simulation.systems.functions.get(name))
+        timed = maker.timing(system) if system else None
+        parts.append(Row(name, keys[key], timed.origin, system, timed.meter) if timed else Row(name, keys[key]))
     sources = {mod.name: Origin(mod.name, mod.package, file=str(mod.source)) for mod in simulation.mods}
     mods = [Row(name, meter, sources.get(name, Origin())) for name, meter in recorder.mods.items()]
     entries = [Entry("Tick", "tick", parts.copy, keys[Key.TICK_DURATION])]

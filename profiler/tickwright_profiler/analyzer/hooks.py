@@ -90,10 +90,8 @@ class Hooks:
         return len(self._hooks)
 
     def origin_of(self, function: Timeable) -> Origin:
-        if hook := self._hooks.get(function):
-            return hook.origin
-        written = python_function(function)
-        return self._origins.of(written.__code__, str(written.__module__))
+        hook = self._hooks.get(function)
+        return hook.origin if hook else self._origins.of_function(function)
 
     def hold(self, function: Timeable, until: ExitStack, use: Use = "time", gate: Gate | None = None) -> Hook:
         """Keep a function hooked until the stack is closed. A gate runs around it, outside its timing."""

@@ -12,11 +12,13 @@ _slots = itertools.count()
 class Meter:
     """One thing that is measured. Its `slot` stands for it in the recorded periods."""
 
-    __slots__ = ("mod", "own_slot", "slot", "visit_slots")
+    __slots__ = ("call_cost_ns", "mod", "own_slot", "slot", "visit_slots")
 
-    def __init__(self, mod: str = CORE) -> None:
+    def __init__(self, mod: str = CORE, call_cost_ns: int = 0) -> None:
         self.slot = next(_slots)
         self.mod = mod
+        self.call_cost_ns = call_cost_ns
+        """What timing one call costs, if that is more than a trampoline does."""
         self.own_slot: int | None = None
         self.visit_slots: dict[str, int] = {}
 

@@ -1,12 +1,12 @@
 """Says where a function comes from: its mod, module, file and line."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from types import CodeType, FrameType
 from typing import NamedTuple
 
+from tickwright_profiler.analyzer.targets import Timeable, python_function, timeable
 from tickwright_profiler.analyzer.trampolines import FILENAME
-from tickwright_proto.simulation import CORE, Mod
+from tickwright_proto.simulation import CORE, Simulation
 
 _OWN_FOLDER = str(Path(__file__).parent)
 
@@ -24,9 +24,19 @@ class Origin(NamedTuple):
 
 
 class Origins:
-    def __init__(self, mods: Sequence[Mod]) -> None:
-        self._sources = [(mod.source.resolve(), mod.name) for mod in mods]
+    def __init__(self, simulation: Simulation) -> None:
+        self._sources = [(mod.source.resolve(), mod.name) for mod in simulation.mods]
         self._mods_by_file: dict[str, str] = {}
+        self._adders: dict[Timeable, set[str]] = {}
+        for roster in simulation.rosters:
+            for name, function in roster.functions.items():
+                self._adders.setdefault(timeable(function), set()).add(roster.owners[name])
+
+    def of_function(self, function: Timeable) -> Origin:
+        """Core code that only one mod put on a roster, such as the giver made for its building, is that mod's."""
+        written = python_function(function)
+        origin, adders = self.of(written.__code__, str(written.__module__)), self._adders.get(function, set())
+        return origin._replace(mod=min(adders)) if origin.mod == CORE and len(adders) == 1 else origin
 
     def of(self, code: CodeType, module: str) -> Origin:
         return Origin(self.mod_of(code.co_filename), module, code.co_qualname, code.co_filename, code.co_firstlineno)

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from time import perf_counter_ns
 from typing import Any, NamedTuple
@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from tickwright_profiler.analyzer.history import Category, History, period_of
 from tickwright_profiler.analyzer.meters import Lanes, Meter, Span, Tallies, Tally
 from tickwright_profiler.analyzer.origins import Origin, Origins, caller_of
-from tickwright_profiler.analyzer.trampolines import timer
-from tickwright_proto.record import TIME_PREFIX, Figures, ProfilerTickData
+from tickwright_profiler.analyzer.trampolines import timer, unseen_cost_ns
+from tickwright_proto.record import ENGINE_KEYS, TIME_PREFIX, Figures, ProfilerTickData
 from tickwright_proto.record import ProfilerConstants as Key
-from tickwright_proto.simulation import CORE
+from tickwright_proto.simulation import CORE, Simulation
 from tickwright_proto.stepper import Stepper
 
 MAX_SPANS = 500
@@ -23,7 +23,6 @@ OWN_COST = "analyzerCost"
 
 _IN_FRAME = (Key.SEND_DURATION, Key.SAVE_DURATION)
 _BETWEEN_FRAMES = (Key.RECEIVE_DURATION, Key.SUBSCRIBER_DURATION)
-_CALIBRATION_CALLS = 50
 
 
 class SpanRow(NamedTuple):
@@ -31,14 +30,20 @@ class SpanRow(NamedTuple):
     origin: Origin
 
 
+def part_keys(simulation: Simulation) -> dict[str, str]:
+    """The parts of a tick, with their record keys."""
+    keys = [TIME_PREFIX + system for system in simulation.systems]
+    keys += (key for key in ENGINE_KEYS if key.startswith(TIME_PREFIX))
+    return {key.removeprefix(TIME_PREFIX): key for key in keys}
+
+
 class _VisitRun:
-    """The rows of one table that one call has visited so far."""
+    """The rows of one table that were visited in a row from one place."""
 
-    __slots__ = ("call", "callers", "rows", "table", "tally")
+    __slots__ = ("callers", "place", "rows", "table")
 
-    def __init__(self, tally: Tally, table: str) -> None:
-        self.tally = tally
-        self.call = tally.calls
+    def __init__(self, tally: Tally, table: str = "", place: object = None) -> None:
+        self.place = place
         self.table = table
         self.rows = 0
         self.callers = []
@@ -66,13 +71,15 @@ class Recorder:
         self.visited_tables: set[str] = set()
         self.tick_rate = 0
         self._stepper = stepper
+        self._tick_keys = [Key.TICK_DURATION, *part_keys(stepper.simulation).values()]
         self._origins = origins
         self._in_tick: Tallies = {}
         self._in_frame: Tallies = {}
         self._frame = Figures()
-        self._visits = _VisitRun(Tally(), "")
+        self._visits = _VisitRun(Tally())
         self._filing_ns = 0
-        self._call_cost_ns = self._measure_call_cost_ns()
+        trial_lanes, trial_meter = Lanes({}), Meter()
+        self._call_cost_ns = unseen_cost_ns(timer(trial_lanes, trial_meter), trial_lanes, trial_meter)
 
     def gate(self, work: Callable[..., Any]) -> Callable[..., Any]:
         """Wrap a method of every stepper, so that the served game's calls count and any other's don't."""
@@ -102,35 +109,34 @@ class Recorder:
 
     def visited(self, table: str, rows: int) -> None:
         # A scan reports row by row, so its rows are added up here and credited to its callers once.
-        tally, run = self.lanes.lane.running, self._visits
-        if tally is not run.tally or tally.calls != run.call or table != run.table:
-            if self.lanes.lane.tallies is not self._in_tick:
-                return
-            run.credit()
-            run = self._visits = _VisitRun(tally, table)
-        run.rows += rows
+        lane = self.lanes.lane
+        if lane.tallies is self._in_tick and (parent := lane.running.parent):
+            place = (lane.running, parent, parent.calls, table)
+            if place != self._visits.place:
+                self._visits.credit()
+                self._visits = _VisitRun(lane.running, table, place)
+            self._visits.rows += rows
 
     def tick_finished(self, figures: Figures) -> None:
         started_ns = perf_counter_ns()
         self._visits.credit()
-        self._visits = _VisitRun(Tally(), "")
+        self._visits = _VisitRun(Tally())
         values: list[int] = []
         own_ns = dict.fromkeys(self.mods, 0)
         cost_ns = self._filing_ns
         for meter, tally in self._in_tick.items():
-            if tally.total_ns or tally.calls:
+            if tally.calls or tally.total_ns:
                 own_ns[meter.mod] += tally.total_ns - tally.nested_ns
-                cost_ns += tally.calls * self._call_cost_ns
-                if meter in self.framed:
+                cost_ns += tally.calls * (meter.call_cost_ns or self._call_cost_ns)
+                if self.framed and meter in self.framed:
                     _move(tally, self._in_frame, meter, clear=False)
                 self._take(meter, tally, values)
-        duration_ns = figures[Key.TICK_DURATION]
-        own_ns[CORE] = 0
-        own_ns[CORE] = max(0, duration_ns - sum(own_ns.values()))
+        del own_ns[CORE]
+        own_ns[CORE] = max(0, figures[Key.TICK_DURATION] - sum(own_ns.values()))
         for mod, time_ns in own_ns.items():
             values += (self.mods[mod].slot, 1, time_ns, time_ns)
-        parts = {key: time_ns for key, time_ns in figures.items() if key.startswith(TIME_PREFIX) and time_ns}
-        self._file("tick", values, {**parts, Key.TICK_DURATION: duration_ns, OWN_COST: cost_ns})
+        values += (self.keys[OWN_COST].slot, 1, cost_ns, cost_ns)
+        self._file("tick", values, figures, self._tick_keys)
         self._frame[OWN_COST] += cost_ns
         self._filing_ns = perf_counter_ns() - started_ns
 
@@ -157,7 +163,7 @@ class Recorder:
         for tallies in self._outside_ticks.copy().values():
             for meter, tally in tallies.copy().items():
                 if tally.total_ns or tally.calls:
-                    frame[OWN_COST] += tally.calls * self._call_cost_ns
+                    frame[OWN_COST] += tally.calls * (meter.call_cost_ns or self._call_cost_ns)
                     _move(tally, self._in_frame, meter, clear=True)
         values: list[int] = []
         for meter, tally in self._in_frame.items():
@@ -167,7 +173,7 @@ class Recorder:
         named_ns = frame[Key.TICK_DURATION] + sum(frame[key] for key in _IN_FRAME)
         frame[FRAME_UNATTRIBUTED] = max(0, figures[Key.FRAME_DURATION] - named_ns)
         frame[WHOLE_FRAME] = named_ns + frame[FRAME_UNATTRIBUTED] + sum(frame[key] for key in _BETWEEN_FRAMES)
-        self._file("frame", values, {key: time_ns for key, time_ns in frame.items() if time_ns})
+        self._file("frame", values, frame, frame)
 
     def _take(self, meter: Meter, tally: Tally, values: list[int]) -> None:
         self_ns = tally.total_ns - tally.nested_ns
@@ -181,21 +187,13 @@ class Recorder:
             tally.visits = {}
         tally.calls = tally.total_ns = tally.nested_ns = 0
 
-    def _file(self, category: Category, values: list[int], times_ns: Mapping[str, int]) -> None:
-        for key, time_ns in times_ns.items():
-            values += (self.keys[key].slot, 1, time_ns, time_ns)
+    def _file(self, category: Category, values: list[int], figures: Figures, keys: Iterable[str]) -> None:
+        for key in keys:
+            if time_ns := figures[key]:
+                values += (self.keys[key].slot, 1, time_ns, time_ns)
         period = period_of(values)
         for histories in self.histories:
             histories[category].add(period)
-
-    def _measure_call_cost_ns(self) -> int:
-        timed, costs_ns = timer(Lanes({}), Meter()), []
-        for _ in range(5):
-            started_ns = perf_counter_ns()
-            for _ in range(_CALIBRATION_CALLS):
-                timed(int)
-            costs_ns.append((perf_counter_ns() - started_ns) // _CALIBRATION_CALLS)
-        return min(costs_ns)
 
 
 def _move(tally: Tally, tallies: Tallies, meter: Meter, *, clear: bool) -> None:

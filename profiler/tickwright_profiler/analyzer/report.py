@@ -99,7 +99,7 @@ class Reading:
             function=origin.function,
             file=origin.file,
             line=origin.line,
-            scans=self.window.scans(inner) if row.self_slot is None else {},
+            scans=self.window.scans(inner),
         )
 
 

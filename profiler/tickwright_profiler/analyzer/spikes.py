@@ -120,7 +120,7 @@ class SpikeWatch:
         need = f"{self._tick_rate} ticks a second need {load:.0%} of a core, at {usual_ns / 1e6:.2f} ms a tick"
         if load >= HEAVY_LOAD:
             where = max(loads, key=loads.__getitem__)
-            return Verdict("steady", where, f"Steady load: {need}, and {loads[where] / load:.0%} of it is {where}.")
+            return Verdict("steady", where, f"Steady load: {need}, and {loads[where] / load:.0%} of it is in {where}.")
         if trouble := self._worst_hold_up(spikes):
             return Verdict("spikes", trouble[0], f"Spikes, not steady load: {trouble[1]}. Otherwise {need}.")
         return Verdict("none", "", f"No lag: {need}, and the slowest took {slowest[0].duration_ns / 1e6:.2f} ms.")

@@ -66,6 +66,9 @@ class TabMaker:
         else:
             self._add_functions(classes_in(thing), f"{name} has no nested class with methods.")
 
+    def meters(self) -> list[Meter]:
+        return [*self._rows, *(site.meter for hook in self._opened for site in hook.sites)]
+
     def _add_mod(self, name: str) -> None:
         sources = {mod.name: mod.source for mod in self._simulation.mods}
         if name not in sources:
@@ -96,7 +99,7 @@ class TabMaker:
         if mode == "inside":
             hook = self._hooks.hold(function, self._until, "inside")
             self._opened.append(hook)
-            self._keep(Row(ITSELF, hook.meter, hook.origin, self_slot=hook.meter.self_slot()))
+            self._keep(Row(ITSELF, hook.meter, hook.origin, function, self_slot=hook.meter.self_slot()))
         else:
             self.entry.caller_log = self._hooks.hold(function, self._until, "callers").caller_log
             self._keep(self._maker.timing(function))
@@ -105,7 +108,8 @@ class TabMaker:
         self._rows.setdefault(row.meter, row)
 
     def _current_rows(self) -> list[Row]:
-        return [*self._rows.values(), *(self._site_row(hook, site) for hook in self._opened for site in hook.sites)]
+        sites = (self._site_row(hook, site) for hook in self._opened for site in hook.sites if site.is_shown)
+        return [*self._rows.values(), *sites]
 
     def _site_row(self, hook: Hook, site: CallSite) -> Row:
         # Which function a site calls is known only once it has run.

@@ -5,7 +5,7 @@ It runs with the function's globals, so whatever it needs travels in its constan
 
 import inspect
 import types
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Mapping, Sequence
 from functools import lru_cache, partial
 from time import perf_counter_ns
 from typing import Any
@@ -14,6 +14,8 @@ from tickwright_profiler.analyzer.meters import Lanes, Meter, Span, Tally
 
 FILENAME = "<analyzer>"
 SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+_TRIALS = 5
+_TRIAL_CALLS = 50
 
 # Each "@name" is replaced by an object. The nonlocal line is there because a function accepts only code that has as
 # many free variables as its own.
@@ -27,7 +29,7 @@ def enclosing({cells}):
 _PASS_ON = """
         return _tw_body({arguments})
 """
-_TIMED = """
+_TIMING = """
         _tw_clock = "@clock"
         _tw_lane = "@lanes".lane
         try:
@@ -40,11 +42,11 @@ _TIMED = """
             _tw_tally.parent = _tw_parent
         _tw_started_ns = _tw_clock()
         try:
-            return _tw_body({arguments})
+            %(call)s
         finally:
             _tw_elapsed_ns = _tw_clock() - _tw_started_ns
             _tw_lane.running = _tw_parent
-            _tw_parent.nested_ns += _tw_elapsed_ns
+            _tw_parent.nested_ns += _tw_elapsed_ns%(unseen)s
             _tw_tally.calls += 1
             if _tw_outermost:
                 _tw_tally.parent = None
@@ -52,6 +54,16 @@ _TIMED = """
             else:
                 _tw_tally.nested_ns -= _tw_elapsed_ns
 """
+_TIMED = _TIMING % {"call": "return _tw_body({arguments})", "unseen": ""}
+_TIMED_CALLEE = _TIMING % {"call": "return _tw_callee({arguments})", "unseen": ""}
+# A site takes its own cost out of the function's self time, which would otherwise swell with many small calls.
+_TIMED_SITE = _TIMING % {
+    "call": """"@site".callee = _tw_callee
+            _tw_result = _tw_callee({arguments})
+            _tw_type = "@type"
+            return "@site".resumed(_tw_callee, _tw_result) if _tw_type(_tw_result) in "@kinds" else _tw_result""",
+    "unseen": ' + "@meter".call_cost_ns',
+}
 _SUSPENDING = {
     inspect.CO_GENERATOR: """
         return (yield from "@resumes".__call__(_tw_body({arguments})))
@@ -88,8 +100,31 @@ def passing_code(like: types.CodeType, body: Callable[..., Any]) -> types.CodeTy
 
 def timer(lanes: Lanes, meter: Meter) -> Callable[..., Any]:
     """Make `timed(function, *arguments, **keywords)`, for calls whose code can't be replaced."""
-    code = _compiled("def", "_tw_callee, /, *a, **k", "*a, **k", 0, _TIMED.replace("_tw_body(", "_tw_callee("))
+    code = _compiled("def", "_tw_callee, /, *a, **k", "*a, **k", 0, _TIMED_CALLEE)
     return types.FunctionType(with_constants(code, _instruments(lanes, meter)), {})
+
+
+def site_timer(lanes: Lanes, meter: Meter, site: object, shape: tuple[int, Sequence[str]] | None) -> Callable[..., Any]:
+    """A `timer` for a call site. It is twice as quick if it knows the count of arguments and the keywords."""
+    parameters, arguments = ["*a", "**k"], ["*a", "**k"]
+    if shape:
+        positional = [f"_tw_{index}" for index in range(shape[0])]
+        parameters, arguments = [*positional, *shape[1]], [*positional, *(f"{name}={name}" for name in shape[1])]
+    code = _compiled("def", ", ".join(["_tw_callee, /", *parameters]), ", ".join(arguments), 0, _TIMED_SITE)
+    objects = {"@site": site, "@type": type, "@kinds": (types.GeneratorType, types.CoroutineType)}
+    return types.FunctionType(with_constants(code, {**objects, **_instruments(lanes, meter)}), {})
+
+
+def unseen_cost_ns(timed: Callable[..., Any], lanes: Lanes, meter: Meter) -> int:
+    """Try `timed(function)`, and return what a call costs beyond the time that it reports to `meter`."""
+    costs_ns = []
+    for _ in range(_TRIALS):
+        tally = lanes.lane.tallies[meter] = Tally()
+        started_ns = perf_counter_ns()
+        for _ in range(_TRIAL_CALLS):
+            timed(int)
+        costs_ns.append((perf_counter_ns() - started_ns - tally.total_ns) // _TRIAL_CALLS)
+    return min(costs_ns)
 
 
 @types.coroutine

@@ -156,7 +156,7 @@ function showEntries({ built_in: builtIn, tabs, entry: chosen }) {
 
 function entryItem(title, closable) {
   // The end of a long name says more than its start.
-  const short = title.replace(/^(\w+=)?[\w.]+:(?=\S)/, (_, mode = "") => mode.replace("=", " "));
+  const short = title.replace(/^(\w+=)?[\w.:]+[.:](?=\w+$)/, (_, mode = "") => mode.replace("=", " "));
   const button = Object.assign(element("button", "", element("span", "name", short), element("span")), { title });
   button.onclick = () => {
     showProblem("");
