@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tickwright_profiler.summary import Summary
 from tickwright_proto.commands import Command
-from tickwright_proto.record import Figures, KeyKind, key_spec
+from tickwright_proto.record import Figures, ProfilerTickData
 from tickwright_proto.simulation import Simulation
 from tickwright_proto.stepper import Stepper
 
@@ -45,7 +46,7 @@ def bench(simulation: Simulation, ticks: int, progress: Callable[[int], None] = 
     """Run a new world of a warmed-up simulation while one player gives orders. Choosing them isn't timed."""
     simulation.new_world()
     colonists, next_command = _player_of(simulation)
-    stepper, totals, commands = Stepper(simulation), Figures(), 0
+    stepper, summary, commands = Stepper(simulation), Summary(), 0
     times_ns = np.zeros(ticks, np.int64)
     for tick in range(ticks):
         command = None if tick % COMMAND_INTERVAL_TICKS else next_command()
@@ -53,12 +54,13 @@ def bench(simulation: Simulation, ticks: int, progress: Callable[[int], None] = 
         if command is not None:
             commands += stepper.submit(command, _PLAYER) is None
         stepper.step()
-        figures = stepper.take_figures()
+        record = ProfilerTickData.seal(tick, stepper.take_figures())
         times_ns[tick] = time.thread_time_ns() - started_ns
-        _merge(totals, figures)
+        summary.add(record)
         if tick % _PROGRESS_INTERVAL_TICKS == 0:
             progress(tick)
-    times_ms = times_ns / 1e6
+    merged, times_ms = summary.take(), times_ns / 1e6
+    totals = Figures(merged.tick_data if merged else {})
     return BenchResult(
         colonists=colonists,
         ticks=ticks,
@@ -87,12 +89,3 @@ def _player_of(simulation: Simulation) -> tuple[int, Callable[[], Command | None
         # The bot would mend the very trouble that a scenario is there to measure.
         return len(simulation.colonists), lambda: None
     return len(simulation.colonists), Planner(simulation, chooser).next_command
-
-
-def _merge(totals: Figures, figures: Figures) -> None:
-    for key, value in figures.items():
-        kind = key_spec(key).kind
-        if kind is KeyKind.SUM:
-            totals[key] += value
-        else:
-            totals[key] = value if kind is KeyKind.GAUGE else max(totals[key], value)

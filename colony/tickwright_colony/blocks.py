@@ -30,9 +30,9 @@ class Blocks:
     def ticks_per_chunk(self) -> int:
         settings = self._colony.settings
         cap = settings.random_ticks_per_chunk
-        if not self._colony.world.town.overloaded[0]:
+        if not (settings.overload_smoothing and self._colony.world.town.overloaded[0]):
             return cap
-        return min(cap, max(settings.overload_floor, int(cap * settings.overload_scale)))
+        return min(cap, max(settings.overload_floor, int(round(cap * settings.overload_scale, 6))))
 
     def run_queued_ticks(self) -> None:
         colony, tick = self._colony, self._colony.state.tick
@@ -52,7 +52,7 @@ class Blocks:
         served, active = block_ticks.pick_random_tiles(colony.world, distance, settings.random_chunks_per_pass, cap)
         for plant, name in enumerate(PLANT_NAMES):
             with probe.span("plants", name):
-                block_ticks.run_random_ticks(colony.world, plant, winter)
+                block_ticks.run_random_ticks(colony.world, plant, winter, served, active)
         probe.count(keys.RANDOM_TICKS, served * cap)
         probe.count(keys.CHUNKS_SERVED, served)
         probe.gauge(keys.CHUNKS_ACTIVE, active)

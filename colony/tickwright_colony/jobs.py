@@ -8,7 +8,7 @@ import numpy as np
 
 from tickwright_colony import keys
 from tickwright_colony.kernels import walkers
-from tickwright_colony.kernels.constants import FINISHED, NO_JOB, NOBODY, ROUTING, STARVED, THINKING, WORKING
+from tickwright_colony.kernels.constants import FINISHED, GOODS, NO_JOB, NOBODY, ROUTING, STARVED, THINKING, WORKING
 from tickwright_colony.seasons import DAY_TICKS
 
 if TYPE_CHECKING:
@@ -98,7 +98,10 @@ class Jobs:
 
     def drop_those_at(self, building: int) -> None:
         """End every job that has reserved something of a building."""
-        table = self._colony.state["colonists"]
+        table, buildings = self._colony.state["colonists"], self._colony.world.buildings
+        goods = (buildings.incoming[building, good] or buildings.outgoing[building, good] for good in range(GOODS))
+        if not buildings.busy[building] and not any(goods):
+            return
         involved = (table["source"] == building) | (table["target"] == building) | (table["post"] == building)
         for colonist in np.flatnonzero(involved).tolist():
             self.drop(colonist)

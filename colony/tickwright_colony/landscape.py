@@ -51,7 +51,7 @@ class Landscape:
 
     def _shape_land(self) -> NDArray[np.int8]:
         edge = np.minimum(np.minimum(self._x, self._y), self.size - 1 - np.maximum(self._x, self._y))
-        height = self._hills(0, 32) - np.maximum(8 - edge, 0) * 10
+        height = self._hills(0, 32) - np.maximum(14 - edge, 0) ** 2 * 2 // 3
         terrain = np.select([height < 76, height < 84, height > 182], [WATER, SAND, ROCK], SOIL).astype(np.int8)
         terrain[edge < COAST_TILES] = WATER
         return terrain

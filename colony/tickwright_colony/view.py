@@ -167,6 +167,7 @@ class View:
         """`ticks_ahead` is how much of the next tick has passed, for drawing between ticks."""
         table, size = self._colony.state["colonists"], self._colony.size
         number = np.flatnonzero(table["stage"])
+        self._colony.probe.visited("colonists", len(number))
         stage = table["stage"][number]
         y, x = np.divmod(table["tile"][number], size)
         from_y, from_x = np.divmod(table["came_from"][number], size)
@@ -185,6 +186,7 @@ class View:
     def buildings(self) -> BuildingArrays:
         table = self._colony.state["buildings"]
         number = np.flatnonzero(table["status"])
+        self._colony.probe.visited("buildings", len(number))
         kind, built = table["kind"][number], table["status"][number] == k.BUILT
         y, x = np.divmod(table["corner"][number], self._colony.size)
         progress = np.where(built, 1, table["progress"][number] / np.asarray(self._colony.world.kinds.labour)[kind])

@@ -172,8 +172,11 @@ def _by_chance(world: World, odds: int) -> bool:
 
 
 @kernel
-def run_random_ticks(world: World, plant: int, winter: int) -> None:
-    """Give a random tick to each tile that was drawn for one kind of plant."""
+def run_random_ticks(world: World, plant: int, winter: int, served: int, active: int) -> None:
+    """Give a random tick to each tile that was drawn for one kind of plant.
+
+    Where chunks take turns, each tick counts for more, so that a crop takes as long on any map.
+    """
     tiles = world.tiles
     species = world.species
     for pick in range(world.picks.counts[plant]):
@@ -191,7 +194,8 @@ def run_random_ticks(world: World, plant: int, winter: int) -> None:
             if growth > species.winter_growth[plant] and not _is_sheltered(world, tile):
                 set_plant(world, tile, plant, species.winter_growth[plant])
         elif growth < RIPE:
-            tiles.growth[tile] = min(growth + species.growth[plant], RIPE)
+            gain = (species.growth[plant] * active + roll(world, served)) // served
+            tiles.growth[tile] = min(growth + gain, RIPE)
         elif _by_chance(world, species.spread_odds[plant]):
             _spread(world, tile)
         elif _by_chance(world, species.death_odds[plant]):
