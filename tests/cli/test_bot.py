@@ -1,9 +1,13 @@
+import os
 import signal
 
 from tests.support.processes import WALKERS
 from tests.support.walkers import Walkers
 from tickwright_client.bot.drill import corrupt_next_tick
 from tickwright_proto.stepper import Stepper
+
+AGREED_TICKS = int(os.environ.get("AGREED_TICKS", 1000))
+"""For the long run: AGREED_TICKS=50000 ./run test -k three_bot"""
 
 
 def playing(server):
@@ -17,12 +21,12 @@ def test_three_bot_processes_one_of_them_late_agree_with_a_colony_server(process
     bots.append(processes.start("bot", server.url, "--json"))
     server.wait_for(lambda: len(playing(server)) == 3, "the third bot joined")
     joined_at = server.status()["tick"]
-    server.wait_for(lambda: server.status()["tick"] > joined_at + 2000, "2,000 more ticks")
+    server.wait_for(lambda: server.status()["tick"] > joined_at + AGREED_TICKS + 900, "enough ticks")
     assert [bot.stop() for bot in bots] == [0, 0, 0]
 
     reports, status = [report for bot in bots for report in bot.json_lines()], server.status()
     assert len({report["name"] for report in reports}) == 3
-    assert all(report["verified_ticks"] > 1000 and report["desyncs"] == 0 for report in reports)
+    assert all(report["verified_ticks"] >= AGREED_TICKS and report["desyncs"] == 0 for report in reports)
     assert sum(report["commands_accepted"] for report in reports) == status["commands"]
     assert status["desyncs"] == 0
 

@@ -1,0 +1,48 @@
+"""How long a real `tickwright serve` takes to start, to stop on SIGTERM, and to resume."""
+
+import statistics
+import tempfile
+import time
+from typing import Any
+
+import click
+import psutil
+
+from benchmarks.support.report import json_option, report
+from tests.support.processes import Processes
+
+
+def start_and_stop(processes: Any, colonists: int, env: dict[str, str] | None = None) -> dict[str, float]:
+    started = time.perf_counter()
+    server = processes.serve("--colonists", colonists, env=env)
+    healthy = time.perf_counter()
+    cpu = psutil.Process(server.popen.pid).cpu_times()
+    if server.stop() != 0:
+        raise click.ClickException(server.stderr)
+    return {"start_s": healthy - started, "start_cpu_s": cpu.user + cpu.system, "stop_s": time.perf_counter() - healthy}
+
+
+def medians(runs: tuple[dict[str, float], ...]) -> dict[str, float]:
+    return {figure: statistics.median(run[figure] for run in runs) for figure in runs[0]}
+
+
+def new_then_resumed(colonists: int) -> tuple[dict[str, float], dict[str, float]]:
+    with tempfile.TemporaryDirectory() as folder, Processes(folder) as processes:
+        return start_and_stop(processes, colonists), start_and_stop(processes, colonists)
+
+
+@click.command()
+@click.option("--rounds", type=click.IntRange(min=1), default=3, show_default=True)
+@click.option("--cold", is_flag=True, help="Also time a first start, with nothing compiled.")
+@json_option
+def benchmark(rounds: int, cold: bool, as_json: bool) -> None:
+    """Seconds from starting the process until /healthz answers 200, and from SIGTERM until it has exited."""
+    figures: dict[str, Any] = {}
+    with tempfile.TemporaryDirectory() as folder, Processes(folder) as processes:
+        if cold:
+            figures["first"] = start_and_stop(processes, 0, {"NUMBA_CACHE_DIR": folder})
+        start_and_stop(processes, 0)  # Fills the caches.
+    for name, colonists in (("party", 0), ("354", 354), ("10000", 10_000)):
+        new, resumed = zip(*(new_then_resumed(colonists) for _ in range(rounds)), strict=True)
+        figures[name] = {"new": medians(new), "resumed": medians(resumed)}
+    report(figures, as_json)
