@@ -29,7 +29,7 @@ from tickwright_server.lobby import Lobby
 from tickwright_server.orders import Orders
 from tickwright_server.players import Player, PlayerBook
 from tickwright_server.saving import Saving
-from tickwright_server.session import Session, Stage
+from tickwright_server.session import WITH_REPLICA, Session, Stage
 from tickwright_server.settings import GameSettings
 from tickwright_server.speed import FRAME_BUDGET_SECONDS, GameClock, Pause
 from tickwright_server.sync import Sync
@@ -130,7 +130,8 @@ class Game:
         clock.set_pause(Pause.SAVE, self._saving.hold_reason(now))
         clock.speed_factor = max(1, int(self._simulation.speed_factor()))
         if now - self._steered_at >= _STEER_SECONDS:
-            paces = [(session.name, session.pace) for session in self._lobby.players if session.stage is Stage.PLAYING]
+            behind = [session for session in self._lobby.players if session.pace.backlog_ticks]
+            paces = [(session.name, session.pace) for session in behind if session.stage is Stage.PLAYING]
             clock.slow_down.steer(paces, clock.chosen_rate, self._load.attainable_rate, now - self._steered_at, now)
             self._worst_backlog_ticks = max((pace.backlog_ticks for _, pace in paces), default=0)
             self._steered_at = now
@@ -218,8 +219,8 @@ class Game:
             self._lobby.remove(session, reason, now, may_return=True)
 
     def _handle(self, session: Session, message: ClientMessage, now: float) -> None:
-        is_admitted = session.stage is not Stage.GREETING
-        has_replica = is_admitted and session.stage is not Stage.CONSOLE
+        has_replica = session.stage in WITH_REPLICA
+        is_admitted = has_replica or session.stage is Stage.CONSOLE
         match message:
             case messages.Ack() if has_replica:
                 self._sync.note_ack(session, message, self.clock.chosen_rate * self.clock.slow_down.share, now)

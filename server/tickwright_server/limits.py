@@ -41,7 +41,8 @@ class TokenBucket:
         self._filled_at = now
 
     def has_token(self, now: float) -> bool:
-        self._tokens = min(self._burst, self._tokens + (now - self._filled_at) * self._rate)
+        tokens = self._tokens + (now - self._filled_at) * self._rate
+        self._tokens = tokens if tokens < self._burst else self._burst
         self._filled_at = now
         return self._tokens >= 1
 

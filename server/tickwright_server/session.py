@@ -23,6 +23,9 @@ class Stage(enum.Enum):
     PLAYING = enum.auto()
 
 
+WITH_REPLICA = (Stage.PLAYING, Stage.CATCHING_UP, Stage.DOWNLOADING)
+
+
 class Session:
     def __init__(self, connection: Connection, now: float) -> None:
         self.connection = connection

@@ -88,7 +88,8 @@ class GameShell:
     def received(self, connection: Connection, payload: bytes) -> None:
         if not self._is_stopping:
             started = time.perf_counter_ns()
-            self.carry_out(self.game.receive(connection, payload, time.monotonic()))
+            if effects := self.game.receive(connection, payload, time.monotonic()):
+                self.carry_out(effects)
             self.game.ledger.add(Key.RECEIVE_DURATION, time.perf_counter_ns() - started)
 
     def disconnected(self, connection: Connection, reason: str) -> None:

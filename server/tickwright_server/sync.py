@@ -70,8 +70,9 @@ class Sync:
             session.stage = Stage.PLAYING
             if session.player:
                 session.pace.note(ack, game_rate, now)
-        lag_frames = max(0, self._feed.sent_frame - ack.frame)
-        session.excused_lag_frames = min(session.excused_lag_frames, lag_frames)
+        lag_frames = self._feed.sent_frame - ack.frame
+        if session.excused_lag_frames:
+            session.excused_lag_frames = max(0, min(session.excused_lag_frames, lag_frames))
         if lag_frames - session.excused_lag_frames > limits.MAX_LAG_FRAMES:
             self._start_afresh(session, now)
 
