@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import random
 import secrets
+import time
 from typing import Self, cast
 
 import msgpack
@@ -11,6 +13,7 @@ from websockets.frames import Frame, Opcode
 from tickwright_proto import messages
 from tickwright_proto.codec import decode_from_server, encode, is_buffered
 from tickwright_proto.rules import Rules
+from tickwright_transport.keepalive import PING_SECONDS
 
 MESSAGES_PER_ACK = 6
 BATCHES_PER_ACK = 7
@@ -35,6 +38,7 @@ class LightClient(asyncio.Protocol):
         # Real clients don't all acknowledge the same frame.
         self._unacknowledged = number % messages_per_ack
         self._messages_per_ack = messages_per_ack
+        self._ping_at = time.monotonic() + random.uniform(0, PING_SECONDS)
         self._buffer = b""
         self._upgrading = False
 
@@ -72,6 +76,9 @@ class LightClient(asyncio.Protocol):
         if self._unacknowledged == self._messages_per_ack:
             self._unacknowledged = 0
             self.send(self.ack(payload))
+        elif self._unacknowledged == 1 and (now := time.monotonic()) >= self._ping_at:
+            self._ping_at = now + PING_SECONDS
+            self.send(bytes(8), Opcode.PING)
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.socket = cast(asyncio.Transport, transport)

@@ -99,12 +99,13 @@ async def test_stopping_does_not_wait_for_a_handshake(serve, join, cleanup, pem,
 
 
 @pytest.mark.parametrize("secure", [False, True])
-async def test_a_full_server_says_so_and_counts_unfinished_handshakes(serve, join, cleanup, listener, pem, secure):
+async def test_a_full_server_says_so_and_counts_handshakes_too(serve, join, cleanup, listener, pem, caplog, secure):
     server = await serve(max_connections=2, handshake_seconds=600, **pem.settings if secure else {})
     await RawClient.dial(server, cleanup)
     first = await join(server.url, ca_file=pem.ca)
     with pytest.raises(TransportError, match=r"The server is full: its limit is 2 connections\.$"):
         await join(server.url, ca_file=pem.ca)
+    assert "Refused a connection from 127.0.0.1: The server is full" in caplog.text
     await first.close()
     await until(lambda: listener.reasons)
     await first.connect()

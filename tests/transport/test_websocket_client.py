@@ -65,15 +65,17 @@ async def test_something_else_on_the_port_is_explained(raw_server, join, respons
         await join(url, silence_seconds=30 if response else 0.05)
 
 
-async def test_loopback_is_never_sent_through_a_proxy(serve, raw_server, join, monkeypatch):
+async def test_the_systems_proxy_is_used_except_for_loopback(serve, raw_server, join, monkeypatch):
     proxy, asked = await raw_server(b"HTTP/1.1 403 Forbidden\r\n\r\n")
     for name in ("no_proxy", "NO_PROXY"):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setenv("https_proxy", f"http://{proxy}")
+    monkeypatch.setenv("ws_proxy", f"http://{proxy}")
     port = (await serve()).port
     await join(f"127.0.0.1:{port}")
     await join(f"localhost:{port}")
     assert not asked
+    with pytest.raises(TransportError, match=r"through the system's proxy: .*HTTP 403"):
+        await join("game.invalid")
 
 
 async def test_the_client_measures_its_own_round_trip(serve, join):
@@ -122,6 +124,15 @@ async def test_the_client_stops_reading_while_too_much_is_unread(serve, join, li
     await asyncio.sleep(0.05)
     assert taken_in_bytes() <= MAX_INBOX_BYTES + 2**20
     assert [await client.receive() for _ in pieces] == pieces
+
+
+async def test_pings_stuck_behind_a_download_time_nobody_out(serve, join, listener):
+    client = await join((await serve(max_backlog_mb=64, silence_seconds=0.16)).url, silence_seconds=0.16)
+    for _ in range(32):
+        listener.connections[0].send(bytes(2**20))
+    await asyncio.sleep(0.4)
+    assert sum([len(await client.receive()) for _ in range(32)]) == 32 * 2**20
+    assert not listener.reasons
 
 
 async def test_a_server_that_never_reads_cannot_make_the_client_hoard(raw_server, join):

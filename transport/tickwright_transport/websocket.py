@@ -24,6 +24,7 @@ _MAX_REFUSING = 32
 _RESERVED_FILES = 256
 """For those, the save and the monitor port."""
 _ACCEPT_RETRY_SECONDS = 1.0
+_WARNING_SECONDS = 60.0
 
 
 class WebSocketTransport(TrafficCounter):
@@ -87,6 +88,7 @@ class _OpenPort:
         self._context = context
         self._admission = admission
         self._refusing = 0
+        self._next_warning_at = 0.0
         self._loop = asyncio.get_running_loop()
         self._accepting = [self._loop.create_task(self._accept(listening)) for listening in sockets]
         self._serving: set[asyncio.Task[None]] = set()
@@ -120,7 +122,11 @@ class _OpenPort:
                 await self._serve(client, WebSocketConnection(self.hub, address, None))
             finally:
                 self._admission.leave(address)
-        elif self._refusing < _MAX_REFUSING:
+            return
+        if self._loop.time() >= self._next_warning_at:
+            self._next_warning_at = self._loop.time() + _WARNING_SECONDS
+            log.warning("Refused a connection from %s: %s", address, refusal)
+        if self._refusing < _MAX_REFUSING:
             self._refusing += 1
             try:
                 await self._serve(client, WebSocketConnection(self.hub, address, refusal))

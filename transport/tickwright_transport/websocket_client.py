@@ -8,12 +8,13 @@ import ssl
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any, cast
-from urllib.parse import urlsplit
 
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import InvalidProxy, InvalidStatus, ProxyError, WebSocketException
 from websockets.frames import CloseCode, Frame, Opcode
 from websockets.protocol import Event, State
+from websockets.proxy import get_proxy
+from websockets.uri import parse_uri
 
 from tickwright_proto.codec import MAX_SERVER_MESSAGE_BYTES
 from tickwright_proto.errors import TransportError
@@ -47,11 +48,13 @@ class WebSocketClientTransport(TrafficCounter):
 
     async def connect(self) -> None:
         await self.close()
+        uri = parse_uri(self.url)
+        proxy = None if is_loopback(uri.host) else get_proxy(uri)
         try:
             connection = await connect(
                 self.url,
                 create_connection=cast("type[ClientConnection]", functools.partial(_Link, self)),
-                proxy=None if is_loopback(urlsplit(self.url).hostname or "") else True,
+                proxy=proxy,
                 compression=None,
                 open_timeout=self._silence_seconds,
                 ping_interval=None,
@@ -62,7 +65,8 @@ class WebSocketClientTransport(TrafficCounter):
             )
         # ImportError: a SOCKS proxy needs a further package. ValueError: a redirect that can't be followed.
         except (OSError, WebSocketException, ImportError, ValueError) as error:
-            raise TransportError(f"Can't connect to {self.url}: {self._explain(error).rstrip('.')}.") from error
+            route = f"{self.url} through the system's proxy" if proxy else self.url
+            raise TransportError(f"Can't connect to {route}: {self._explain(error).rstrip('.')}.") from error
         self._link = cast(_Link, connection)
         self._link.watch(self._silence_seconds)
 
@@ -103,7 +107,8 @@ class WebSocketClientTransport(TrafficCounter):
                     return printable(response.body[:_MAX_REFUSAL_LENGTH].decode(errors="replace").strip())
                 return f"it answered with HTTP status {response.status_code}, so it may not be a game port"
             case OSError() if not isinstance(error, ConnectionError):
-                return describe(error)
+                # asyncio gives no number when a name has several addresses and each fails.
+                return describe(error) if error.errno else "no server answers at any of its addresses"
         hint = "" if self._context else "; if the server has a certificate, use wss://"
         return f"it didn't answer as a WebSocket server{hint}"
 

@@ -39,6 +39,26 @@ _OPEN = _Stage.OPEN
 
 
 class WebSocketConnection(asyncio.Protocol):
+    # One memory fetch less for each send, which in a crowd is a cache miss.
+    __slots__ = (
+        "_assembler",
+        "_deadline",
+        "_hub",
+        "_keepalive",
+        "_loop",
+        "_open_by",
+        "_protocol",
+        "_reason",
+        "_refusal",
+        "_request",
+        "_shortcut",
+        "_socket",
+        "_stage",
+        "_throttle",
+        "address",
+        "ended",
+    )
+
     def __init__(self, hub: Hub, address: str, refusal: str | None) -> None:
         """With a `refusal`, the client is told that instead of being let in."""
         self.address = address
