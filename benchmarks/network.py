@@ -21,6 +21,7 @@ from benchmarks.support.bad_clients import MISDEEDS, bad_client
 from benchmarks.support.delaying_proxy import delaying_proxy
 from benchmarks.support.report import json_option, report
 from tests.support.processes import Processes
+from tests.support.waiting import until
 from tickwright import Client, Phase, ProfilerConstants, ProfilerTickData
 from tickwright.cli.running import run
 from tickwright.loading import SimulationFactory
@@ -31,12 +32,6 @@ from tickwright_server import limits
 ROUND_TRIPS_MS = (0, 150)
 COMMANDS = 60
 WEBSOCKET_HEADER_BYTES = 2
-
-
-async def until(condition: Callable[[], object]) -> None:
-    async with asyncio.timeout(60):
-        while not condition():  # noqa: ASYNC110
-            await asyncio.sleep(0.002)
 
 
 async def settle(client: Client) -> None:

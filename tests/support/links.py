@@ -4,6 +4,7 @@ import asyncio
 
 from websockets.frames import Close, Frame, Opcode
 
+from tests.support.waiting import until
 from tickwright_proto.errors import TransportError
 
 UPGRADE = (
@@ -11,13 +12,6 @@ UPGRADE = (
     b"Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\nSec-WebSocket-Version: 13\r\n"
 )
 PATIENCE_SECONDS = 30
-
-
-async def until(condition):
-    async with asyncio.timeout(PATIENCE_SECONDS):
-        while not (result := condition()):  # noqa: ASYNC110
-            await asyncio.sleep(0.002)
-    return result
 
 
 async def read_to_end(client):

@@ -2,7 +2,8 @@ import asyncio
 
 
 async def until(condition, seconds=30):
-    """Let the event loop run until the condition holds."""
+    """Let the event loop run until the condition holds, and return its value."""
     async with asyncio.timeout(seconds):
-        while not condition():  # noqa: ASYNC110 - any condition, so there is no event to wait on
+        while not (value := condition()):  # noqa: ASYNC110 - any condition, so there is no event to wait on
             await asyncio.sleep(0.005)
+    return value

@@ -7,7 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support.links import read_to_end, until
+from tests.support.links import read_to_end
+from tests.support.waiting import until
 from tickwright_proto.codec import MAX_CLIENT_MESSAGE_BYTES, MAX_SERVER_MESSAGE_BYTES, encode
 from tickwright_proto.errors import TransportError
 from tickwright_proto.messages import Ack, Frames, Receipt, Submit

@@ -8,7 +8,8 @@ import sys
 import pytest
 from websockets.frames import Opcode
 
-from tests.support.links import UPGRADE, RawClient, frame, until
+from tests.support.links import UPGRADE, RawClient, frame
+from tests.support.waiting import until
 from tickwright_proto.errors import TransportError
 from tickwright_transport.websocket import WebSocketTransport
 

@@ -9,7 +9,8 @@ import pytest
 from websockets.asyncio.client import connect
 from websockets.frames import CloseCode, Opcode
 
-from tests.support.links import RawClient, frame, until
+from tests.support.links import RawClient, frame
+from tests.support.waiting import until
 from tickwright_transport import throttle, websocket_connection
 
 FLOODS = {

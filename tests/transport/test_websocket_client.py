@@ -6,7 +6,8 @@ import pytest
 from websockets.frames import Frame, Opcode
 from websockets.server import ServerProtocol
 
-from tests.support.links import read_to_end, until
+from tests.support.links import read_to_end
+from tests.support.waiting import until
 from tickwright_proto.errors import TransportError
 from tickwright_transport import websocket_client
 from tickwright_transport.inbox import MAX_INBOX_BYTES
