@@ -109,10 +109,13 @@ def tick_costs(stepper: Stepper, rounds: int) -> dict[str, float]:
 
 
 def refresh_costs(stepper: Stepper, rounds: int) -> dict[str, float]:
+    started_ns = time.thread_time_ns()
     with analyzed(stepper) as viewer:
+        attaching_ns = time.thread_time_ns() - started_ns
         play(stepper, WINDOW_PERIODS)
         readings = [viewer.read() for _ in range(rounds)]
         return {
+            "attaching_once_ms": attaching_ns / 1e6,
             "on_the_loop_ms": statistics.median(cpu_ns(viewer.read) for _ in range(rounds)) / 1e6,
             "on_a_thread_ms": statistics.median(cpu_ns(partial(report_of, one, Look())) for one in readings) / 1e6,
             "own_cost_shown_us": viewer.read().own_cost_ms("tick") * 1000,

@@ -119,3 +119,9 @@ def test_analyzing_changes_no_hash():
         assert not viewer.open(Tab("all", list(map(Target.parse, targets)))).unresolved
         analyzed = play(stepper)
     assert analyzed == play(Stepper(Walkers()))
+
+
+def test_the_costliest_function_is_the_one_with_the_most_self_time(rig):
+    rig.open("workshop:branch", "workshop:leaf")
+    rig.run(workshop.branch)
+    assert rig.capture().verdict == "The costliest function is leaf of the core, with 77% of a tick."

@@ -82,7 +82,7 @@ def command(
     if as_json:
         click.echo(msgspec.json.encode(capture))
     else:
-        print_capture(capture)
+        print_capture(capture, uncalled=bool(wanted))
         out = out or Path(f"capture-{datetime.now():%Y%m%d-%H%M%S}.json")
     for problem in capture.problems:
         log.warning("%s", problem)

@@ -11,8 +11,8 @@ from tickwright_profiler.analyzer.entries import Entry, FrameWork, RowMaker, fra
 from tickwright_profiler.analyzer.history import WINDOW_PERIODS, Category, History
 from tickwright_profiler.analyzer.hooks import Hooks
 from tickwright_profiler.analyzer.origins import Origins
-from tickwright_profiler.analyzer.recorder import OWN_COST, Recorder
-from tickwright_profiler.analyzer.report import FRAMES_PER_SECOND, Reading, Window, used_rows
+from tickwright_profiler.analyzer.recorder import Recorder
+from tickwright_profiler.analyzer.report import FRAMES_PER_SECOND, Reading, Readings, Window, used_rows
 from tickwright_profiler.analyzer.tabs import TabMaker
 from tickwright_profiler.analyzer.tabs_file import FILE_NAME, Tab, TabsFileError, read_tabs, tabs_file_in
 from tickwright_profiler.analyzer.targets import Mode, Names, TargetError
@@ -88,20 +88,6 @@ class _OpenTab:
     entry: Entry
     opened_at: int
     hooked: ExitStack
-
-
-@dataclass(frozen=True)
-class Readings:
-    """A viewer's entries at one moment; see `Reading`."""
-
-    built_in: list[Reading]
-    tabs: list[Reading]
-    windows: Mapping[Category, Window]
-    recorder: Recorder
-
-    def own_cost_ms(self, category: Category) -> float:
-        """What the analyzer adds to an average period."""
-        return self.windows[category].average_ms(self.recorder.keys[OWN_COST])
 
 
 class Viewer:

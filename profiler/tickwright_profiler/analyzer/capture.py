@@ -7,11 +7,11 @@ from pathlib import Path
 
 import msgspec
 
-from tickwright_profiler.analyzer.analyzer import Analyzer, Readings
+from tickwright_profiler.analyzer.analyzer import Analyzer
 from tickwright_profiler.analyzer.callers import Caller
-from tickwright_profiler.analyzer.report import RowFigures
+from tickwright_profiler.analyzer.report import Readings, RowFigures
 from tickwright_proto.errors import TickwrightError
-from tickwright_proto.simulation import Simulation
+from tickwright_proto.simulation import CORE, Simulation
 from tickwright_proto.stepper import Stepper
 
 FORMAT = 1
@@ -33,6 +33,7 @@ class Capture(_Versioned):
     ticks: int
     frames: int
     verdict: str
+    """In words: spikes or steady load, and the costliest function."""
     analyzer_ms: float
     """The analyzer's own cost in an average tick."""
     rows: list[RowFigures]
@@ -45,6 +46,9 @@ class Capture(_Versioned):
 def capture_of(readings: Readings, simulation: Simulation, *, built_in: bool = True, verdict: str = "") -> Capture:
     chosen = [*(readings.built_in if built_in else []), *readings.tabs]
     unresolved = {name: reason for reading in chosen for name, reason in reading.entry.unresolved.items()}
+    if culprit := readings.costliest():
+        owner = "the core" if culprit.mod == CORE else f"the mod {culprit.mod}"
+        verdict += f" The costliest function is {culprit.function} of {owner}, with {culprit.share:.0%} of a tick."
     return Capture(
         format=FORMAT,
         taken=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -52,7 +56,7 @@ def capture_of(readings: Readings, simulation: Simulation, *, built_in: bool = T
         mods=[mod.name for mod in simulation.mods],
         ticks=readings.windows["tick"].statistics.count,
         frames=readings.windows["frame"].statistics.count,
-        verdict=verdict,
+        verdict=verdict.strip(),
         analyzer_ms=readings.own_cost_ms("tick"),
         rows=[figures for reading in chosen for _, figures in reading.row_figures()],
         unresolved=list(unresolved),

@@ -118,7 +118,8 @@ def with_spans(entries: list[Entry], recorder: Recorder) -> list[Entry]:
         Entry(entry.title, entry.category, (entry.rows() + spans.pop(entry.title, [])).copy, entry.whole)
         for entry in entries
     ]
-    return extended + [Entry(title, "tick", rows.copy) for title, rows in spans.items()]
+    extended += (Entry(title, "tick", rows.copy) for title, rows in spans.items())
+    return sorted(extended, key=lambda entry: entry.category != "tick")
 
 
 def frame_entries(work: Mapping[str, FrameWork], recorder: Recorder, maker: RowMaker) -> list[Entry]:

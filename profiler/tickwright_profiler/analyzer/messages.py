@@ -5,11 +5,10 @@ from typing import Annotated, TypeAlias
 import msgspec
 from msgspec import Meta
 
-from tickwright_profiler.analyzer.analyzer import Readings
 from tickwright_profiler.analyzer.callers import Caller
 from tickwright_profiler.analyzer.capture import Capture
 from tickwright_profiler.analyzer.history import Category
-from tickwright_profiler.analyzer.report import EntryFigures, RowFigures
+from tickwright_profiler.analyzer.report import Culprit, EntryFigures, Readings, RowFigures
 from tickwright_profiler.analyzer.tabs_file import MAX_NAMES, Tab
 from tickwright_profiler.analyzer.targets import Mode, TargetError
 
@@ -122,6 +121,7 @@ class Report(Message):
     row: int | None
     graph_ms: list[float]
     own_cost_ms: float
+    costliest: Culprit | None
 
 
 def report_of(readings: Readings, look: Look) -> Report:
@@ -140,4 +140,5 @@ def report_of(readings: Readings, look: Look) -> Report:
         row=chosen,
         graph_ms=[] if chosen is None else shown.window.statistics.graph_ms(chosen),
         own_cost_ms=readings.own_cost_ms("tick"),
+        costliest=readings.costliest(),
     )

@@ -10,6 +10,8 @@ from tickwright_profiler.analyzer.callers import Caller
 from tickwright_profiler.analyzer.entries import Entry, Row
 from tickwright_profiler.analyzer.history import Category, Statistics
 from tickwright_profiler.analyzer.meters import Meter
+from tickwright_profiler.analyzer.recorder import OWN_COST, Recorder
+from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.tables import Table
 
 FRAMES_PER_SECOND = 60
@@ -41,6 +43,15 @@ class RowFigures(msgspec.Struct):
     line: int
     scans: dict[str, int]
     """Tables that it scans, with the rows that it visits in a call."""
+
+
+class Culprit(msgspec.Struct):
+    function: str
+    mod: str
+    share: float
+    """Of a whole tick."""
+    entry: str
+    row: int
 
 
 class EntryFigures(msgspec.Struct):
@@ -129,6 +140,35 @@ class Window:
             if table in self._used_rows and rows >= max(MIN_SCAN_ROWS, SCAN_SHARE * self._used_rows[table]):
                 scans[table] = round(rows)
         return scans
+
+
+@dataclass(frozen=True)
+class Readings:
+    """A viewer's entries at one moment; see `Reading`."""
+
+    built_in: list[Reading]
+    tabs: list[Reading]
+    windows: Mapping[Category, Window]
+    recorder: Recorder
+
+    def costliest(self) -> Culprit | None:
+        """The function with the most self time in a tick: the first place to look."""
+        culprits: dict[Meter, Culprit] = {}
+        tick_ms = self.windows["tick"].average_ms(self.recorder.keys[Key.TICK_DURATION])
+        for reading in (*self.built_in, *self.tabs):
+            statistics = reading.window.statistics
+            for row in reading.rows if reading.entry.category == "tick" and tick_ms else ():
+                meter = row.inner or row.meter
+                if row.function and (self_ns := statistics[meter.slot].self_ns) > 0:
+                    share = min(1, self_ns / statistics.count / 1e6 / tick_ms)
+                    culprits.setdefault(
+                        meter, Culprit(row.origin.function, row.origin.mod, share, reading.entry.title, row.slot)
+                    )
+        return max(culprits.values(), key=lambda culprit: culprit.share, default=None)
+
+    def own_cost_ms(self, category: Category) -> float:
+        """What the analyzer adds to an average period."""
+        return self.windows[category].average_ms(self.recorder.keys[OWN_COST])
 
 
 def used_rows(table: Table) -> int:

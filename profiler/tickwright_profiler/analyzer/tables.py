@@ -30,17 +30,18 @@ _FIGURES: dict[str, Callable[[RowFigures], str]] = {
 _ESSENTIAL = ("share", "average", "max", "calls")
 
 
-def print_capture(capture: Capture) -> None:
+def print_capture(capture: Capture, *, uncalled: bool = False) -> None:
+    """Rows that were never called are left out, unless `uncalled`."""
     console = _console()
     shown = _FIGURES if console.width >= _ROOMY_WIDTH else _ESSENTIAL
     table = _table(shown)
-    for _, group in groupby(capture.rows, lambda row: row.entry):
+    for _, group in groupby((row for row in capture.rows if uncalled or row.calls), lambda row: row.entry):
         rows = list(group)
         table.add_row(_heading(rows[0]))
         for row in rows:
             table.add_row(_name(row), _text(row.mod), *(_FIGURES[figure](row) for figure in shown))
         table.add_section()
-    if capture.rows:
+    if table.rows:
         console.print(table)
     for title, callers in capture.callers.items():
         _print_callers(console, title, callers)
@@ -60,7 +61,8 @@ def print_comparison(before: Capture, after: Capture) -> None:
     roomy = console.width >= _ROOMY_WIDTH
     table = _table(["A average", "B average", "difference", "change", *(["A max", "B max"] if roomy else [])])
     for entry in pairs.values():
-        for index, pair in enumerate(sorted(entry.values(), key=lambda pair: -abs(_difference_ms(pair)))):
+        called = (pair for pair in entry.values() if any(side and side.calls for side in pair))
+        for index, pair in enumerate(sorted(called, key=lambda pair: -abs(_difference_ms(pair)))):
             row = next(filter(None, reversed(pair)))
             if not index:
                 table.add_row(_heading(row))

@@ -1,6 +1,6 @@
 // The analyzer's panel: attaching, the list of entries, and opening and closing tabs.
 import { byId, element, setText, showList } from "./dom.js";
-import { count, duration } from "./format.js";
+import { count, duration, percent } from "./format.js";
 import { setUpRows, showRows } from "./rows.js";
 import { settings } from "./settings.js";
 
@@ -96,6 +96,7 @@ export const analyzerMessages = {
     if (![...report.built_in, ...report.tabs].some(({ title }) => title === view.entry)) awaitsAnswer = false;
     ownCostMs = report.own_cost_ms;
     showHooks(hooks);
+    showCostliest(report.costliest);
     showEntries(report);
     showRows(report);
   },
@@ -129,6 +130,17 @@ function forgetToken() {
 function showProblem(text) {
   setText(byId("problem"), text);
   byId("problem").hidden = !text;
+}
+
+function showCostliest(culprit) {
+  const button = byId("costliest");
+  button.hidden = !culprit;
+  if (!culprit) return;
+  const [share, name, mod] = button.children;
+  setText(share, `Costliest: ${percent(culprit.share)} of a tick`);
+  setText(name, culprit.function);
+  setText(mod, culprit.mod);
+  button.onclick = () => look({ entry: culprit.entry, row: culprit.row });
 }
 
 function showEntries({ built_in: builtIn, tabs, entry: chosen }) {

@@ -54,7 +54,7 @@ export function showRows(report) {
 }
 
 /** A row that is its whole entry tells nothing by comparison, so it is grey too. */
-function barColour(share) {
+export function barColour(share) {
   if (share === 1 || share < 0.25) return "grey";
   return share > 0.75 ? "red" : "blue";
 }
@@ -80,7 +80,7 @@ function updateRow(row, { id, figures }) {
   const [label, bar] = row.cells[0].children;
   const [name, mod, scan] = label.children;
   const scans = Object.entries(figures.scans);
-  setText(name, figures.name);
+  setText(name, figures.name === `${figures.package}:${figures.function}` ? figures.function : figures.name);
   name.title = figures.name;
   setText(mod, figures.mod === "core" || figures.mod === figures.name ? "" : figures.mod);
   setText(scan, scans.map(([table]) => `scans all ${table}`).join(", "));

@@ -1,0 +1,130 @@
+"""The pages in a real browser, on real servers."""
+
+import json
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from websockets.sync.client import connect
+
+from tests.support.processes import ROOT, WALKERS, Processes, wait_until
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+MARKUP = "<img src=x>"
+MARKUP_MOD = f"""
+NAME = {MARKUP!r}
+
+def setup(game):
+    game.systems.add(NAME, lambda: None)
+"""
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium isn't installed.")
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+
+
+@pytest.fixture
+def page(browser):
+    errors, hosts = [], set()
+    page = browser.new_page(viewport={"width": 1440, "height": 900})
+    page.set_default_timeout(60_000)
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on("request", lambda request: hosts.add(re.split("[/:]+", request.url)[1]))
+    yield page
+    page.close()
+    assert errors == []
+    assert hosts == {"127.0.0.1"}
+
+
+@pytest.fixture
+def processes(tmp_path):
+    with Processes(tmp_path) as started:
+        yield started
+
+
+def token_of(processes):
+    return processes.admin_token_file.read_text().strip()
+
+
+def hooks_on(server):
+    with connect(f"ws://127.0.0.1:{server.monitor_port}/analyzer", proxy=None) as socket:
+        return json.loads(socket.recv())["hooks"]
+
+
+def test_a_host_catches_the_slow_mod_and_leaves_no_hook(page, processes):
+    server = processes.serve("--mod", ROOT / "examples/mods/inspections", "--colonists", 354)
+    page.goto(server.monitor_url)
+    expect(page.locator("#map")).to_be_visible()
+    expect(page.locator("#target-rate")).to_have_text("of 60")
+    page.fill("#token", "a guess")
+    page.keyboard.press("Enter")
+    expect(page.locator("#problem")).to_have_text("The admin token is wrong.")
+    assert hooks_on(server) == 0
+
+    page.fill("#token", token_of(processes))
+    page.keyboard.press("Enter")
+    for entry in ("Think nodes", "Colonist tick", "Path searches", "Block ticks", "Buildings", "Plants", "Mods' hooks"):
+        expect(page.locator("#tick-entries")).to_contain_text(entry)
+    page.click("nav [title='Work givers']")
+    top = page.locator("#rows tbody tr").first
+    expect(top.locator(".label")).to_have_text("inspectinspectionsscans all buildings")
+    expect(page.locator("#costliest .mod")).to_have_text("inspections")
+    top.click()
+    expect(page.locator("#row-package")).to_have_text("inspections.rounds")
+    expect(page.locator("#row-source")).to_have_attribute("href", re.compile(r"vscode://file/.*/rounds\.py:\d+$"))
+
+    page.click("#drills >> text=Calls inside")
+    expect(page.locator("#rows tbody tr:not(.idle)", has_text="self.distance")).to_be_visible()
+    page.click("#rows >> text=self.distance")
+    expect(page.locator("#row-name")).to_have_text("self.distance")
+    page.click("#drills >> text=Callers")
+    expect(page.locator("#callers ol li").first).to_contain_text("Rounds.give_inspection")
+    page.get_by_label(re.compile("Close callers")).click()
+    expect(page.locator("#tabs li")).to_have_count(2)
+
+    assert hooks_on(server) > 40
+    page.goto("about:blank")
+    wait_until(lambda: hooks_on(server) == 0, "the hooks to go")
+
+
+def test_names_like_markup_show_as_text_and_both_pages_come_back_after_a_restart(page, processes, tmp_path):
+    (tmp_path / "odd.py").write_text(MARKUP_MOD)
+    rules = [*WALKERS, "--mod", "odd.py"]
+    server = processes.serve(*rules)
+    processes.start("bot", server.url, *rules, "--name", MARKUP)
+    page.goto(f"{server.monitor_url}/#token={token_of(processes)}")
+    overlay = page.context.browser.new_page()
+    overlay.goto(f"{server.monitor_url}/overlay?keys=steps,time.*")
+    for place in ("#players", "#mods", "#systems-legend", "#rows", "#spikes"):
+        expect(page.locator(place)).to_contain_text(MARKUP)
+    expect(page.locator("main img, #mods img")).to_have_count(0)
+    expect(overlay.locator("li").first).to_have_text(re.compile(r"^steps\d+/s$"))
+    expect(overlay.locator("li", has_text=MARKUP)).to_have_count(1)
+    expect(overlay.locator("li", has_text="tick time")).to_have_count(0)
+    for element in ("html", "body"):
+        expect(overlay.locator(element)).to_have_css("background-color", "rgba(0, 0, 0, 0)")
+    page.fill("#target", "Walkers.walk")
+    page.keyboard.press("Enter")
+    expect(page.locator("#entry-title")).to_have_text("Walkers.walk")
+    expect(page.locator("#rows .bar.grey")).to_have_count(1)
+    colours = page.evaluate("import('./static/rows.js').then(rows => [.24, .25, .75, .76, 1].map(rows.barColour))")
+    assert colours == ["grey", "blue", "blue", "red", "grey"]
+
+    server.kill()
+    expect(page.locator("#link")).to_have_text("reconnecting")
+    expect(overlay.locator("#state")).to_have_text("reconnecting")
+    server = processes.serve(*rules, ports=server.ports)
+    expect(page.locator("#link")).to_have_text("live")
+    expect(overlay.locator("#state")).to_have_text("")
+    wait_until(lambda: hooks_on(server), "the page to attach again")
+    page.click("nav [title='Tick']")
+    expect(page.locator("#entry-title")).to_have_text("Tick")
+    expect(page.locator("#tabs li")).to_have_count(1)
+    overlay.close()
