@@ -16,7 +16,7 @@ PUBLIC = {
         TransportListener WebSocketClientTransport WebSocketSettings WebSocketTransport declare_key setting
     """,
     "tickwright.check": "CheckResult Fault check",
-    "tickwright.colony": "DAY_TICKS HIGH LOW NORMAL URGENT BuildingKind Colony JobKind work_at",
+    "tickwright.colony": "DAY_TICKS GOOD_NAMES HIGH LOW NORMAL URGENT BuildingKind Colony JobKind work_at",
     "tickwright.replay": "Replay",
     "tickwright.testing": "Sandbox run_with_faults",
 }

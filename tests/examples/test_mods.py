@@ -77,6 +77,14 @@ def test_at_354_colonists_under_a_tenth_of_a_tick_is_unattributed():
     with capture_ticks(stepper) as finish:
         play(stepper, 1000)
         parts = {row.name: row.median_ms for row in finish().rows if row.entry == "Tick"}
-    print(parts)
     # Medians, since one pause of a busy machine would outweigh a thousand ticks.
     assert 0 < parts["unattributed"] < 0.1 * sum(parts.values())
+
+
+def test_the_manuals_first_mod_gives_everyone_a_break(tmp_path):
+    manual = (ROOT / "docs/mods.md").read_text(encoding="utf-8")
+    (tmp_path / "siesta.py").write_text(manual.partition("```python\n")[2].partition("```")[0])
+    colony, stepper = colony_with(str(tmp_path / "siesta.py"), colonists=40, map_size=64)
+    play(stepper, 4450)
+    resting = colony.state["colonists"]["job"] == colony.job_kinds.numbers["siesta"]
+    assert resting.sum() > len(colony.colonists) // 2
