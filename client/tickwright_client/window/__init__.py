@@ -1,0 +1,1 @@
+"""The game window: it draws a replica of the colony, and changes it only through commands."""

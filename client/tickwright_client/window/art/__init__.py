@@ -1,0 +1,1 @@
+"""Every picture of the game, drawn from shapes at whatever size is asked for."""

@@ -1,0 +1,109 @@
+"""A button for each kind of building that the rules and mods define, and for the other tools."""
+
+import functools
+import math
+import time
+from collections.abc import Sequence
+
+import pygame
+
+from tickwright_client.window.art.canvas import Sprite
+from tickwright_client.window.art.icons import icon, kind_icon
+from tickwright_client.window.hud import theme
+from tickwright_client.window.hud.minimap import MINIMAP_PIXELS
+from tickwright_client.window.hud.rows import Row, Space, Text
+from tickwright_client.window.hud.theme import GAP, Style, lettering, write
+from tickwright_client.window.hud.widgets import Widgets
+from tickwright_client.window.seat import Seat
+from tickwright_client.window.tools import Tool, tools_of
+
+_BUTTON = (68, 82)
+_STEP = _BUTTON[0] + 3
+_ICON_PIXELS = 44
+MENU_HEIGHT = _BUTTON[1] + 12
+
+
+class BuildMenu:
+    def __init__(self, seat: Seat, widgets: Widgets) -> None:
+        self._seat = seat
+        self._area = widgets.area
+        self._card = widgets.card()
+        self._tools = tools_of(seat.colony)
+        self._buttons = [
+            widgets.button(tool.label, functools.partial(self._take, tool), functools.partial(self._tip, tool))
+            for tool in self._tools
+        ]
+        self._more = widgets.button("More", self._turn_page, "The rest of the menu")
+        self._page = 0
+        self._faces: dict[tuple[int, tuple[bool, ...]], Sprite] = {}
+
+    def refresh(self) -> None:
+        room = self._area.width - MINIMAP_PIXELS - 3 * GAP
+        slots = max((room - 9) // _STEP, 2)
+        has_pages = len(self._tools) > slots
+        per_page = slots - 1 if has_pages else len(self._tools)
+        first = self._page % math.ceil(len(self._tools) / per_page) * per_page
+        size = ((per_page + has_pages) * _STEP + 9, MENU_HEIGHT)
+        backing = self._card.surface if self._card.surface.size == size else theme.backing(size)
+        self._card.show_picture(backing, midbottom=(GAP + room // 2, self._area.bottom - GAP))
+        slot = pygame.Rect((self._card.rect.x + 6, self._card.rect.y + 6), _BUTTON)
+        for number, (tool, button) in enumerate(zip(self._tools, self._buttons, strict=True)):
+            if first <= number < first + per_page:
+                button.show(slot.move((number - first) * _STEP, 0), face=self._face(number), selected=tool is self._seat.tool)
+            else:
+                button.hide()
+        if has_pages:
+            self._more.show(slot.move(per_page * _STEP, 0))
+        else:
+            self._more.hide()
+
+    def point_at(self, target: pygame.Surface, kind: str) -> None:
+        """Draw the eye to the button of this kind."""
+        for tool, button in zip(self._tools, self._buttons, strict=True):
+            if tool.name == kind and tool is not self._seat.tool:
+                rect = (button if button.is_shown else self._more).rect
+                x, y = rect.centerx, rect.top - 8 - 6 * abs(math.sin(time.monotonic() * 4))
+                pygame.draw.rect(target, theme.GOOD, rect.inflate(2, 2), 2, border_radius=7)
+                arrow = ((x, y), (x - 11, y - 14), (x + 11, y - 14))
+                pygame.draw.polygon(target, theme.TEXT, arrow)
+                pygame.draw.aalines(target, theme.PANEL, True, arrow)
+
+    def _take(self, tool: Tool) -> None:
+        self._seat.tool = None if self._seat.tool is tool else tool
+        self._seat.choose()
+
+    def _turn_page(self) -> None:
+        self._page += 1
+
+    def _face(self, number: int) -> Sprite:
+        tool = self._tools[number]
+        cost = dict(list(tool.kind.cost.items())[:2]) if tool.kind else {}
+        lacking = tuple(self._seat.summary.stocks[good] < amount for good, amount in cost.items())
+        if (number, lacking) not in self._faces:
+            face, middle = pygame.Surface(_BUTTON, pygame.SRCALPHA), _BUTTON[0] // 2
+            picture = kind_icon(tool.kind, _ICON_PIXELS) if tool.kind else icon(tool.name, _ICON_PIXELS)
+            picture.draw(face, middle - _ICON_PIXELS // 2, 4)
+            write(face, _shortened(tool.label), Style(11), center=(middle, 56))
+            for place, (good, amount) in enumerate(cost.items()):
+                x = middle - 15 * len(cost) + 30 * place + 2
+                icon(good, 14).draw(face, x, 64)
+                write(face, str(amount), Style(11, theme.BAD if lacking[place] else theme.MUTED), midleft=(x + 15, 71))
+            self._faces[number, lacking] = Sprite(face, 0, 0)
+        return self._faces[number, lacking]
+
+    def _tip(self, tool: Tool) -> Sequence[Row]:
+        rows: list[Row] = [Text(tool.label, theme.HEADING), Text(tool.description), Space(4)]
+        for good, amount in tool.kind.cost.items() if tool.kind else ():
+            held = self._seat.summary.stocks[good]
+            text = f"{amount} {good}{' a tile' if tool.is_dragged else ''} (you have {held:,})"
+            rows.append(Text(text, theme.BODY if held >= amount else theme.WARNING, icon=good))
+        how = "Drag on the map" if tool.is_dragged else "Click on the map"
+        return [*rows, Text(f"{how}; right-click puts it away.", theme.SMALL)]
+
+
+def _shortened(label: str) -> str:
+    """As many of its words as fit a button, or else as many of its letters."""
+    words = label.split()
+    choices = [" ".join(words[:count]) for count in range(len(words), 0, -1)]
+    choices += [f"{label[:count]}…" for count in range(12, 0, -1)]
+    return next((text for text in choices if lettering(text, Style(11)).surface.width <= _BUTTON[0] - 4), "")

@@ -1,0 +1,74 @@
+"""In the middle: why the game stands, slows or lags, and how it ended."""
+
+import time
+
+from tickwright_client.window.hud import theme
+from tickwright_client.window.hud.rows import Meter, Row, Space, Text
+from tickwright_client.window.hud.theme import GAP, TOP_BAR_HEIGHT, Style
+from tickwright_client.window.hud.widgets import Widgets
+from tickwright_client.window.seat import Seat
+from tickwright_client.window.sources import Progress
+
+
+def progress_row(progress: Progress) -> Row:
+    """While nobody knows how far it is, the bar keeps moving to show that the window is alive."""
+    if progress.share > 0:
+        return Meter(progress.text, round(progress.share, 2), f"{progress.share:.0%}")
+    return Meter(progress.text, round(time.monotonic() / 2 % 1, 2), colour=theme.EDGE)
+
+
+class Notices:
+    def __init__(self, seat: Seat, widgets: Widgets) -> None:
+        self._seat = seat
+        self._area = widgets.area
+        self._banner = widgets.card(400, snug=True)
+        self._ending = widgets.card(400)
+        self._button = widgets.button("Go on", self._go_on)
+        self._knows_of_win = seat.summary.won
+        self.failure = ""
+        """Why the game is over for this window."""
+
+    def refresh(self) -> None:
+        self._banner.show(self._banner_rows(), midtop=(self._area.centerx, TOP_BAR_HEIGHT + GAP))
+        rows, action = self._ending_rows()
+        self._ending.show([*rows, Space(12), Space(34)] if action else rows, center=(self._area.centerx, self._area.centery - 40))
+        if action:
+            self._button.show(self._ending.box_of(-1), face=theme.lettering(action, theme.STRONG))
+        else:
+            self._button.hide()
+
+    def _banner_rows(self) -> list[Row]:
+        seat, status = self._seat, self._seat.client.status if self._seat.client else None
+        if self.failure:
+            return []
+        if progress := seat.source.progress:
+            return [progress_row(progress)]
+        if status and status.paused:
+            return [Text(f"Paused: {'; '.join(status.pause_reasons)}.", theme.STRONG, "paused")]
+        if status and status.slowing_for:
+            whom = "you" if seat.client and status.slowing_for == seat.client.name else status.slowing_for
+            return [Text(f"Slowing down for {whom}.", Style(colour=theme.ACCENT), "trouble")]
+        if seat.source.speed and seat.colony.speed_factor() > 1:
+            return [Text("Everyone sleeps, so the night passes faster.", Style(13, theme.MUTED), "moon")]
+        return []
+
+    def _ending_rows(self) -> tuple[list[Row], str]:
+        """The card, and its button's label."""
+        summary = self._seat.summary
+        if self.failure:
+            return [Text("The game has stopped", theme.HEADING), Text(self.failure), Text("Close the window.", theme.SMALL)], ""
+        if summary.lost:
+            text = f"All {summary.deaths:,} colonists starved. The buildings still stand: new settlers could try again."
+            title = Text("The colony is lost", theme.TITLE._replace(colour=theme.BAD))
+            return [title, Text(text)], "Send for new settlers" if self._seat.plays else ""
+        if summary.won and not self._knows_of_win:
+            deaths = f"{summary.deaths:,} starved on the way" if summary.deaths else "nobody starved"
+            text = f"The colony has reached {summary.goal:,} colonists by day {summary.day}, and {deaths}."
+            return [Text("You have won", theme.TITLE), Text(text)], "Keep playing"
+        return [], ""
+
+    def _go_on(self) -> None:
+        if self._seat.summary.lost:
+            self._seat.orders.give({"type": "resettle"})
+        else:
+            self._knows_of_win = True

@@ -1,0 +1,1 @@
+"""Draws the map and what lives on it."""

@@ -1,0 +1,90 @@
+"""One picture of the colony, from the ground up."""
+
+import numpy as np
+import pygame
+
+from tickwright_client.window.art import palette
+from tickwright_client.window.art.icons import icon
+from tickwright_client.window.art.palette import Season
+from tickwright_client.window.world.atlas import Atlas
+from tickwright_client.window.world.camera import Camera
+from tickwright_client.window.world.crowd import Crowd
+from tickwright_client.window.world.looks import Array, season_of
+from tickwright_client.window.world.overview import Overview
+from tickwright_client.window.world.scenery import Scenery
+from tickwright_client.window.world.sky import draw_sky
+from tickwright_colony import GOOD_NAMES, Colony
+from tickwright_colony.kernels.constants import BUILT, FOUND, SITE
+from tickwright_colony.seasons import is_winter
+
+_SMALLEST_BADGE_PIXELS = 16
+_GOODS_PER_HEAP = 7
+
+
+class Scene:
+    def __init__(self, colony: Colony) -> None:
+        self._colony = colony
+        self.overview = Overview(colony)
+        self.scenery = Scenery(colony, self.overview)
+        self.crowd = Crowd(colony)
+        self._atlases: dict[tuple[int, Season], Atlas] = {}
+
+    def atlas(self, tile_pixels: int) -> Atlas:
+        key = (tile_pixels, season_of(self._colony.state.tick))
+        if key not in self._atlases:
+            self._atlases[key] = Atlas(self._colony.kinds.entries, *key)
+        return self._atlases[key]
+
+    def draw(self, target: pygame.Surface, camera: Camera, seconds: float) -> None:
+        """`seconds` is how long the game has run in this window, which is the clock of all that moves for show."""
+        atlas, table = self.atlas(camera.tile_pixels), self._colony.state["buildings"]
+        self.overview.refresh()
+        left, top, right, bottom = camera.visible_tiles(6)
+        y, x = np.divmod(table["corner"], self._colony.size)
+        in_view = (x >= left) & (x < right) & (y >= top) & (y < bottom)
+        built, is_near = np.flatnonzero(in_view & (table["status"] == BUILT)), atlas.tile_pixels >= _SMALLEST_BADGE_PIXELS
+
+        self.scenery.draw(target, camera, atlas)
+        if is_near:
+            self._draw_heaps(target, camera, built)
+        self.crowd.draw(target, camera, atlas, seconds)
+        draw_sky(target, camera, atlas, self._colony, built, seconds)
+        if is_near:
+            self._draw_progress(target, camera, np.flatnonzero(in_view & (table["status"] == SITE)))
+            self._draw_badges(target, camera, built)
+
+    def _draw_heaps(self, target: pygame.Surface, camera: Camera, built: Array) -> None:
+        """A flag has no roof, so what it holds is there to see."""
+        table, pixels = self._colony.state["buildings"], camera.tile_pixels
+        flags = built[table["corner"][built] == table["door"][built]]
+        stock = table["stock"][flags]
+        for row, good in zip(*(found.tolist() for found in np.nonzero(stock)), strict=True):
+            box, heap = self._box(camera, flags[row]), icon(GOOD_NAMES[good], pixels // 2)
+            for layer in range(min(stock[row, good] // _GOODS_PER_HEAP + 1, 3)):
+                across, down = ((0.45, 0.5), (0.1, 0.55), (0.3, 0.28))[(layer + good // 4) % 3]
+                heap.draw(target, box.x + across * pixels, box.y + down * pixels)
+
+    def _draw_progress(self, target: pygame.Surface, camera: Camera, sites: Array) -> None:
+        table = self._colony.state["buildings"]
+        for site in sites[table["stock"][sites].any(axis=1)].tolist():
+            kind, box = self._colony.buildings.kind(site), self._box(camera, site)
+            if not kind.paving:
+                delivered = int(table["stock"][site].sum()) / sum(kind.cost.values())
+                share = min((delivered + table["progress"][site] / kind.labour_ticks) / 2, 1)
+                bar = pygame.Rect(box.x + 2, box.y - 4, box.width - 4, 7)
+                pygame.draw.rect(target, palette.DARK, bar, border_radius=3)
+                target.fill(palette.LAMPLIGHT, (bar.x + 2, bar.y + 2, (bar.width - 4) * share, 3))
+
+    def _draw_badges(self, target: pygame.Surface, camera: Camera, built: Array) -> None:
+        table, side = self._colony.state["buildings"], min(camera.tile_pixels * 2 // 3, 20)
+        is_stuck = (table["outcome"][built] != FOUND) & (table["busy"][built] == 0)
+        # A farm whose wheat is growing has nothing to do either, and that is no trouble.
+        is_stuck &= ~np.array([bool(kind.sows) for kind in self._colony.kinds.entries]).take(table["kind"][built])
+        is_stuck &= not is_winter(self._colony.state.tick)
+        for building in built[is_stuck | (table["paused"][built] != 0)].tolist():
+            box = self._box(camera, building)
+            icon("paused" if table["paused"][building] else "trouble", side).draw(target, box.x - side / 2, box.y)
+
+    def _box(self, camera: Camera, building: int) -> pygame.Rect:
+        y, x = divmod(self._colony.world.buildings.corner[building], self._colony.size)
+        return pygame.Rect(camera.to_window(x, y), (self._colony.buildings.kind(building).size * camera.tile_pixels,) * 2)
