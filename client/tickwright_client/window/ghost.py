@@ -39,7 +39,9 @@ class Ghost:
         elif kind:
             self._describe_building(kind)
         elif tool.name == "fell" and not self.refusal:
-            trees = np.count_nonzero((self._within("plant", self.area) == TREE) & (self._within("growth", self.area) == RIPE))
+            trees = np.count_nonzero(
+                (self._within("plant", self.area) == TREE) & (self._within("growth", self.area) == RIPE)
+            )
             self.rows.append(Text(f"Grown trees: {trees}", icon="logs"))
         if tool.is_dragged and self.area.size == (1, 1) and not self.rows:
             self.rows.append(Text(f"{tool.label}: click, or drag", theme.SMALL))

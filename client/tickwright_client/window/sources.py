@@ -36,11 +36,15 @@ class Progress(NamedTuple):
         return cls(_PHASES[Phase.PREPARING] if share else "Loading the rules", share)
 
 
+def colony_of(simulation: Simulation) -> Colony:
+    if not isinstance(simulation, Colony):
+        raise TickwrightError(f"The window can show only the colony, not {type(simulation).__name__}.")
+    return simulation
+
+
 class Source(abc.ABC):
     def __init__(self, simulation: Simulation, performance_data_event: StatsEvent) -> None:
-        if not isinstance(simulation, Colony):
-            raise TickwrightError(f"The window can show only the colony, not {type(simulation).__name__}.")
-        self.colony = simulation
+        self.colony = colony_of(simulation)
         self.performance_data_event = performance_data_event
 
     @property

@@ -49,7 +49,10 @@ def _paint_village(size: tuple[int, int], horizon: int) -> pygame.Surface:
     for y in range(horizon):
         picture.fill(mix(*_SKY, (y / horizon) ** 2), (0, y, width, 1))
     for y in range(horizon - 30, height):
-        picture.fill(mix(palette.GRASS[Season.SUMMER][0], palette.NEEDLE, abs(y - horizon) / (height - horizon)), (0, y, width, 1))
+        picture.fill(
+            mix(palette.GRASS[Season.SUMMER][0], palette.NEEDLE, abs(y - horizon) / (height - horizon)),
+            (0, y, width, 1),
+        )
     picture.fill(palette.ROAD, (0, horizon + 44, width, 36))
     trees = [_tree(variant) for variant in range(4)]
     for number, x in enumerate(range(0, width + 40, 38)):

@@ -53,6 +53,8 @@ class Window:
         self.source: Source | None = None
         self.progress = Progress("Starting")
         self.game: GameScreen | None = None
+        self.failure = ""
+        """Why the game is over for this window, once it is."""
         self.is_closing = False
         self._title_screen = TitleScreen()
         self._drawing_seconds = 0.0
@@ -105,6 +107,7 @@ class Window:
             self.source.advance(elapsed_seconds, max(left_seconds, _LEAST_TICK_SECONDS))
         started = time.perf_counter()
         if self.game:
+            self.game.notices.failure = self.failure
             self.game.draw(self.surface, elapsed_seconds)
         else:
             progress = self.source.progress if self.source else None

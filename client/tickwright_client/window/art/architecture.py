@@ -26,30 +26,49 @@ def roof(canvas: Canvas, box: Box, colour: Colour, season: Season) -> None:
     left, top, width, height = box
     right, bottom, hip, ridge = left + width, top + height, min(0.32, width / 4), top + height * 0.22
     canvas.box(darker(colour, 0.4), (left, bottom - 0.05, width, 0.1), 0.03)
-    colour = palette.SNOW if season.is_snowy else colour
     canvas.box(darker(colour, 0.12), (left, top + 0.08, width, height - 0.1), 0.04)
     canvas.shape(lighter(colour), (left, top + 0.1), (left + hip, ridge), (left, bottom))
     canvas.shape(darker(colour, 0.28), (right, top + 0.1), (right - hip, ridge), (right, bottom))
     canvas.shape(colour, (left + hip, ridge), (right - hip, ridge), (right, bottom), (left, bottom))
     for row in range(1, 5):
         inset, y = hip * (1 - row / 5), ridge + (bottom - ridge) * row / 5
-        canvas.box(darker(colour, 0.05 if season.is_snowy else 0.15), (left + inset, y, width - 2 * inset, 0.025))
+        canvas.box(darker(colour, 0.15), (left + inset, y, width - 2 * inset, 0.025))
     canvas.line(lighter(colour, 0.3), 0.06, (left + hip, ridge), (right - hip, ridge))
+    if season.is_snowy:
+        # The eaves stay bare, since it is by their roofs that buildings are told apart.
+        canvas.box(palette.SNOW_SHADE, (left, top + 0.05, width, height * 0.5), 0.08)
+        for drift in range(5):
+            canvas.oval(palette.SNOW, left + width * (0.13 + drift * 0.185), top + height * 0.48, width * 0.13, 0.16)
+        canvas.box(palette.SNOW, (left + 0.02, ridge - 0.04, width - 0.04, height * 0.3), 0.06)
 
 
 def gable(canvas: Canvas, box: Box, colour: Colour, wall: Colour, season: Season) -> None:
     """A roof whose ridge runs away from the viewer, over a pointed wall."""
     left, top, width, height = box
     middle, right, bottom, rise = left + width / 2, left + width, top + height, width * 0.3
-    canvas.shape(wall, (left + 0.1, bottom + 0.14), (middle, bottom - rise), (right - 0.1, bottom + 0.14))
-    cover = palette.SNOW if season.is_snowy else colour
-    for eave, shade in ((left, lighter(cover, 0.08)), (right, darker(cover, 0.16))):
+    feet = ((right - 0.17, bottom - 0.12), (right - 0.17, bottom), (left + 0.17, bottom), (left + 0.17, bottom - 0.12))
+    canvas.shape(wall, (middle, bottom - rise), *feet)
+    for eave, shade in ((left, lighter(colour, 0.08)), (right, darker(colour, 0.16))):
         canvas.shape(shade, (middle, top), (eave, top + rise), (eave, bottom), (middle, bottom - rise))
         for row in range(1, 4):
             x, drop = middle + (eave - middle) * row / 4, rise * row / 4
             canvas.line(darker(shade, 0.1), 0.025, (x, top + drop + 0.02), (x, bottom - rise + drop))
+        if season.is_snowy:
+            x, drop, snow = (
+                middle + (eave - middle) * 0.66,
+                rise * 0.66,
+                palette.SNOW if eave == left else palette.SNOW_SHADE,
+            )
+            canvas.shape(
+                snow, (middle, top - 0.03), (x, top + drop - 0.03), (x, bottom - rise + drop), (middle, bottom - rise)
+            )
     canvas.line(darker(colour, 0.38), 0.08, (left + 0.02, bottom), (middle, bottom - rise), (right - 0.02, bottom))
-    canvas.line(lighter(cover, 0.3), 0.05, (middle, top + 0.02), (middle, bottom - rise - 0.04))
+    canvas.line(
+        palette.SNOW if season.is_snowy else lighter(colour, 0.3),
+        0.05,
+        (middle, top + 0.02),
+        (middle, bottom - rise - 0.04),
+    )
 
 
 def door(canvas: Canvas, x: float, foot: float, width: float = 0.3, height: float = 0.46) -> None:

@@ -254,7 +254,7 @@ def _emblem(canvas: Canvas, design: Design, x: float, y: float, size: float) -> 
     if design.product != constants.NO_GOOD:
         draw_good(canvas, design.product, x, y, size)
         return
-    corners = 2 * (3 + zlib.crc32(design.name.encode()) % 5)
+    corners = 2 * (4 + zlib.crc32(design.name.encode()) % 5)
     star = [(size * (0.22 if corner % 2 else 0.5), corner * math.tau / corners) for corner in range(corners)]
     points = ((x + reach * math.sin(turn), y - reach * math.cos(turn)) for reach, turn in star)
     canvas.shape(darker(design.colour, 0.5), *points)

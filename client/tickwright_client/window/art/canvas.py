@@ -1,5 +1,6 @@
 """Shapes drawn oversized and then shrunk, which smooths their edges at any zoom."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
@@ -76,7 +77,7 @@ class Canvas:
 
     def line(self, colour: Sequence[int], width: float, *points: Point) -> None:
         """A stroke with round ends."""
-        for (x, y), (next_x, next_y) in zip(points, points[1:], strict=False):
+        for (x, y), (next_x, next_y) in itertools.pairwise(points):
             stretch = width / 2 / (math.hypot(next_x - x, next_y - y) or 1)
             side_x, side_y = (y - next_y) * stretch, (next_x - x) * stretch
             near, far = (x + side_x, y + side_y), (next_x + side_x, next_y + side_y)

@@ -42,12 +42,11 @@ def paint_ground(terrain: NDArray[np.int8], left: int, top: int, tile_pixels: in
 
 
 def _softened(mask: NDArray[np.bool_], wobble: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Over 128 on the mask's tiles and under it on the others, whatever their neighbours are."""
+    """High on the mask's tiles and low on the others, and less so where the neighbours differ."""
     level = mask.astype(np.float32)
     rows = level[:-2] + level[1:-1] + level[2:]
     around = rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]
-    softened: NDArray[np.float32] = level[1:-1, 1:-1] * 96 + around * 15 + wobble + np.minimum(around, 1) * 8
-    return np.clip(softened + level[1:-1, 1:-1] * 12, 0, 255)
+    return np.asarray(level[1:-1, 1:-1] * 108 + around * 15 + wobble + np.minimum(around, 1) * 8).clip(0, 255)
 
 
 @functools.cache

@@ -12,6 +12,7 @@ RIPE_STAGE = 4
 DEAD_STAGE = 5
 
 _BOUNDS = (-0.4, -1.0, 1.9, 2.2)
+_RIPE_BERRY = (244, 58, 92)
 _NUDGES = ((0, 0), (-0.14, 0.06), (0.12, -0.08), (0.05, 0.1), (-0.08, -0.1), (0.15, 0.04), (-0.03, -0.04), (0.08, 0))
 
 
@@ -117,7 +118,7 @@ def _bush(canvas: Canvas, x: float, y: float, stage: int, season: Season) -> Non
     if stage in (RIPE_STAGE - 1, RIPE_STAGE):
         for across, down in ((-0.22, -0.2), (0.2, -0.16), (0, -0.1), (-0.08, -0.42), (0.13, -0.36)):
             if stage == RIPE_STAGE:
-                canvas.ball(palette.BERRY, x + across, y + down, 0.08)
+                canvas.ball(_RIPE_BERRY, x + across, y + down, 0.095)
             else:
                 canvas.oval(palette.PLASTER, x + across, y + down, 0.04)
 

@@ -41,11 +41,12 @@ def wall_sprite(tile_pixels: int, colour: Colour, joins: int, season: Season) ->
 
 def field_sprite(tile_pixels: int, joins: int, season: Season) -> Sprite:
     canvas = Canvas(tile_pixels, (0, 0, 1, 1))
-    _joined(canvas, palette.EARTH, joins, 0.03, 0.14)
+    earth = mix(palette.EARTH, palette.SNOW_SHADE, 0.65 * season.is_snowy)
+    _joined(canvas, earth, joins, 0.03, 0.14)
     left, right = 0 if joins & WEST else 0.1, 1 if joins & EAST else 0.9
     for y in (0.12, 0.62):
-        canvas.box(palette.SNOW if season.is_snowy else lighter(palette.EARTH, 0.1), (left, y, right - left, 0.2))
-        canvas.box(darker(palette.EARTH, 0.14), (left, y + 0.2, right - left, 0.07))
+        canvas.box(palette.SNOW if season.is_snowy else lighter(earth, 0.1), (left, y, right - left, 0.2))
+        canvas.box(darker(earth, 0.14), (left, y + 0.2, right - left, 0.07))
     return canvas.finish()
 
 

@@ -10,7 +10,7 @@ from tickwright_client.window.hud.rows import Row, Space, Text
 from tickwright_client.window.hud.theme import GAP, TOP_BAR_HEIGHT, Style
 from tickwright_client.window.hud.widgets import Position, Widgets
 from tickwright_client.window.seat import Seat
-from tickwright_colony.view import Alert
+from tickwright_colony.alerts import Alert
 
 _WIDTH = 280
 _MOST_ALERTS = 5
@@ -26,9 +26,18 @@ class _Step(NamedTuple):
 
 
 _STEPS = (
-    _Step("house", 2, "Build two houses", "Pick House in the menu below, then click on the grass. Your people do the rest."),
-    _Step("gatherer", 1, "Find food", "Put a gatherer flag near berry bushes. Drag with the right button to look around."),
-    _Step("lumberjack", 1, "Get logs", "Put a lumberjack flag near trees. Keys 1 to 4 set the speed, and Space pauses."),
+    _Step(
+        "house",
+        2,
+        "Build two houses",
+        "Pick House in the menu below, then click on the grass. Your people do the rest.",
+    ),
+    _Step(
+        "gatherer", 1, "Find food", "Put a gatherer flag near berry bushes. Drag with the right button to look around."
+    ),
+    _Step(
+        "lumberjack", 1, "Get logs", "Put a lumberjack flag near trees. Keys 1 to 4 set the speed, and Space pauses."
+    ),
     _Step("sawmill", 1, "Saw planks", "Most buildings need planks. Put a sawmill near the storehouse."),
     _Step("farm", 1, "Sow wheat", "Berries stop in winter, so you will need bread. Put a farm on open grass."),
     _Step("quarry", 1, "Cut stone", "A bakery needs stone. Put a quarry right beside grey rock."),
@@ -56,11 +65,15 @@ class Advice:
         self._hint.show(hint, topleft=(GAP, TOP_BAR_HEIGHT + GAP))
         if hint:
             corner = (self._hint.rect.right - 28, self._hint.rect.top + 6)
-            self._close.show(pygame.Rect(corner, (22, 22)), face=theme.lettering("\N{MULTIPLICATION SIGN}", theme.STRONG))
+            self._close.show(
+                pygame.Rect(corner, (22, 22)), face=theme.lettering("\N{MULTIPLICATION SIGN}", theme.STRONG)
+            )
         else:
             self._close.hide()
         self._alerts = [] if self.is_covered else self._seat.colony.view.alerts()[:_MOST_ALERTS]
-        rows = [Text(alert.text, Style(13, theme.BAD if alert.urgent else theme.TEXT), "trouble") for alert in self._alerts]
+        rows = [
+            Text(alert.text, Style(13, theme.BAD if alert.urgent else theme.TEXT), "trouble") for alert in self._alerts
+        ]
         self._list.show(rows, topleft=(GAP, (self._hint.rect.bottom if hint else TOP_BAR_HEIGHT) + GAP))
 
     def _hint_rows(self) -> list[Row]:
@@ -71,7 +84,9 @@ class Advice:
             self._dismiss()
             return []
         self.next_kind = waiting[0].kind
-        count = Text(f"FIRST STEPS  {len(_STEPS) - len(waiting) + 1} / {len(_STEPS)}", Style(11, theme.MUTED, bold=True))
+        count = Text(
+            f"FIRST STEPS  {len(_STEPS) - len(waiting) + 1} / {len(_STEPS)}", Style(11, theme.MUTED, bold=True)
+        )
         return [count, Text(waiting[0].title, theme.HEADING), Space(2), Text(waiting[0].text)]
 
     def _dismiss(self) -> None:

@@ -49,7 +49,9 @@ class BuildMenu:
         slot = pygame.Rect((self._card.rect.x + 6, self._card.rect.y + 6), _BUTTON)
         for number, (tool, button) in enumerate(zip(self._tools, self._buttons, strict=True)):
             if first <= number < first + per_page:
-                button.show(slot.move((number - first) * _STEP, 0), face=self._face(number), selected=tool is self._seat.tool)
+                button.show(
+                    slot.move((number - first) * _STEP, 0), face=self._face(number), selected=tool is self._seat.tool
+                )
             else:
                 button.hide()
         if has_pages:

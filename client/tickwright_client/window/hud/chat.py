@@ -3,6 +3,7 @@
 import itertools
 import time
 from collections import deque
+from typing import Any
 
 import pygame
 from pygame_gui.elements import UITextEntryLine
@@ -29,7 +30,7 @@ class Chat:
         self._seat = seat
         self._widgets = widgets
         self._card = widgets.card(_WIDTH, snug=True)
-        self._entry: UITextEntryLine | None = None
+        self._entry: Any = None  # A UITextEntryLine, many of whose methods have no types.
         self._last_said: Said | None = None
         self._names: set[str] | None = None
         self._summary = seat.summary

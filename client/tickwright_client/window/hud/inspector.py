@@ -103,7 +103,9 @@ class Inspector:
 
     def _remove_building(self) -> None:
         if building := self._seat.colony.view.building(self._seat.building):
-            self._seat.orders.give({"type": "demolish" if building.built else "cancel", "x": building.x, "y": building.y})
+            self._seat.orders.give(
+                {"type": "demolish" if building.built else "cancel", "x": building.x, "y": building.y}
+            )
 
     def _toggle_follow(self) -> None:
         self._seat.is_following = not self._seat.is_following

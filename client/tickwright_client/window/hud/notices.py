@@ -31,7 +31,9 @@ class Notices:
     def refresh(self) -> None:
         self._banner.show(self._banner_rows(), midtop=(self._area.centerx, TOP_BAR_HEIGHT + GAP))
         rows, action = self._ending_rows()
-        self._ending.show([*rows, Space(12), Space(34)] if action else rows, center=(self._area.centerx, self._area.centery - 40))
+        self._ending.show(
+            [*rows, Space(12), Space(34)] if action else rows, center=(self._area.centerx, self._area.centery - 40)
+        )
         if action:
             self._button.show(self._ending.box_of(-1), face=theme.lettering(action, theme.STRONG))
         else:
@@ -56,7 +58,11 @@ class Notices:
         """The card, and its button's label."""
         summary = self._seat.summary
         if self.failure:
-            return [Text("The game has stopped", theme.HEADING), Text(self.failure), Text("Close the window.", theme.SMALL)], ""
+            return [
+                Text("The game has stopped", theme.HEADING),
+                Text(self.failure),
+                Text("Close the window.", theme.SMALL),
+            ], ""
         if summary.lost:
             text = f"All {summary.deaths:,} colonists starved. The buildings still stand: new settlers could try again."
             title = Text("The colony is lost", theme.TITLE._replace(colour=theme.BAD))

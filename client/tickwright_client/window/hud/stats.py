@@ -80,7 +80,10 @@ class StatsPanel:
                 for key in systems[:_TOP_SYSTEMS]
             ),
             Space(),
-            _figure("bytes a second, in / out", f"{_bytes(rate(Key.NUMBER_BYTES_RECEIVED))} / {_bytes(rate(Key.NUMBER_BYTES_SENT))}"),
+            _figure(
+                "bytes a second, in / out",
+                f"{_bytes(rate(Key.NUMBER_BYTES_RECEIVED))} / {_bytes(rate(Key.NUMBER_BYTES_SENT))}",
+            ),
             _figure("messages a second", f"{received:.0f} / {sent:.0f}"),
             _figure("RPCs a second", f"{rate(Key.NUMBER_OF_SERVER_RPCS):.1f}"),
             _figure("round trip", f"{levels[Key.LATENCY] / _NANOSECONDS_PER_MS:.1f} ms"),

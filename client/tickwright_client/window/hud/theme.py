@@ -25,14 +25,25 @@ TOP_BAR_HEIGHT = 44
 
 _CORNER = 8
 _OPACITY = 232
-_SCRIPTS = {"KR-Regular.ttf": "[\uac00-\ud7af]", "JP-Regular.otf": "[\u3040-\u30ff]", "SC-Regular.otf": "[\u4e00-\u9fff]"}
+_SCRIPTS = {
+    "KR-Regular.ttf": "[\uac00-\ud7af]",
+    "JP-Regular.otf": "[\u3040-\u30ff]",
+    "SC-Regular.otf": "[\u4e00-\u9fff]",
+}
 
 WIDGET_THEME: dict[str, Any] = {
     "defaults": {
         "colours": {
-            **{"normal_bg": "#333b4d", "hovered_bg": "#47536b", "active_bg": "#5a6884", "selected_bg": "#6b5730"},
-            **{"normal_border": "#4a5468", "hovered_border": "#8793ad", "active_border": "#fac864"},
-            **{"selected_border": "#fac864", "dark_bg": "#141822", "normal_text": "#f0ece0"},
+            "normal_bg": "#333b4d",
+            "hovered_bg": "#47536b",
+            "active_bg": "#5a6884",
+            "selected_bg": "#6b5730",
+            "normal_border": "#4a5468",
+            "hovered_border": "#8793ad",
+            "active_border": "#fac864",
+            "selected_border": "#fac864",
+            "dark_bg": "#141822",
+            "normal_text": "#f0ece0",
         }
     },
     "button": {"misc": {"shape": "rounded_rectangle", "shape_corner_radius": "6", "shadow_width": "0"}},

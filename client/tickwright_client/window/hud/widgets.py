@@ -63,7 +63,7 @@ class Button:
         self.rect = pygame.Rect()
         self._manager = manager
         self._action = action
-        self._element: UIButton | None = None
+        self._element: Any = None  # A UIButton, many of whose methods have no types.
 
     @property
     def is_shown(self) -> bool:
@@ -119,7 +119,7 @@ class Widgets:
 
     def handle(self, event: pygame.Event) -> bool:
         """Returns whether the event was for a widget. A release never is, so that a drag on the map always ends."""
-        was_taken = self.manager.process_events(event)
+        was_taken: bool = self.manager.process_events(event)
         if event.type == pygame.MOUSEBUTTONUP:
             self._dragged = None
             return False
@@ -142,7 +142,9 @@ class Widgets:
 
     def draw_tip(self, target: pygame.Surface, pointer: Position, map_rows: Sequence[Row]) -> None:
         """Explain what the pointer is on: a widget, or else whatever `map_rows` describe."""
-        button = next((button for button in self.buttons if button.is_shown and button.rect.collidepoint(pointer)), None)
+        button = next(
+            (button for button in self.buttons if button.is_shown and button.rect.collidepoint(pointer)), None
+        )
         card = self.card_at(pointer)
         if button and button.rect.centery > self.area.centery:
             self._tooltip.show(button.tip(), midbottom=(button.rect.centerx, button.rect.top - 12))

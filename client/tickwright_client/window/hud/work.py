@@ -12,7 +12,13 @@ from tickwright_client.window.hud.widgets import Widgets
 from tickwright_client.window.seat import Seat
 from tickwright_colony.work import PRIORITIES, Work
 
-_LEVELS = (("Off", theme.BAD), ("Low", theme.MUTED), ("Normal", theme.TEXT), ("High", theme.GOOD), ("First", theme.ACCENT))
+_LEVELS = (
+    ("Off", theme.BAD),
+    ("Low", theme.MUTED),
+    ("Normal", theme.TEXT),
+    ("High", theme.GOOD),
+    ("First", theme.ACCENT),
+)
 _ROW_PIXELS = 25
 _BUTTON = (24, 22)
 _OTHER_PIXELS = 270
@@ -52,7 +58,9 @@ class WorkPanel:
             for button, sign, inset in zip(buttons, "-+", (2 * _BUTTON[0] + 2, _BUTTON[0]), strict=True):
                 if work in listed and self._seat.plays:
                     box = self.card.box_of(2 + 2 * listed.index(work))
-                    button.show(pygame.Rect((box.right - inset, box.y), _BUTTON), face=theme.lettering(sign, theme.STRONG))
+                    button.show(
+                        pygame.Rect((box.right - inset, box.y), _BUTTON), face=theme.lettering(sign, theme.STRONG)
+                    )
                 else:
                     button.hide()
 

@@ -32,7 +32,12 @@ class Camera:
     def visible_tiles(self, margin: int = 0) -> tuple[int, int, int, int]:
         """Left, top, right and bottom; the last two are just outside. They may lie off the map."""
         (left, top), (right, bottom) = self.to_map((0, 0)), self.to_map(self.size)
-        return math.floor(left) - margin, math.floor(top) - margin, math.ceil(right) + margin, math.ceil(bottom) + margin
+        return (
+            math.floor(left) - margin,
+            math.floor(top) - margin,
+            math.ceil(right) + margin,
+            math.ceil(bottom) + margin,
+        )
 
     def look_at(self, x: float, y: float) -> None:
         self.x, self.y = min(max(x, 0), self.map_tiles), min(max(y, 0), self.map_tiles)

@@ -42,7 +42,10 @@ class Scene:
         left, top, right, bottom = camera.visible_tiles(6)
         y, x = np.divmod(table["corner"], self._colony.size)
         in_view = (x >= left) & (x < right) & (y >= top) & (y < bottom)
-        built, is_near = np.flatnonzero(in_view & (table["status"] == BUILT)), atlas.tile_pixels >= _SMALLEST_BADGE_PIXELS
+        built, is_near = (
+            np.flatnonzero(in_view & (table["status"] == BUILT)),
+            atlas.tile_pixels >= _SMALLEST_BADGE_PIXELS,
+        )
 
         self.scenery.draw(target, camera, atlas)
         if is_near:
@@ -87,4 +90,6 @@ class Scene:
 
     def _box(self, camera: Camera, building: int) -> pygame.Rect:
         y, x = divmod(self._colony.world.buildings.corner[building], self._colony.size)
-        return pygame.Rect(camera.to_window(x, y), (self._colony.buildings.kind(building).size * camera.tile_pixels,) * 2)
+        return pygame.Rect(
+            camera.to_window(x, y), (self._colony.buildings.kind(building).size * camera.tile_pixels,) * 2
+        )

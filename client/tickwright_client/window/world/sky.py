@@ -15,7 +15,7 @@ from tickwright_client.window.world.scenery import SMALLEST_DETAIL_PIXELS
 from tickwright_colony import Colony
 from tickwright_colony.seasons import DAY_TICKS, DUSK_TICK, is_winter
 
-_DAWN, _NOON, _SUNSET, _NIGHT = (250, 232, 220), (255, 255, 255), (250, 204, 172), (98, 112, 170)
+_DAWN, _NOON, _SUNSET, _NIGHT = (250, 232, 220), (255, 255, 255), (250, 204, 172), (112, 124, 172)
 _LIGHT = {
     0: _DAWN,
     500: _NOON,

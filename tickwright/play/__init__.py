@@ -1,0 +1,1 @@
+"""Hands the window its colony: joined, hosted or replayed."""

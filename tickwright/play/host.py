@@ -1,0 +1,124 @@
+"""Hosts the window's game in a process of its own, so that it keeps its pace whatever the window does."""
+
+import asyncio
+import contextlib
+import multiprocessing
+import signal
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from tickwright.cli.running import exit_unstarted, on_stop_signal, run
+from tickwright.hosting import hosting
+from tickwright.logs import configure_logs, logs_that_never_block
+from tickwright.settings.configuration import Configuration
+from tickwright.settings.host import ProgramSettings
+from tickwright_proto.errors import TickwrightError
+from tickwright_proto.warmup import run_detached
+from tickwright_server.manager import NetworkManager
+
+_STOP_SECONDS = 30.0
+
+
+@dataclass(frozen=True)
+class Opening:
+    """How to get into the game."""
+
+    url: str
+    monitor_url: str
+    invitation: list[str] = field(repr=False)
+    password: str = field(repr=False)
+    admin_token: str = field(repr=False)
+
+
+class HostProcess:
+    """It saves and stops when the block ends, and also when the window's process dies."""
+
+    def __init__(self, configuration: Configuration, save: Path) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._pipe, self._far_end = context.Pipe()
+        self._process = context.Process(target=_host, args=(configuration, save, self._far_end), name="tickwright-host")
+        self._report: asyncio.Future[Opening | TickwrightError | None] | None = None
+
+    async def __aenter__(self) -> Self:
+        await asyncio.to_thread(self._process.start)
+        self._far_end.close()
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        self._tell(is_wanted=False)
+        await asyncio.to_thread(self._process.join, _STOP_SECONDS)
+        if self._process.is_alive():
+            self._process.kill()
+            raise TickwrightError("The game didn't stop in time and was ended; it will go on from its journal.")
+        # A last save that failed is worth hearing of.
+        if self._report and not any(exception) and isinstance(failure := await self._report, TickwrightError):
+            raise failure
+
+    async def open(self) -> Opening:
+        """Start the game. Call it once the rules are compiled, so that two processes don't both do that."""
+        self._tell(is_wanted=True)
+        opening = await run_detached(self._hear)
+        if not isinstance(opening, Opening):
+            raise opening or TickwrightError("The game was stopped while it was starting.")
+        self._report = asyncio.ensure_future(run_detached(self._hear))
+        return opening
+
+    async def wait_stopped(self) -> None:
+        """Always raises, with the reason: it is for the window to end the game."""
+        assert self._report
+        raise TickwrightError(str(await asyncio.shield(self._report) or "The game was stopped, and it is saved."))
+
+    def _tell(self, *, is_wanted: bool) -> None:
+        with contextlib.suppress(OSError):
+            self._pipe.send(is_wanted)
+
+    def _hear(self) -> Opening | TickwrightError | None:
+        """The opening, then a failure or None for a clean stop."""
+        try:
+            report: Opening | TickwrightError | None = self._pipe.recv()
+        except (EOFError, OSError):
+            return TickwrightError("The game's process ended unexpectedly; start again to go on from its save.")
+        return report
+
+
+def _host(configuration: Configuration, save: Path, pipe: Any) -> None:
+    # Ctrl-C reaches both processes, and it is the window that answers it.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    program = configuration.read(ProgramSettings)
+    configure_logs(program.log_level, as_json=program.log_format == "json")
+    failure = None
+    try:
+        configuration.simulation()  # Imports the rules while the window is still busy.
+        if _is_wanted(pipe):
+            run(_serve(configuration, save, pipe))
+    except (TickwrightError, OSError) as error:
+        failure = TickwrightError(str(error))
+    with contextlib.suppress(OSError):
+        pipe.send(failure)
+
+
+def _is_wanted(pipe: Any) -> bool:
+    try:
+        return bool(pipe.recv())
+    except (EOFError, OSError):
+        return False
+
+
+async def _serve(configuration: Configuration, save: Path, pipe: Any) -> None:
+    manager: NetworkManager | None = None
+
+    def stop(*_: object) -> None:
+        manager.request_stop() if manager else exit_unstarted()
+
+    with on_stop_signal(stop), logs_that_never_block():
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        async with hosting(configuration, save=save, any_ports=True) as hosted:
+            manager = hosted.manager
+            listening = asyncio.create_task(run_detached(lambda: _is_wanted(pipe)))
+            listening.add_done_callback(stop)
+            with contextlib.suppress(OSError):
+                pipe.send(
+                    Opening(hosted.url, hosted.monitor_url, hosted.invitation(), hosted.password, hosted.admin_token)
+                )
+            await manager.wait_stopped()
