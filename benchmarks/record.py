@@ -15,7 +15,6 @@ from collections.abc import Callable, Iterator
 from unittest import mock
 
 import click
-from tickwright.warming import warm_up
 
 from benchmarks.support.report import json_option, report
 from tickwright import GameSettings, Monitor, NetworkManager, Simulation, WebSocketTransport

@@ -78,7 +78,7 @@ expect_no_compiling() {
     grep --quiet 'data loaded from' "$1" && ! grep --quiet 'data saved to' "$1" || fail "kernels were compiled; see $1"
 }
 
-status() { curl --silent --fail --noproxy '*' http://server:9765/status | jq --exit-status "$1"; }
+status() { curl --silent --fail --noproxy '*' http://127.0.0.1:9765/status | jq --exit-status "$1"; }
 
 check_image_runs() {
     mount_root

@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 from tests.monitor.hosted import Hosted, wordy
-from tests.support.links import until
+from tests.support.waiting import until
 from tests.support.walkers import Walkers
 from tickwright import Client, WebSocketClientTransport
 from tickwright_profiler import prometheus

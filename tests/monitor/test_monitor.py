@@ -9,7 +9,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.frames import Frame, Opcode
 
 from tests.monitor.hosted import Hosted
-from tests.support.links import until
+from tests.support.waiting import until
 from tests.support.walkers import Walkers
 from tickwright import Client, Monitor, MonitorSettings, TickwrightError
 from tickwright_server.monitor.web import MAX_CONNECTIONS, MAX_SOCKETS

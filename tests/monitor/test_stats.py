@@ -7,7 +7,7 @@ import msgpack
 import pytest
 
 from tests.monitor.hosted import Hosted, wordy
-from tests.support.links import until
+from tests.support.waiting import until
 from tickwright import ProfilerTickData
 from tickwright_profiler.queues import QUEUE_RECORDS
 from tickwright_proto.record import ENGINE_KEYS
