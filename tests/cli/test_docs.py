@@ -2,7 +2,12 @@ import dataclasses
 import re
 from pathlib import Path
 
+import click
+import pytest
+
 from tests.cli.settings_docs import EXAMPLE, expected_texts
+from tests.support.processes import ROOT
+from tickwright.cli import COMMANDS, main
 from tickwright.settings.configuration import Configuration
 
 
@@ -17,3 +22,12 @@ def test_the_example_with_every_line_switched_on_gives_the_defaults():
     for kind in configuration.groups().values():
         assert all(configuration.is_given(field.name) for field in dataclasses.fields(kind))
         assert configuration.read(kind) == kind()
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_the_page_of_commands_names_every_flag(name):
+    page = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
+    assert f"\n## {name}\n" in page
+    command = main.get_command(click.Context(main), name)
+    flags = [parameter.opts[-1] for parameter in command.params if isinstance(parameter, click.Option)]
+    assert [flag for flag in flags if not re.search(rf"{flag}\b", page)] == []
