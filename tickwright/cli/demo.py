@@ -122,6 +122,6 @@ def _closing_words(manager: NetworkManager, counts: Counts) -> Text:
     counters = manager.counters
     verified = sum(own["verified_ticks"] for own in counts.values())
     return Text(
-        f"Ran {counters.ticks:,} ticks and {counters.commands_accepted:,} commands. The bots checked {verified:,} "
+        f"Ran {counters.ticks:,} ticks and {counters.commands_accepted:,} commands.\nThe bots checked {verified:,} "
         f"hashes against the server's; desyncs: {counters.desyncs}.\nFor a game that is kept, run `tickwright serve`."
     )

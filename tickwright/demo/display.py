@@ -23,7 +23,9 @@ _SPARKS = "▁▂▃▄▅▆▇█"
 _GRAPH_WIDTH = 24
 _SHOWN_PARTS = 5
 _SHOWN_CLIENTS = 5
-_FIGURES_WIDTH = 62
+_FIGURES_WIDTH = 56
+_MARGINS_WIDTH = 9
+"""Borders, gaps, and room for the terminal's echo of Ctrl-C, which would break the picture if it wrapped."""
 _MAP_PIXELS = 36
 
 
@@ -46,12 +48,12 @@ def stats_panel(
 ) -> RenderableType:
     figures = _figures(reading, tick_ms_history) if reading else Text("Waiting for records.", "dim")
     columns: list[RenderableType] = [Group(figures, "", _clients(manager, counts))]
-    map_pixels = min(_MAP_PIXELS, console.width - _FIGURES_WIDTH)
+    map_pixels = min(_MAP_PIXELS, console.width - _FIGURES_WIDTH - _MARGINS_WIDTH)
     has_colours = console.color_system is not None and not console.no_color
-    if has_colours and map_pixels >= _MAP_PIXELS // 2 and (picture := manager.simulation.picture()) is not None:
+    if has_colours and map_pixels >= _MAP_PIXELS // 3 and (picture := manager.simulation.picture()) is not None:
         columns.append(_map(picture, map_pixels))
     layout = Table.grid(padding=(0, 2))
-    layout.add_column(width=_FIGURES_WIDTH - 6)
+    layout.add_column(width=_FIGURES_WIDTH)
     layout.add_column(width=map_pixels if len(columns) > 1 else 0)
     layout.add_row(*columns)
     desyncs = manager.counters.desyncs
