@@ -49,11 +49,11 @@ class CallSite:
 
     def iterate(self, iterable: Any) -> Any:
         """A loop calls nothing that is written down, but its `__iter__` may be a generator that does real work."""
-        iterator = iter(iterable)
-        if iterator is iterable or type(iterator) is not types.GeneratorType:
-            return iterator
-        self.callee, self.is_shown = type(iterable).__iter__, True
-        return self._steps(iterator)
+        start = getattr(type(iterable), "__iter__", None)
+        if type(start) is not types.FunctionType or not start.__code__.co_flags & inspect.CO_GENERATOR:
+            return iterable
+        self.callee, self.is_shown = start, True
+        return self._steps(start(iterable))
 
     def _steps(self, generator: Iterator[Any]) -> Iterator[Any]:
         while (step := self._timed(next, generator, self)) is not self:

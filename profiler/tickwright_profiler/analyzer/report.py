@@ -19,6 +19,8 @@ SCAN_SHARE = 0.5
 """A call that visits this share of a table's used rows is a scan."""
 MIN_SCAN_ROWS = 8
 
+_SAMPLED_ROWS = 512
+
 
 class RowFigures(msgspec.Struct):
     """Average, median, p99 and max are of the time in one period: a tick or a frame, as `category` says."""
@@ -175,11 +177,13 @@ def used_rows(table: Table) -> int:
     """A table is longer than its contents, and its spare rows at the end are all alike."""
     if not len(table):
         return 0
-    differs = np.zeros(len(table), np.bool_)
+    # A sample will do, since the game waits meanwhile.
+    step = -(-len(table) // _SAMPLED_ROWS)
+    differs = np.zeros(-(-len(table) // step), np.bool_)
     for column in table.columns:
         values = table[column.name].reshape(len(table), -1)
-        differs |= (values != values[-1]).any(axis=1)
-    return int(differs.sum()) or len(table)
+        differs |= (values[::step] != values[-1]).any(axis=1)
+    return int(differs.sum()) * step or len(table)
 
 
 def _ms(time_ns: float, count: float = 1) -> float:
