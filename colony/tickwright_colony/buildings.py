@@ -150,7 +150,9 @@ class Buildings:
         for tile in footprint(colony.size, self.kind(building), buildings.corner[building]):
             world.tiles.building[tile] = 0
         links, place = world.chunks.first_building, chunk_of(world.grid, buildings.door[building])
-        while links[place] != building:
+        for _ in range(len(self)):
+            if links[place] == building:
+                break
             links, place = buildings.next_in_chunk, links[place]
         links[place] = buildings.next_in_chunk[building]
         table = colony.state["buildings"]

@@ -142,13 +142,17 @@ class Colony(Simulation):
         self._adopt_catalog()
         self._order_work()
         self.world.town.random[0] = scramble(self.settings.seed)
+        self.found()
+        self.world.town.goal[0] = self.settings.population_goal or max(_SMALLEST_GOAL, 2 * len(self.colonists))
+
+    def found(self) -> None:
+        """Lay out the map of a new world, and put people on it."""
         if self.settings.scenario == "full-flags":
             towns.found_full_flags(self)
         elif self.settings.colonists:
             towns.found_town(self)
         else:
             founding.found_party(self)
-        self.world.town.goal[0] = self.settings.population_goal or max(_SMALLEST_GOAL, 2 * len(self.colonists))
 
     def bind(self) -> None:
         if unlisted := [name for name in self.work_givers if name not in self.works]:

@@ -1,6 +1,7 @@
 """`tickwright bench`."""
 
 import dataclasses
+import gc
 import json
 
 import click
@@ -28,6 +29,9 @@ def command(configuration: Configuration, ticks: int, as_json: bool) -> None:
     """
     simulation = configuration.simulation()
     warm_up_blocking(simulation)
+    # As a server does, so that no collection walks through all of Numba's objects.
+    gc.collect()
+    gc.freeze()
     with tick_progress("Running", 0, ticks) as progress:
         result = bench(simulation, ticks, progress)
     if as_json:

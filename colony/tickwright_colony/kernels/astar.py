@@ -103,7 +103,7 @@ def count_steps(grid: Grid, search: Search) -> tuple[int, int]:
     steps = 0
     diagonals = 0
     tile = search.quest.goal[0]
-    while tile != search.quest.start[0]:
+    while tile != search.quest.start[0] and steps < len(grid.cost):
         direction = search.nodes.mark[tile] & DIRECTION_MASK
         steps += 1
         diagonals += direction >> 2

@@ -171,7 +171,8 @@ def nearest_building(world: World, tile: int, want: int, detail: int, reach: int
             stride = _ring_stride(ring, row - y // CHUNK_SIZE)
             for column in range(x // CHUNK_SIZE - ring, x // CHUNK_SIZE + ring + 1, stride):
                 building = world.chunks.first_building[row * chunks + column] if 0 <= column < chunks else 0
-                while building:
+                # The bound matters only in a corrupted replica, which must reach its hash check to be repaired.
+                while building and seen < len(buildings.status):
                     seen += 1
                     seen_built += buildings.status[building] == BUILT
                     if (not beyond or buildings.neglect[building] == NEGLECTED) and _suits(
