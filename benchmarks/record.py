@@ -1,7 +1,7 @@
 """What the profiler costs a tick: a real NetworkManager and Monitor, with the profiler switched on and off in turns.
 
 Every figure is a difference in CPU time, so it holds everything that the switch controls: timing the systems,
-building the record, the transport's figures, the log's summary and Prometheus.
+building the record, the transport's figures, the log's summary, the watch for spikes, and Prometheus.
 """
 
 import asyncio
@@ -29,6 +29,7 @@ from tickwright_proto.warmup import warm_up_blocking
 
 SAMPLE_TICKS = 600
 SPEEDS = (1, 4)
+SCRAPES = 30
 
 Mode = Callable[[NetworkManager], contextlib.AbstractContextManager[object]]
 
@@ -128,13 +129,37 @@ def back_to_back(rules: Callable[[], Simulation], speed: int, modes: list[Mode],
         return runner.run(tick_costs_us(rules, speed, modes, rounds, turn_s=4 if speed == 1 else 0.3))
 
 
+async def scrape_costs_ms(rules: Callable[[], Simulation]) -> dict[str, float]:
+    """CPU time of a scrape, and of its longest turn on the event loop: how long it can keep a frame waiting."""
+    manager = NetworkManager(rules, WebSocketTransport(port=0))
+    wholes, longest = [], []
+    async with Monitor(manager, port=0) as monitor, manager:
+        await asyncio.sleep(0.2)
+        for _ in range(SCRAPES):
+            reader, writer = await asyncio.open_connection(monitor.host, monitor.port)
+            writer.write(b"GET /metrics HTTP/1.0\r\n\r\n")
+            reading, marks_ns = asyncio.create_task(reader.read()), [time.thread_time_ns()]
+            while not reading.done():
+                await asyncio.sleep(0)
+                marks_ns.append(time.thread_time_ns())
+            writer.close()
+            wholes.append(marks_ns[-1] - marks_ns[0])
+            longest.append(max(later - earlier for earlier, later in itertools.pairwise(marks_ns)))
+    body = reading.result().partition(b"\r\n\r\n")[2]
+    return {
+        "series": sum(not line.startswith(b"#") for line in body.splitlines()),
+        "whole_ms": statistics.median(wholes) / 1e6,
+        "longest_turn_ms": statistics.median(longest) / 1e6,
+    }
+
+
 @click.command()
 @click.option("--rounds", type=click.IntRange(min=1), default=100, show_default=True, help="Turns of each mode.")
 @json_option
 @settings_options(*RULES, *WORLD)
 def benchmark(configuration: Configuration, rounds: int, as_json: bool) -> None:
     """The cost of building and publishing a record, alone and on the colony (or on --simulation)."""
-    logging.getLogger("tickwright.stats").setLevel(logging.WARNING)
+    logging.getLogger("tickwright.stats").setLevel(logging.ERROR)
     rules = configuration.simulation
     warm_up_blocking(simulation := rules())
     records = sample_records(simulation)
@@ -151,4 +176,7 @@ def benchmark(configuration: Configuration, rounds: int, as_json: bool) -> None:
             "game_tick_off_us": statistics.median(game_off),
             "game_tick_extra_when_on_us": extra_us(game_on, game_off),
         }
+    crowded = Figures(records[0], **{f"mod.key{number}": 1 for number in range(400)})
+    figures["scrape"] = run(scrape_costs_ms(rules))
+    figures["scrape_at_the_limit"] = run(scrape_costs_ms(hollow([crowded])))
     report(figures, as_json)

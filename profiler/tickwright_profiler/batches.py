@@ -10,6 +10,7 @@ from tickwright_proto.record import ProfilerTickData
 
 @dataclass(frozen=True)
 class Batch:
+    records: list[ProfilerTickData]
     merged: ProfilerTickData
     """It can go into a `Summary` like any record."""
     tick_durations_ns: list[int]
@@ -34,6 +35,7 @@ class Batcher:
             return
         rows = [record.tick_data for record in records]
         batch = Batch(
+            records,
             merge(records),
             [figures[Key.TICK_DURATION] for figures in rows if figures[Key.TICKS]],
             [figures[Key.FRAME_DURATION] for figures in rows if Key.FRAME_DURATION in figures],

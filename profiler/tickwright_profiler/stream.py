@@ -118,11 +118,12 @@ class RecordStream:
         try:
             # Not isinstance(): checking a protocol costs more than the rest of this method.
             read = getattr(transport, "get_transport_profiler_data", None)
-            for key, value in read().items() if read else ():
-                if key in _TRANSPORT_KEYS and type(value) is int and 0 <= value <= _LARGEST_FIGURE:
-                    record.setdefault(key, value)
-                else:
-                    self._add_unusual_figure(record, key, value)
+            figures = read() if read else {}
+            if _are_usual(figures) and record.keys().isdisjoint(figures):
+                record.update(figures)
+                return
+            for key, value in figures.items():
+                self._add_unusual_figure(record, key, value)
         except Exception as error:
             self._transport_faults.report("Reading the transport's figures", error)
 
@@ -140,3 +141,13 @@ class RecordStream:
             self._gc_started_ns = time.perf_counter_ns()
         elif self._gc_started_ns:
             self._gc_total_ns += time.perf_counter_ns() - self._gc_started_ns
+
+
+def _are_usual(figures: Mapping[str, int]) -> bool:
+    """Whether a transport reported only its own keys, as plain integers. It runs on every frame, hence no loop."""
+    values = figures.values()
+    return (
+        _TRANSPORT_KEYS.issuperset(figures)
+        and {int}.issuperset(map(type, values))
+        and sum(map(abs, values)) <= _LARGEST_FIGURE
+    )

@@ -101,8 +101,8 @@ class Figures(dict[str, int]):
 
     __slots__ = ()
 
-    def __missing__(self, key: str) -> int:
-        return 0
+    # A built-in that answers 0 to anything. A method of ours would cost a Python call for most keys of every tick.
+    __missing__ = ().count
 
 
 @dataclass(frozen=True, slots=True)
