@@ -7,7 +7,8 @@ ENV UV_PROJECT_ENVIRONMENT=/opt/tickwright UV_PYTHON_DOWNLOADS=never UV_COMPILE_
 WORKDIR /source
 # Dependencies first, so that a change to the source doesn't download them again.
 COPY pyproject.toml uv.lock ./
-RUN /opt/uv/bin/uv sync --frozen --no-default-groups --no-install-project
+RUN /opt/uv/bin/uv sync --frozen --no-default-groups --no-install-project \
+    && find /opt/tickwright/lib -type d -name tests -prune -exec rm -r {} +
 COPY . .
 # Compiled for any CPU of this architecture: Numba would otherwise compile again on each kind that it meets.
 RUN /opt/uv/bin/uv sync --frozen --no-default-groups --no-editable \

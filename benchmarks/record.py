@@ -10,14 +10,17 @@ import itertools
 import logging
 import selectors
 import statistics
+import threading
 import time
 from collections.abc import Callable, Iterator
 from unittest import mock
 
 import click
+import psutil
 
 from benchmarks.support.report import json_option, report
 from tickwright import GameSettings, Monitor, NetworkManager, Simulation, WebSocketTransport
+from tickwright.cli.monitor_socket import open_monitor_socket
 from tickwright.cli.options import RULES, WORLD, settings_options
 from tickwright.cli.running import run
 from tickwright.settings.configuration import Configuration
@@ -30,6 +33,7 @@ from tickwright_proto.warmup import warm_up_blocking
 SAMPLE_TICKS = 600
 SPEEDS = (1, 4)
 SCRAPES = 30
+WATCH_SECONDS = 8
 
 Mode = Callable[[NetworkManager], contextlib.AbstractContextManager[object]]
 
@@ -153,13 +157,43 @@ async def scrape_costs_ms(rules: Callable[[], Simulation]) -> dict[str, float]:
     }
 
 
+async def bad_readers(rules: Callable[[], Simulation]) -> dict[str, object]:
+    """A game at speed 4, before and after it gets a reader that raises, one that blocks and one that never reads."""
+    manager = NetworkManager(rules, WebSocketTransport(port=0), settings=GameSettings(speed=4))
+    event, process, release = manager.performance_data_event, psutil.Process(), threading.Event()
+
+    async def watch() -> dict[str, float]:
+        ticks, resident, started = manager.counters.ticks, process.memory_info().rss, time.monotonic()
+        await asyncio.sleep(WATCH_SECONDS)
+        return {
+            "ticks_per_second": (manager.counters.ticks - ticks) / (time.monotonic() - started),
+            "memory_growth_mb": (process.memory_info().rss - resident) / 2**20,
+        }
+
+    async with Monitor(manager, port=0) as monitor, manager:
+        before = await watch()
+        viewer = await open_monitor_socket(monitor.url, "/stats", {"format": "json"})
+        viewer.transport.pause_reading()
+        async with asyncio.timeout(60):
+            # Until the kernel's buffers and then the viewer's queue are full.
+            while not event.dropped:  # noqa: ASYNC110
+                await asyncio.sleep(0.1)
+        event += lambda record: 1 / 0
+        event.subscribe(lambda record: release.wait(), threaded=True)
+        after = await watch()
+        release.set()
+        viewer.transport.abort()
+    return {"without": before, "with": after}
+
+
 @click.command()
 @click.option("--rounds", type=click.IntRange(min=1), default=100, show_default=True, help="Turns of each mode.")
 @json_option
 @settings_options(*RULES, *WORLD)
 def benchmark(configuration: Configuration, rounds: int, as_json: bool) -> None:
     """The cost of building and publishing a record, alone and on the colony (or on --simulation)."""
-    logging.getLogger("tickwright.stats").setLevel(logging.ERROR)
+    for noisy in ("tickwright.stats", "tickwright.profiler"):
+        logging.getLogger(noisy).setLevel(logging.CRITICAL)
     rules = configuration.simulation
     warm_up_blocking(simulation := rules())
     records = sample_records(simulation)
@@ -179,4 +213,5 @@ def benchmark(configuration: Configuration, rounds: int, as_json: bool) -> None:
     crowded = Figures(records[0], **{f"mod.key{number}": 1 for number in range(400)})
     figures["scrape"] = run(scrape_costs_ms(rules))
     figures["scrape_at_the_limit"] = run(scrape_costs_ms(hollow([crowded])))
+    figures["bad_readers"] = run(bad_readers(hollow(records)))
     report(figures, as_json)

@@ -88,6 +88,10 @@ class RecordStream:
             queue.end()
         self.event.finish(_FINISH_SECONDS)
 
+    def forget_collections(self) -> None:
+        """Call when the profiler comes back on, or all the collections since it went off would read as one pause."""
+        self._reported_gc_ns = self._gc_total_ns
+
     def stats(self) -> RecordReader:
         """Read the records with `async for`, through a bounded queue, until the stream closes."""
         queue = RecordQueue(self.event.count_drop)

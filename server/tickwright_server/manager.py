@@ -115,6 +115,8 @@ class NetworkManager:
 
     @profiler_enabled.setter
     def profiler_enabled(self, enabled: bool) -> None:
+        if enabled and not self.stepper.recording:
+            self._stream.forget_collections()
         self.stepper.recording = enabled
 
     @property

@@ -1,5 +1,6 @@
 import asyncio
 import contextlib
+import gc
 import itertools
 import shutil
 import subprocess
@@ -87,6 +88,18 @@ async def test_ticks_clients_and_desyncs_are_counted_with_the_profiler_off():
     assert (metrics["clients"], metrics["desyncs_total"], metrics["profiler_enabled"]) == (1, 1, 0)
     assert metrics["ticks_total"] > metrics["tick_duration_seconds_count"] == 0
     assert "target_ticks_per_second" not in metrics
+
+
+async def test_collections_while_the_profiler_was_off_are_not_reported_as_a_pause():
+    async with Hosted(profiler_enabled=False) as hosted:
+        gc.collect()
+        gc.disable()
+        try:
+            hosted.manager.profiler_enabled = True
+            record = await anext(hosted.manager.stats())
+        finally:
+            gc.enable()
+    assert record.tick_data["gcDuration"] == 0
 
 
 async def test_clients_series_are_bounded_and_leave_with_them():
