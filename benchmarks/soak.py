@@ -5,6 +5,7 @@ The save's limit is low and its snapshots frequent, so that a run of minutes mee
 
 import asyncio
 import dataclasses
+import gc
 import itertools
 import random
 import statistics
@@ -63,6 +64,8 @@ class Soak:
     async def _come_and_go(self) -> None:
         while (left_seconds := self._end - time.monotonic()) > 0 and self._server.returncode is None:
             await self._visit(min(self._chooser.uniform(*STAY_SECONDS), left_seconds))
+            # A client that has left is a cycle of objects, and would count as growth until it is collected.
+            gc.collect()
             await asyncio.sleep(self._chooser.uniform(*AWAY_SECONDS))
 
     async def _visit(self, seconds: float) -> None:
@@ -105,7 +108,7 @@ def serve_flags(factory: SimulationFactory, save: Path, max_save_mb: int) -> lis
 @click.command()
 @click.option("--seconds", type=SECONDS, default=1200, show_default=True)
 @click.option("--clients", type=click.IntRange(1, 64), default=3, show_default=True, help="How many at most at once.")
-@click.option("--max-save-mb", type=click.IntRange(1), default=8, show_default=True)
+@click.option("--max-save-mb", type=click.IntRange(1), default=4, show_default=True)
 @json_option
 @settings_options(*RULES, *WORLD)
 def benchmark(configuration: Configuration, seconds: float, clients: int, max_save_mb: int, as_json: bool) -> None:
@@ -116,6 +119,7 @@ def benchmark(configuration: Configuration, seconds: float, clients: int, max_sa
     if factory.target == COLONY:
         factory = dataclasses.replace(factory, settings={"colonists": COLONISTS, **factory.settings})
     warm_up_blocking(factory())
+    gc.freeze()
     with tempfile.TemporaryDirectory() as folder, Processes(folder) as processes:
         save = Path(folder) / "soak.save"
         server = processes.serve(*serve_flags(factory, save, max_save_mb))

@@ -1,15 +1,15 @@
 import psutil
 import pytest
 
+from tests.check import broken
 from tests.check.broken import FAULTY_TICK
 from tests.support.processes import WALKERS, Processes
 from tickwright.check import check
-from tickwright.loading import SimulationFactory
 from tickwright_proto.errors import SimulationError
 
 
 def checked(name):
-    return check(SimulationFactory(f"tests.check.broken:{name}"), 300)
+    return check(getattr(broken, name), 300)
 
 
 @pytest.mark.parametrize(
@@ -50,6 +50,14 @@ def test_a_process_that_dies_is_reported_and_the_others_are_ended():
     with pytest.raises(SimulationError, match="died with status 3"):
         checked("Dies")
     assert set(psutil.Process().children()) <= before
+
+
+def test_a_class_that_other_processes_cannot_import_is_refused():
+    class Local(broken.Meddling):
+        pass
+
+    with pytest.raises(SimulationError, match="top level"):
+        check(Local)
 
 
 def test_the_command_passes_sound_rules(tmp_path):

@@ -18,9 +18,9 @@ ROOMY_BYTES = 2**28
 
 
 class Recording:
-    def __init__(self, path, simulation=None, max_bytes=ROOMY_BYTES):
+    def __init__(self, path, simulation=None, max_bytes=ROOMY_BYTES, durable=False):
         self.simulation = simulation or Walkers()
-        self.save = SaveFile.open(path, self.simulation, max_bytes=max_bytes, durable=False)
+        self.save = SaveFile.open(path, self.simulation, max_bytes=max_bytes, durable=durable)
         self.stepper = Stepper(self.simulation)
         self.stepper.recording = False
         self.game = self.save.saved.game

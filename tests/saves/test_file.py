@@ -1,7 +1,9 @@
 import logging
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import msgspec
 import pytest
@@ -107,6 +109,31 @@ def test_resuming_leaves_the_probe_to_the_game(path):
     reopened(path, stepper.simulation)
     stepper.step()
     assert stepper.take_figures()["steps"] == 1
+
+
+def test_a_sync_puts_commits_in_the_file_or_with_a_lingering_reader_syncs_the_log(path, monkeypatch):
+    game, synced = Recording(path, durable=True), []
+    monkeypatch.setattr("os.fsync", lambda file: synced.append(file.name))
+    game.play(5)
+    game.save.sync()
+    with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as without_log:
+        assert without_log.execute("SELECT count(*) FROM journal").fetchone() == (1,)
+    with closing(sqlite3.connect(path)) as reader:
+        reader.executescript("BEGIN; SELECT * FROM game")
+        game.play(5)
+        game.save.sync()
+    game.save.close()
+    assert synced == [f"{path}-wal"]
+
+
+def test_a_crashed_game_resumes_though_there_is_no_room_for_a_snapshot(path, monkeypatch):
+    def full(*_):
+        raise sqlite3.OperationalError("database or disk is full")
+
+    game = Recording(path).play_at_random(10)
+    game.save.abandon()
+    monkeypatch.setattr("tickwright_server.saves.store.Store.write_piece", full)
+    assert reopened(path).hash() == game.simulation.hash()
 
 
 def test_two_servers_cannot_share_a_save_even_by_another_name(path):

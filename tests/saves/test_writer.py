@@ -6,6 +6,7 @@ import pytest
 
 from tests.saves.recording import PUSH, Recording, reopened
 from tickwright_proto.errors import SaveError
+from tickwright_server.saves.format import StorageError
 from tickwright_server.saves.writer import MAX_QUEUED_COMMITS, STALLED_COMMITS, SaveWriter
 
 PATIENCE_S = 30
@@ -42,7 +43,7 @@ class Watched(Recording):
 
         def failing(*arguments):
             if not mended.is_set():
-                raise SaveError("The disk is full.")
+                raise StorageError(self.save.path, "written", "the disk is full")
             return original(*arguments)
 
         setattr(self.save, method, failing)
@@ -114,7 +115,7 @@ def test_a_failure_is_reported_once_and_retried_until_it_is_over(game, part):
     mended = game.fail(part)
     game.play(5, [PUSH], snapshot=True)
     game.play(5, [PUSH])
-    assert take(game.failures) == ["The disk is full."]
+    assert take(game.failures) == ["the disk is full"]
     assert game.writer.health.failing
     mended.set()
     assert take(game.failures) == [None]

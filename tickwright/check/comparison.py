@@ -10,6 +10,8 @@ from tickwright.check.trials import FaultError, Loaded, Plain, Queried, Second
 from tickwright.check.worker import Worker
 from tickwright.loading import SimulationFactory
 from tickwright_proto.diff import diff_snapshots
+from tickwright_proto.errors import SimulationError
+from tickwright_proto.simulation import Simulation
 from tickwright_proto.snapshot import decode_snapshot
 
 DEFAULT_TICKS = 2000
@@ -38,13 +40,17 @@ class _Rival:
 
 
 def check(
-    factory: SimulationFactory,
+    simulation: type[Simulation] | SimulationFactory,
     ticks: int = DEFAULT_TICKS,
     *,
     command_seed: int = 0,
     progress: Callable[[int], None] = lambda tick: None,
 ) -> CheckResult:
-    """Run `ticks` under random commands, and stop at the first fault. `progress` gets the tick."""
+    """Run `ticks` under random commands, and stop at the first fault. `progress` gets the tick.
+
+    Other processes import the class, so it must stand at the top level of a module that isn't the running script.
+    """
+    factory = simulation if isinstance(simulation, SimulationFactory) else _factory_for(simulation)
     result = CheckResult(0, 0, 0, 0, "", None)
     with ExitStack() as stack:
 
@@ -76,6 +82,12 @@ def check(
             return replace(result, loads=loaded.call("count_loads"))
         except FaultError as error:
             return replace(result, fault=error.args[0])
+
+
+def _factory_for(kind: type[Simulation]) -> SimulationFactory:
+    if kind.__module__ == "__main__" or not kind.__qualname__.isidentifier():
+        raise SimulationError(f"Other processes can't import {kind.__name__}: move it to the top level of a module.")
+    return SimulationFactory(f"{kind.__module__}:{kind.__name__}")
 
 
 def _call_all(workers: list[Worker], method: str, argument: object) -> list[str]:

@@ -1,6 +1,6 @@
 """Ways into a save's file: to read without a trace, to write, and the lock that keeps writers to one.
 
-Only SQLite may open a save that is in use: on Unix, closing any other handle drops the whole process's locks on it.
+Only SQLite may open the main file while it is in use: on Unix, closing any other handle drops the process's locks.
 """
 
 import os
@@ -68,6 +68,7 @@ def connect_to_write(path: Path, *, durable: bool) -> sqlite3.Connection:
     try:
         # Commits reach the operating system at once, which outlives a killed process, and the disk at a checkpoint.
         connection.execute(f"PRAGMA synchronous = {'NORMAL' if durable else 'OFF'}")
+        connection.execute("PRAGMA checkpoint_fullfsync = ON")
         if not connection.execute("PRAGMA page_count").fetchone()[0]:
             connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
         connection.execute("PRAGMA secure_delete = OFF")

@@ -2,10 +2,11 @@
 
 import itertools
 import logging
+import os
 import secrets
 import shutil
 import sqlite3
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, nullcontext, suppress
 from pathlib import Path
 
 from tickwright_proto.errors import SaveError
@@ -29,6 +30,7 @@ class SaveFile:
     def __init__(self, path: Path, simulation: Simulation, max_bytes: int, durable: bool) -> None:
         self.path = path
         self._max_bytes = max_bytes
+        self._durable = durable
         self._snapshot_entries: dict[int, int] = {}
         """For each commit whose snapshot is still to be compressed, where the journal stood after it."""
         with ExitStack() as stack:
@@ -41,7 +43,9 @@ class SaveFile:
             if not recovery.faithful or recovery.last_entry > recovery.snapshots[-1].entry:
                 position = (recovery.last_entry, self.saved.game.commands)
                 pending = PendingSnapshot.compress(simulation.snapshot(), *position, origin=not recovery.faithful)
-                self._store.write_whole(pending)
+                # A faithful world's snapshot only shortens the next start, so a full disk needn't prevent this one.
+                with suppress(sqlite3.OperationalError) if recovery.faithful else nullcontext():
+                    self._store.write_whole(pending)
             self._syncer = stack.enter_context(closing(access.connect_to_write(path, durable=durable)))
             self._resources: ExitStack | None = stack.pop_all()
 
@@ -105,7 +109,11 @@ class SaveFile:
     def sync(self) -> None:
         """Make what is written outlast a power cut. It has its own connection, so commits needn't wait for the disk."""
         with explained(self.path, "written"):
-            self._syncer.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+            busy, logged, folded = self._syncer.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+            # SQLite syncs the log only when it can fold some of it in, which a lingering reader prevents.
+            if self._durable and (busy or folded < logged):
+                with beside(self.path, "-wal").open("r+b") as log_file:
+                    os.fsync(log_file)
 
     def close(self) -> None:
         """Fold the log into the file, which is then complete by itself."""

@@ -35,7 +35,19 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
 # SQLite quotes a damaged schema in its messages, which Python then fails to decode.
 STORAGE_ERRORS = (sqlite3.Error, OSError, UnicodeDecodeError)
 
+_CAUSES = {
+    sqlite3.SQLITE_FULL: "the disk is full",
+    sqlite3.SQLITE_IOERR_WRITE: "the disk is full, over its quota or failing",
+}
+
 Record = TypeVar("Record")
+
+
+class StorageError(SaveError):
+    def __init__(self, path: Path, action: str, cause: str) -> None:
+        super().__init__(f"The save {path} can't be {action}: {cause}.")
+        self.cause = cause
+        """Without the host's path, so that players may be told."""
 
 
 class Entry(msgspec.Struct, frozen=True, array_like=True):
@@ -128,12 +140,11 @@ def explained(path: Path, action: str) -> Iterator[None]:
     try:
         yield
     except STORAGE_ERRORS as error:
-        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
+        code = getattr(error, "sqlite_errorcode", 0)
+        if code == sqlite3.SQLITE_NOTADB:
             raise SaveError(f"{path} is not a Tickwright save.") from error
-        cause = printable(getattr(error, "strerror", None) or str(error))[:200]
-        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_IOERR_WRITE:
-            cause = "the disk is full, over its quota or failing"
-        raise SaveError(f"The save {path} can't be {action}: {cause}.") from error
+        cause = _CAUSES.get(code) or printable(getattr(error, "strerror", None) or str(error))[:200]
+        raise StorageError(path, action, cause) from error
 
 
 def _format_of(connection: sqlite3.Connection) -> int:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from tickwright_proto.errors import SaveError
 from tickwright_server.journal import Commit
 from tickwright_server.saves.file import SaveFile
+from tickwright_server.saves.format import StorageError
 from tickwright_server.saves.store import PendingSnapshot
 
 log = logging.getLogger("tickwright.saves")
@@ -55,8 +56,8 @@ class SaveWriter:
         self._untidy = True
         self._unsynced = True
         self._sync_lock = threading.Lock()
-        self._failures: dict[str, str] = {}
-        """The reason, by the kind of work that is failing."""
+        self._failures: dict[str, StorageError] = {}
+        """By the kind of work that is failing."""
         self._closing = False
         self._ended = False
         self._close_error: SaveError | None = None
@@ -81,7 +82,7 @@ class SaveWriter:
                 self._commits = deque(dataclasses.replace(queued, snapshot=None) for queued in self._commits)
             self._commits.append(commit)
             if len(self._commits) >= STALLED_COMMITS:
-                self._set_failure("queue", f"The save {self._save.path} can't be written: its disk has stalled.")
+                self._set_failure("queue", StorageError(self._save.path, "written", "the disk has stalled"))
             self._changed.notify_all()
 
     def close(self, timeout_s: float) -> None:
@@ -204,30 +205,30 @@ class SaveWriter:
     # Both.
 
     def _attempt(self, kind: str, work: Callable[[], None]) -> bool:
-        reason = None
+        failure = None
         try:
             work()
-        except SaveError as error:
-            reason = str(error)
+        except StorageError as error:
+            failure = error
         except Exception as error:
             # A thread that died would leave the game waiting for its commits, with nobody told why.
-            reason = f"The save {self._save.path} can't be written: {error!r}."
+            failure = StorageError(self._save.path, "written", repr(error))
             if kind not in self._failures:
                 log.exception("Saving failed unexpectedly.")
-        self._set_failure(kind, reason)
-        return reason is None
+        self._set_failure(kind, failure)
+        return failure is None
 
-    def _set_failure(self, kind: str, reason: str | None) -> None:
+    def _set_failure(self, kind: str, failure: StorageError | None) -> None:
         with self._changed:
             was_failing = bool(self._failures)
-            if reason is None:
+            if failure is None:
                 self._failures.pop(kind, None)
             else:
-                self._failures[kind] = reason
+                self._failures[kind] = failure
             if was_failing == bool(self._failures):
                 return
-            self._failing(reason)
-        if reason is None:
+            self._failing(failure.cause if failure else None)
+        if failure is None:
             log.info("The save %s can be written again.", self._save.path)
         else:
-            log.error("%s The game holds until it can.", reason)
+            log.error("%s The game holds until it can.", failure)
