@@ -23,6 +23,14 @@ def logged(caplog, level):
     return " ".join(record.getMessage() for record in caplog.records if record.levelno == level)
 
 
+def five_entries(path):
+    game = Recording(path)
+    for _ in range(5):
+        game.play(10, [PUSH])
+    game.save.close()
+    return game
+
+
 def verified(path, simulation):
     with Replay(path, simulation, 10**9) as replay:
         return replay.verify()
@@ -47,10 +55,7 @@ def test_a_damaged_snapshot_falls_back_loudly_and_loses_nothing(path, damage, ca
 
 
 def test_a_damaged_journal_entry_costs_only_its_own_commands(path, caplog):
-    game = Recording(path)
-    for _ in range(5):
-        game.play(10, [PUSH])
-    game.save.close()
+    five_entries(path)
     run_sql(path, "UPDATE journal SET record = zeroblob(9) WHERE id = 2")
     resumed = reopened(path)
     assert (resumed.state.tick, resumed.walkers["pushes"][1]) == (50, 4)
@@ -61,10 +66,7 @@ def test_a_damaged_journal_entry_costs_only_its_own_commands(path, caplog):
 
 
 def test_a_damaged_end_of_the_journal_is_reported_and_written_over(path, caplog):
-    game = Recording(path)
-    for _ in range(5):
-        game.play(10, [PUSH])
-    game.save.close()
+    game = five_entries(path)
     run_sql(path, "UPDATE journal SET checksum = 0 WHERE id > 3")
     again = Recording(path)
     assert again.simulation.hash() == game.seen[30][0]
