@@ -117,6 +117,18 @@ def test_names_like_markup_show_as_text_and_both_pages_come_back_after_a_restart
     colours = page.evaluate("import('./static/rows.js').then(rows => [.24, .25, .75, .76, 1].map(rows.barColour))")
     assert colours == ["grey", "blue", "blue", "red", "grey"]
 
+    page.click("#freeze")
+    page.click("nav [title='Frame']")
+    expect(page.locator("#entry-title")).to_have_text("Frame")
+    summary, clock = page.inner_text("#entry-summary"), page.inner_text("#clock")
+    expect(page.locator("#clock")).not_to_have_text(clock)
+    assert page.inner_text("#entry-summary") == summary
+    page.click("#show-settings")
+    page.select_option("[name=editor]", "PyCharm")
+    page.click("#settings button")
+    page.click("nav [title='Walkers.walk']")
+    expect(page.locator("#row-source")).to_have_attribute("href", re.compile(r"pycharm://.*walkers\.py&line=\d+$"))
+
     server.kill()
     expect(page.locator("#link")).to_have_text("reconnecting")
     expect(overlay.locator("#state")).to_have_text("reconnecting")

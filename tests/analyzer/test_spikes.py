@@ -17,7 +17,7 @@ class Game:
             parts = {"time.jobs": int(jobs_ms * MS), "time.paths": int(paths_ms * MS)}
             figures = Figures(parts, ticks=1, tickDuration=sum(parts.values()), simulationTick=self.tick, **keys)
             if ends_frame:
-                figures.update(frames=1, frameInterval=16 * MS, targetTickRate=60)
+                figures.update({"frames": 1, "frameInterval": 16 * MS, "targetTickRate": 60, **keys})
             self.watch.add(ProfilerTickData.seal(self.tick, figures))
         return self.watch.verdict()
 
@@ -62,6 +62,18 @@ def test_a_save_between_ticks_is_a_spike():
     game = Game()
     game.play(100)
     assert "saving held the game for 30 ms at tick 101" in game.play(saveDuration=30 * MS).text
+
+
+def test_a_frame_that_is_late_through_no_work_of_the_games_is_a_spike():
+    game = Game()
+    game.play(100)
+    game.play(jobs_ms=15, frameDuration=60 * MS)
+    assert game.play(frameInterval=77 * MS).trouble == "none"
+    assert "other work on the machine held the game for 283 ms" in game.play(frameInterval=300 * MS).text
+
+
+def test_slowing_down_for_a_player_is_named_as_the_cause():
+    assert Game().play(100, pacedTickRate=42).text.startswith("The game is slowed to 42 ticks a second for a player")
 
 
 def test_a_spike_outlasts_a_pause_but_not_a_minute_of_play():

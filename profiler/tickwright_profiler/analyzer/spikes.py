@@ -1,6 +1,7 @@
 """Keeps the slowest recent ticks, and says whether a game suffers from spikes or from steady load."""
 
 import heapq
+import math
 from collections import Counter, deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from typing import Literal
 
 import msgspec
 
-from tickwright_proto.record import TIME_PREFIX, ProfilerTickData
+from tickwright_proto.record import TIME_PREFIX, Figures, ProfilerTickData
 from tickwright_proto.record import ProfilerConstants as Key
 
 KEPT_SPIKES = 10
@@ -19,6 +20,7 @@ SPIKE_FACTOR = 4
 HEAVY_LOAD = 0.8
 """The share of a core above which the game has no room left to catch up."""
 
+_LATE_NS = 3 * FRAME_NS
 _STRETCH_NS = 6_000_000_000
 _STRETCHES = 10
 # A prime, so that a system that runs every few ticks is sampled as often as it runs.
@@ -30,6 +32,8 @@ _OTHER_WORK = {
     Key.SUBSCRIBER_DURATION: "subscribers",
 }
 _GARBAGE = "garbage collection"
+_ELSEWHERE = "other work on the machine"
+_SLOWED_SHARE = 0.95
 
 
 class Spike(msgspec.Struct):
@@ -76,7 +80,7 @@ class SpikeWatch:
     def __init__(self) -> None:
         self._stretches = deque([_Stretch()], maxlen=_STRETCHES)
         self._awaiting_frame: list[_SlowTick] = []
-        self._tick_rate = 0
+        self._last_frame: Mapping[str, int] = Figures()
 
     def add(self, record: ProfilerTickData) -> None:
         figures, stretch = record.tick_data, self._stretches[-1]
@@ -115,12 +119,18 @@ class SpikeWatch:
         slowest = self._slowest()
         spikes = [slow for slow in slowest if slow.duration_ns >= max(FRAME_NS, SPIKE_FACTOR * tick_ns / ticks)]
         usual_ns = (tick_ns - sum(spike.duration_ns for spike in spikes)) / (ticks - len(spikes))
-        loads = self._loads(usual_ns, spikes[-1].duration_ns if spikes else slowest[0].duration_ns + 1)
-        load = sum(loads.values())
-        need = f"{self._tick_rate} ticks a second need {load:.0%} of a core, at {usual_ns / 1e6:.2f} ms a tick"
+        target_rate, paced_rate = self._last_frame[Key.TARGET_TICK_RATE], self._last_frame[Key.PACED_TICK_RATE]
+        tick_load, loads = usual_ns * target_rate / 1e9, self._other_loads()
+        load = tick_load + sum(loads.values())
+        need = f"{target_rate} ticks a second need {load:.0%} of a core, at {usual_ns / 1e6:.2f} ms a tick"
         if load >= HEAVY_LOAD:
+            shares = self._part_shares(spikes[-1].duration_ns if spikes else math.inf)
+            loads.update((part, share * tick_load) for part, share in shares.items())
             where = max(loads, key=loads.__getitem__)
             return Verdict("steady", where, f"Steady load: {need}, and {loads[where] / load:.0%} of it is in {where}.")
+        if 0 < paced_rate < _SLOWED_SHARE * target_rate:
+            slowed = f"The game is slowed to {paced_rate} ticks a second for a player who can't keep up"
+            return Verdict("steady", "a player", f"{slowed}. On the server, {need}.")
         if trouble := self._worst_hold_up(spikes):
             return Verdict("spikes", trouble[0], f"Spikes, not steady load: {trouble[1]}. Otherwise {need}.")
         return Verdict("none", "", f"No lag: {need}, and the slowest took {slowest[0].duration_ns / 1e6:.2f} ms.")
@@ -130,7 +140,6 @@ class SpikeWatch:
             for slow in self._awaiting_frame:
                 slow.frame = figures
             self._awaiting_frame.clear()
-        self._tick_rate = figures[Key.TARGET_TICK_RATE]
         worst_ns, cause = figures[Key.GC_DURATION], _GARBAGE
         for key in _OTHER_WORK:
             time_ns = figures[key]
@@ -138,30 +147,42 @@ class SpikeWatch:
             # A collection lengthens whatever it interrupts, so it takes the blame unless it was the lesser half.
             if time_ns > 2 * worst_ns or (time_ns > worst_ns and cause != _GARBAGE):
                 worst_ns, cause = time_ns, _OTHER_WORK[key]
+        interval_ns = figures[Key.FRAME_INTERVAL]
+        if interval_ns > _LATE_NS:
+            # The interval began with the frame before, so that frame's work lies in it.
+            worked_ns = self._last_frame[Key.FRAME_DURATION] + sum(map(figures.__getitem__, _OTHER_WORK))
+            waited_ns = interval_ns - worked_ns - figures[Key.GC_DURATION] - figures[Key.FRAMES] * FRAME_NS
+            if waited_ns > max(worst_ns, _LATE_NS):
+                worst_ns, cause = waited_ns, _ELSEWHERE
+        self._last_frame = figures
         if worst_ns > stretch.worst_pause[0]:
             stretch.worst_pause = (worst_ns, cause, figures[Key.SIMULATION_TICK])
-        stretch.wall_ns += figures[Key.FRAME_INTERVAL]
+        stretch.wall_ns += interval_ns
         if stretch.wall_ns >= _STRETCH_NS:
             self._stretches.append(_Stretch())
 
     def _slowest(self) -> list[_SlowTick]:
-        return sorted((slow for stretch in self._stretches for slow in stretch.slowest), reverse=True)
+        kept = (slow for stretch in self._stretches for slow in stretch.slowest)
+        return sorted(kept, key=lambda slow: -slow.duration_ns)
 
-    def _loads(self, usual_ns: float, spike_ns: int) -> dict[str, float]:
-        """The share of a core that each part needs at the chosen speed, leaving out spikes."""
+    def _part_shares(self, below_ns: float) -> dict[str, float]:
+        """How the ticks that are no spikes divide into their parts."""
         sampled: Counter[str] = Counter()
         for stretch in self._stretches:
-            # Some 20 samples of each stretch are plenty, however fast the game runs.
-            for figures in stretch.samples[:: len(stretch.samples) // 20 + 1]:
-                if figures[Key.TICK_DURATION] < spike_ns:
+            # Some ten samples of each stretch are plenty. An even step could miss a system that runs on odd ticks.
+            for figures in stretch.samples[:: len(stretch.samples) // 10 | 1]:
+                if figures[Key.TICK_DURATION] < below_ns:
                     sampled.update(_parts(figures))
-        tick_load = usual_ns * self._tick_rate / 1e9
-        loads = {part: tick_load * time_ns / sampled.total() for part, time_ns in (+sampled).items()}
+        return {part: time_ns / sampled.total() for part, time_ns in (+sampled).items()}
+
+    def _other_loads(self) -> dict[str, float]:
+        """The share of a core that each kind of work outside ticks takes."""
         # At least a second, so that the first frames' one-off work doesn't pass for steady load.
         wall_ns = max(sum(stretch.wall_ns for stretch in self._stretches), 1_000_000_000)
-        for key, name in _OTHER_WORK.items():
-            loads[name] = sum(stretch.other_ns[key] for stretch in self._stretches) / wall_ns
-        return loads
+        return {
+            name: sum(stretch.other_ns[key] for stretch in self._stretches) / wall_ns
+            for key, name in _OTHER_WORK.items()
+        }
 
     def _worst_hold_up(self, spikes: list[_SlowTick]) -> tuple[str, str] | None:
         """Where the longest stall was, and a clause that describes it."""
@@ -173,7 +194,7 @@ class SpikeWatch:
         worst = spikes[0]
         collecting = 2 * worst.frame[Key.GC_DURATION] >= worst.duration_ns
         where = _GARBAGE if collecting else _parts(worst.figures).most_common(1)[0][0]
-        others = f", the worst of {len(spikes)} that outlasted a frame" if len(spikes) > 1 else ""
+        others = f", the worst of at least {len(spikes)}" if len(spikes) > 1 else ""
         took = f"tick {worst.figures[Key.SIMULATION_TICK]} took {worst.duration_ns / 1e6:.0f} ms"
         return where, f"{took}, mostly in {where}{others}"
 

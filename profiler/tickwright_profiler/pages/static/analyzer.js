@@ -92,8 +92,9 @@ export const analyzerMessages = {
   },
   report(report) {
     if (frozen && !awaitsAnswer) return;
-    awaitsAnswer = report.entry !== view.entry || (view.row !== null && report.row !== view.row);
-    if (![...report.built_in, ...report.tabs].some(({ title }) => title === view.entry)) awaitsAnswer = false;
+    // A frozen page still answers a click, and reports from before the click may be on their way.
+    const exists = [...report.built_in, ...report.tabs].some(({ title }) => title === view.entry);
+    awaitsAnswer = exists && (report.entry !== view.entry || (view.row !== null && report.row !== view.row));
     ownCostMs = report.own_cost_ms;
     showHooks(hooks);
     showCostliest(report.costliest);
@@ -176,7 +177,8 @@ function entryItem(title, closable) {
   };
   const item = element("li", "", button);
   if (closable) {
-    item.append(Object.assign(element("button", "close", "×"), { ariaLabel: `Close ${title}`, onclick: () => close(title) }));
+    const closer = element("button", "close", "×");
+    item.append(Object.assign(closer, { ariaLabel: `Close ${title}`, onclick: () => close(title) }));
   }
   return item;
 }

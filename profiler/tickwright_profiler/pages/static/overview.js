@@ -14,7 +14,7 @@ export function showOverview(overview) {
   setText(byId("verdict"), overview.profiler_enabled ? verdict.text : "This server has profiler_enabled off.");
   byId("verdict").className = overview.profiler_enabled ? verdict.trouble : "";
   showPlayers(overview);
-  showSpikes(overview.spikes);
+  showSpikes(overview);
 }
 
 function showPlayers({ clients, client_count: total, speed }) {
@@ -35,15 +35,15 @@ function showPlayers({ clients, client_count: total, speed }) {
   );
 }
 
-function showSpikes(spikes) {
+function showSpikes({ spikes, mods }) {
   // A tick that is being read stays, even when slower ones push it off the server's list.
   if (byId("spikes").querySelector("details[open]")) return;
-  showList(byId("spikes"), spikes, (spike) => spike.tick, spikeItem, (item, spike) => {
+  showList(byId("spikes"), spikes, (spike) => spike.tick, (spike) => spikeItem(spike, mods), (item, spike) => {
     item.querySelector(".parts").style.width = `${(100 * spike.duration_ms) / spikes[0].duration_ms}%`;
   });
 }
 
-function spikeItem(spike) {
+function spikeItem(spike, mods) {
   const parts = Object.entries(spike.parts_ms);
   const bar = element("span", "parts");
   for (const [name, ms] of parts) {
@@ -65,7 +65,8 @@ function spikeItem(spike) {
   );
   const breakdown = parts.map(([name, ms]) => element("li", "", swatch(name), `${name} ${duration(ms)}`));
   const replay = element("code", "", `tickwright replay SAVE --profile ${spike.tick}`);
-  const advice = element("p", "quiet", "To run this tick again under the analyzer: ", replay);
+  const flags = mods.length ? "with the server's --mod flags" : "";
+  const advice = element("p", "quiet", "To run this tick again under the analyzer:", replay, flags);
   return element("li", "", element("details", "", summary, element("ul", "", ...breakdown), advice));
 }
 
@@ -73,7 +74,9 @@ export function showPicture({ width, height, rgb }) {
   const bytes = atob(rgb);
   const image = new ImageData(width, height);
   image.data.fill(255);
-  for (let index = 0; index < bytes.length; index++) image.data[index + Math.floor(index / 3)] = bytes.charCodeAt(index);
+  for (let index = 0; index < bytes.length; index++) {
+    image.data[index + Math.floor(index / 3)] = bytes.charCodeAt(index);
+  }
   Object.assign(byId("map"), { width, height }).getContext("2d").putImageData(image, 0, 0);
   byId("map-card").hidden = false;
 }

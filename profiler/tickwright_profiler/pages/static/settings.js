@@ -2,8 +2,8 @@
 import { byId } from "./dom.js";
 
 const STORE = "tickwright.settings";
-const inPath = (scheme) => (file, line) =>
-  `${scheme}://file/${file.replace(/^\//, "").split("/").map(encodeURIComponent).join("/").replace("%3A", ":")}:${line}`;
+const escaped = (file) => file.split("/").map(encodeURIComponent).join("/").replace("%3A", ":");
+const inPath = (scheme) => (file, line) => `${scheme}://file/${escaped(file.replace(/^\//, ""))}:${line}`;
 const inQuery = (start) => (file, line) => `${start}${encodeURIComponent(file)}&line=${line}`;
 const EDITORS = {
   "VS Code": inPath("vscode"),
