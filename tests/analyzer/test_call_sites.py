@@ -54,7 +54,9 @@ def test_keywords_and_unpacked_arguments_reach_the_callee(rig):
 def test_one_can_go_on_into_a_callee(rig):
     entry = rig.open("inside=workshop:branch")
     rig.run(workshop.branch)
-    deeper = rig.viewer.open_row(next(row.slot for row in entry.rows() if row.name == "leaf"), "inside")
+    slot = next(row.slot for row in entry.rows() if row.name == "leaf")
+    deeper = rig.viewer.open_row(entry.title, slot, "inside")
+    assert rig.viewer.open_row(entry.title, slot, "inside") is deeper
     rig.run(workshop.branch)
     assert rig.rows(deeper.title)["spend"].calls == 2
 

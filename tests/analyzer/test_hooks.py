@@ -1,10 +1,12 @@
 import asyncio
 import contextlib
+import gc
 import inspect
 import statistics
 import sys
 import threading
 import time
+import weakref
 
 import numba
 import pytest
@@ -221,6 +223,18 @@ def test_the_last_viewers_leaving_removes_every_hook(rig):
     assert rig.analyzer.hook_count == 0
     assert not rig.stream.event
     assert isinstance(rig.simulation.probe.span("entry", "row"), contextlib.nullcontext)
+
+
+def test_nothing_of_the_analyzer_stays_in_memory_afterwards(rig):
+    with rig.analyzer.viewer() as viewer:
+        viewer.open(Tab("tab", [Target("workshop:Workshop.work", mode) for mode in ("inside", "callers")]))
+        rig.frame()
+        lanes = weakref.ref(viewer.attachment.recorder.lanes)
+    del viewer
+    # Each collection frees code, and so lets the next one see what that code held.
+    for _ in range(3):
+        gc.collect()
+    assert lanes() is None
 
 
 def test_closing_a_tab_unhooks_its_functions(rig):

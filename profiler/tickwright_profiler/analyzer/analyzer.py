@@ -15,7 +15,7 @@ from tickwright_profiler.analyzer.recorder import Recorder
 from tickwright_profiler.analyzer.report import FRAMES_PER_SECOND, Reading, Readings, Window, used_rows
 from tickwright_profiler.analyzer.tabs import TabMaker
 from tickwright_profiler.analyzer.tabs_file import FILE_NAME, Tab, TabsFileError, read_tabs, tabs_file_in
-from tickwright_profiler.analyzer.targets import Mode, Names, TargetError
+from tickwright_profiler.analyzer.targets import Mode, Names, Target, TargetError, Timeable
 from tickwright_profiler.event import StatsEvent
 from tickwright_proto.errors import TickwrightError
 from tickwright_proto.stepper import Stepper
@@ -88,6 +88,7 @@ class _OpenTab:
     entry: Entry
     opened_at: int
     hooked: ExitStack
+    about: tuple[Timeable, Mode, Category] | None = None
 
 
 class Viewer:
@@ -107,16 +108,20 @@ class Viewer:
                 maker.add_target(target)
         return maker.entry
 
-    def open_row(self, slot: int, mode: Mode) -> Entry:
-        """Add a tab about a row's function, which needs no name that could be looked up."""
-        for entry in self._entries():
-            for row in entry.rows():
-                if row.slot == slot and row.function:
-                    title = f"{mode}={row.origin.target}"
-                    with self._new_tab(title, entry.category) as maker:
-                        maker.add(row.function, mode, row.origin.target)
-                    return maker.entry
-        raise TargetError("That row has no Python function behind it.")
+    def open_row(self, entry_title: str, slot: int, mode: Mode) -> Entry:
+        """Add a tab about a row's function, which needs no name that could be looked up, or find the open one."""
+        entry = next((entry for entry in self._entries() if entry.title == entry_title), None)
+        row = next((row for row in entry.rows() if row.slot == slot), None) if entry else None
+        if not entry or not row or not row.function:
+            raise TargetError("That row has no Python function behind it.")
+        title = str(Target(row.origin.target, mode))
+        for tab in self._tabs.values():
+            if tab.about == (row.function, mode, entry.category):
+                return tab.entry
+        with self._new_tab(title, entry.category) as maker:
+            maker.add(row.function, mode, row.origin.target)
+        self._tabs[maker.entry.title].about = (row.function, mode, entry.category)
+        return maker.entry
 
     def open_mod_tabs(self) -> None:
         for mod in self.attachment.simulation.mods:

@@ -15,8 +15,7 @@ _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 # These read their caller's frame, so they have to be called directly.
 _UNTIMED = frozenset({"super", "locals", "globals", "vars", "dir", "eval", "exec", "_getframe", "currentframe"})
 _MAX_NAME_LENGTH = 80
-_MARK = "\0site "
-"""Starts a constant that is to be replaced by its site."""
+_DOORS = "\0doors"
 
 _Loop = TypeVar("_Loop", ast.For, ast.comprehension)
 
@@ -33,12 +32,6 @@ class CallSite:
         self.is_shown = False
         self._lanes = lanes
         self._timed = timer(lanes, meter)
-
-    def add_timer(self, shape: tuple[int, list[str]] | None) -> str:
-        """Make an attribute through which to make calls of one shape, and return its name."""
-        name = f"timer_{len(vars(self))}"
-        setattr(self, name, site_timer(self._lanes, self.meter, self, shape))
-        return name
 
     def resumed(self, callee: Callable[..., Any], suspended: Any) -> Any:
         """Go on timing a generator or coroutine that a call has made."""
@@ -77,12 +70,17 @@ def with_timed_calls(code: types.CodeType, lanes: Lanes, mod: str) -> tuple[type
     wrapper.wrap_body(definitions[0])
     timed = _compiled_from(ast.fix_missing_locations(module), code)
     assert timed is not None
-    return with_constants(timed, wrapper.sites), sorted(wrapper.sites.values(), key=lambda site: site.line)
+    return with_constants(timed, {_DOORS: wrapper.doors}), sorted(wrapper.sites.values(), key=lambda site: site.line)
+
+
+class _Doors:
+    """Holds what the rewritten code calls. Not the sites themselves: a cycle through code is never collected."""
 
 
 class _CallWrapper(ast.NodeTransformer):
     def __init__(self, lanes: Lanes, mod: str) -> None:
         self.sites: dict[str, CallSite] = {}
+        self.doors = _Doors()
         self._lanes = lanes
         self._mod = mod
         trial_lanes, trial = Lanes({}), Meter()
@@ -106,7 +104,7 @@ class _CallWrapper(ast.NodeTransformer):
         site.is_shown = True
         keywords = [keyword.arg for keyword in node.keywords if keyword.arg]
         unpacks = len(keywords) < len(node.keywords) or any(isinstance(each, ast.Starred) for each in node.args)
-        timed = _attribute(name, site.add_timer(None if unpacks else (len(node.args), keywords)))
+        timed = self._door(site_timer(self._lanes, site.meter, site, None if unpacks else (len(node.args), keywords)))
         return ast.copy_location(ast.Call(timed, [node.func, *node.args], node.keywords), node)
 
     def visit_For(self, node: ast.For) -> ast.For:
@@ -119,19 +117,20 @@ class _CallWrapper(ast.NodeTransformer):
         name = f"for … in {ast.unparse(loop.iter)}"
         self.generic_visit(loop)
         if not getattr(loop, "is_async", False):
-            self._site(name, loop.iter)
-            loop.iter = ast.copy_location(ast.Call(_attribute(name, "iterate"), [loop.iter], []), loop.iter)
+            iterate = self._door(self._site(name, loop.iter).iterate)
+            loop.iter = ast.copy_location(ast.Call(iterate, [loop.iter], []), loop.iter)
         return loop
 
     def _site(self, name: str, node: ast.expr) -> CallSite:
-        if _MARK + name not in self.sites:
+        if name not in self.sites:
             meter = Meter(self._mod, self._call_cost_ns)
-            self.sites[_MARK + name] = CallSite(name[:_MAX_NAME_LENGTH], node.lineno, self._lanes, meter)
-        return self.sites[_MARK + name]
+            self.sites[name] = CallSite(name[:_MAX_NAME_LENGTH], node.lineno, self._lanes, meter)
+        return self.sites[name]
 
-
-def _attribute(site: str, name: str) -> ast.Attribute:
-    return ast.Attribute(ast.Constant(_MARK + site), name, ast.Load())
+    def _door(self, function: Callable[..., Any]) -> ast.Attribute:
+        name = f"door_{len(vars(self.doors))}"
+        setattr(self.doors, name, function)
+        return ast.Attribute(ast.Constant(_DOORS), name, ast.Load())
 
 
 def _source_around(code: types.CodeType) -> ast.Module:

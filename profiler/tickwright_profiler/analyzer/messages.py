@@ -34,6 +34,7 @@ class Open(Message):
 
 
 class Drill(Message):
+    entry: str
     row: int
     mode: Mode
 

@@ -38,7 +38,7 @@ def part_keys(simulation: Simulation) -> dict[str, str]:
 
 
 class _VisitRun:
-    """The rows of one table that were visited in a row from one place."""
+    """The rows of one table that were visited, one after another, from one place."""
 
     __slots__ = ("callers", "place", "rows", "table")
 
@@ -115,7 +115,7 @@ class Recorder:
             if place != self._visits.place:
                 self._visits.credit()
                 self._visits = _VisitRun(lane.running, table, place)
-            self._visits.rows += rows
+            self._visits.rows += int(rows)
 
     def tick_finished(self, figures: Figures) -> None:
         started_ns = perf_counter_ns()
@@ -182,7 +182,7 @@ class Recorder:
             values += (meter.own_slot, tally.calls, self_ns, self_ns)
         if tally.visits:
             for table, rows in tally.visits.items():
-                values += (meter.visit_slot(table), tally.calls, int(rows), 0)
+                values += (meter.visit_slot(table), tally.calls, rows, 0)
             self.visited_tables.update(tally.visits)
             tally.visits = {}
         tally.calls = tally.total_ns = tally.nested_ns = 0

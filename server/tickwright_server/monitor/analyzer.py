@@ -133,8 +133,8 @@ class _Visit:
                     viewer.close(entry.title)
                     raise TargetError(" ".join(entry.unresolved.values()))
                 return messages.Opened(entry.title)
-            case messages.Drill(row, mode), Viewer() as viewer:
-                return messages.Opened(viewer.open_row(row, mode).title)
+            case messages.Drill(title, row, mode), Viewer() as viewer:
+                return messages.Opened(viewer.open_row(title, row, mode).title)
             case messages.Close(title), Viewer() as viewer:
                 viewer.close(title)
             case messages.Restart(), Viewer() as viewer:

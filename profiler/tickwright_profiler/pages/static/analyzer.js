@@ -42,7 +42,10 @@ export function setUpAnalyzer(sender) {
     send({ type: "detach" });
     forgetToken();
   };
-  setUpRows({ choose: (row) => look({ row }), drill: (row, mode) => open({ type: "drill", row, mode }) });
+  setUpRows({
+    choose: (row) => look({ row }),
+    drill: ({ entry, category }, row, mode) => open({ type: "drill", entry, category, row, mode }),
+  });
 }
 
 export function attach() {
@@ -84,7 +87,7 @@ export const analyzerMessages = {
   opened({ entry }) {
     const request = opening.shift();
     // A row's number doesn't outlive the server, but the title of a tab about it is a target.
-    openedTabs.set(entry, request?.type === "open" ? request : { type: "open", target: entry });
+    openedTabs.set(entry, { type: "open", target: request?.target ?? entry, category: request?.category });
     look({ entry, row: null });
   },
   completions({ names }) {

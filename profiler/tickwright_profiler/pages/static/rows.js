@@ -22,7 +22,7 @@ let sortBy = "average_ms";
 let actions;
 let shown;
 
-/** `choose(id)` and `drill(id, mode)` say what the user did. */
+/** `choose(id)` and `drill(figures, id, mode)` say what the user did. */
 export function setUpRows(given) {
   actions = given;
   const headings = COLUMNS.map(([key, label, , title]) => {
@@ -34,7 +34,7 @@ export function setUpRows(given) {
     return element("th", "", button);
   });
   byId("rows").tHead.rows[0].append(element("th", "", "name"), ...headings);
-  for (const button of byId("drills").children) button.onclick = () => actions.drill(shown.row, button.dataset.mode);
+  for (const button of byId("drills").children) button.onclick = () => drill(shown.row, button.dataset.mode);
 }
 
 export function showRows(report) {
@@ -53,6 +53,10 @@ export function showRows(report) {
   showDetail(report.rows.find((row) => row.id === report.row), report.graph_ms);
 }
 
+function drill(id, mode) {
+  actions.drill(shown.rows.find((row) => row.id === id).figures, id, mode);
+}
+
 /** A row that is its whole entry tells nothing by comparison, so it is grey too. */
 export function barColour(share) {
   if (share === 1 || share < 0.25) return "grey";
@@ -64,7 +68,7 @@ function createRow({ id }) {
   const row = element("tr", "", element("td", "", label, element("i")), ...COLUMNS.map(() => element("td")));
   row.tabIndex = 0;
   row.onclick = row.onfocus = () => actions.choose(id);
-  row.ondblclick = () => actions.drill(id, "inside");
+  row.ondblclick = () => drill(id, "inside");
   row.onkeydown = (event) => {
     if (event.key === "Enter") row.ondblclick();
     const neighbour = { ArrowDown: row.nextSibling, ArrowUp: row.previousSibling }[event.key];
