@@ -93,15 +93,17 @@ async def measure_commands(port: int, round_trip_ms: int) -> dict[str, float]:
 
 async def watch(client: Client, seconds: float) -> dict[str, float]:
     ticked_at: list[float] = []
-    wire_bytes = 0
+    ticks = wire_bytes = 0.0
 
     def note(record: ProfilerTickData) -> None:
-        nonlocal wire_bytes
+        nonlocal ticks, wire_bytes
         figures, key = record.tick_data, ProfilerConstants
         messages = figures[key.NUMBER_OF_BUFF_MESSAGES_IN] + figures[key.NUMBER_OF_UNBUFF_MESSAGES_IN]
         wire_bytes += figures[key.NUMBER_BYTES_RECEIVED] + WEBSOCKET_HEADER_BYTES * messages
         if figures[key.TICKS]:
             ticked_at.append(time.perf_counter())
+            # The game runs faster while the colony sleeps, which is no doing of a client's.
+            ticks += 1 / client.simulation.speed_factor()
 
     started = time.perf_counter()
     client.performance_data_event += note
@@ -109,7 +111,7 @@ async def watch(client: Client, seconds: float) -> dict[str, float]:
     client.performance_data_event -= note
     ended = time.perf_counter()
     return {
-        "ticks_per_second": len(ticked_at) / (ended - started),
+        "ticks_per_second": ticks / (ended - started),
         "worst_gap_ms": 1000 * max(later - earlier for earlier, later in pairwise([started, *ticked_at, ended])),
         "bytes_per_second": wire_bytes / (ended - started),
     }
