@@ -23,7 +23,7 @@ from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.stepper import Stepper
 from tickwright_proto.warmup import warm_up_blocking
 
-CALLS = 20_000
+CALLS = 10_000
 KNOWN_COST_NS = 100_000
 
 
@@ -57,7 +57,7 @@ def cpu_ns(work: Callable[[], object]) -> int:
 
 
 def call_costs_us(stepper: Stepper, rounds: int) -> dict[str, float]:
-    """What each way of timing adds to a call of a tiny function."""
+    """What each way of timing adds to a call of a tiny function, in the quickest of the repeats."""
     ways: dict[str, Callable[[], AbstractContextManager[Any]]] = {
         "plain": nullcontext,
         "timed_call": lambda: analyzed(stepper, f"{__name__}:add"),
@@ -66,12 +66,12 @@ def call_costs_us(stepper: Stepper, rounds: int) -> dict[str, float]:
         "cprofile_call": cProfile.Profile,
     }
     times_ns: dict[str, list[int]] = {name: [] for name in ways}
-    for _ in range(5 * rounds):
+    for _ in range(10 * rounds):
         for name, way in ways.items():
             with way():
                 times_ns[name].append(cpu_ns(call_often))
-    plain_ns = statistics.median(times_ns.pop("plain"))
-    return {name: (statistics.median(times) - plain_ns) / CALLS / 1000 for name, times in times_ns.items()}
+    plain_ns = min(times_ns.pop("plain"))
+    return {name: (min(times) - plain_ns) / CALLS / 1000 for name, times in times_ns.items()}
 
 
 def play(stepper: Stepper, ticks: int) -> Figures:
@@ -145,7 +145,12 @@ def measured_over_known(stepper: Stepper) -> float:
 
 @click.command()
 @click.option("--colonists", default=354, show_default=True)
-@click.option("--rounds", default=5, show_default=True, help="Interleaved repeats, of which the median counts.")
+@click.option(
+    "--rounds",
+    default=5,
+    show_default=True,
+    help="Interleaved repeats: the median counts, or for one call the quickest.",
+)
 @json_option
 def benchmark(colonists: int, rounds: int, as_json: bool) -> None:
     """The analyzer's cost and accuracy, beside cProfile."""
