@@ -2,11 +2,10 @@
 
 import importlib.util
 import sys
-import traceback
 from pathlib import Path
 from types import ModuleType
 
-from tickwright_proto.errors import SimulationError
+from tickwright_proto.errors import SimulationError, describe_error
 
 _imported_by_path: dict[str, Path] = {}
 
@@ -30,16 +29,8 @@ def import_path(path: Path) -> ModuleType:
         spec.loader.exec_module(module)
     except Exception as error:
         del sys.modules[name]
-        raise SimulationError(f"{path} can't be imported: {describe(error)}.") from error
+        raise SimulationError(f"{path} can't be imported: {describe_error(error)}.") from error
     return module
-
-
-def describe(error: Exception) -> str:
-    """An exception from a user's code and where it was raised, in place of a traceback."""
-    if isinstance(error, SyntaxError):
-        return f"{error.msg} in {error.filename}, line {error.lineno}"
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith("<")]
-    return f"{type(error).__name__}: {str(error).rstrip('.')} in {frames[-1].filename}, line {frames[-1].lineno}"
 
 
 def _names_another_module(name: str, file: Path) -> bool:

@@ -8,9 +8,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from tickwright.importing import describe, import_path
+from tickwright.importing import import_path
 from tickwright.mods import load_mods
-from tickwright_proto.errors import SimulationError, TickwrightError
+from tickwright_proto.errors import SimulationError, TickwrightError, describe_error
 from tickwright_proto.simulation import Simulation
 
 COLONY = "colony"
@@ -37,7 +37,7 @@ class SimulationFactory:
         except TickwrightError:
             raise
         except Exception as error:
-            raise SimulationError(f"{kind.__name__}(settings) failed: {describe(error)}.") from error
+            raise SimulationError(f"{kind.__name__}(settings) failed: {describe_error(error)}.") from error
         for mod in load_mods(self.mods, self.folder):
             simulation.install(mod)
         return simulation
@@ -77,7 +77,7 @@ def _import(place: str, folder: Path) -> ModuleType:
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and f"{place}.".startswith(f"{error.name}."):
             raise SimulationError(f"The module {place!r} is neither in {folder} nor installed.") from error
-        raise SimulationError(f"The module {place!r} can't be imported: {describe(error)}.") from error
+        raise SimulationError(f"The module {place!r} can't be imported: {describe_error(error)}.") from error
 
 
 def _search_first(folder: Path) -> None:

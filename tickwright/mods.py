@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 
-from tickwright.importing import describe, import_path
-from tickwright_proto.errors import SimulationError
+from tickwright.importing import import_path
+from tickwright_proto.errors import SimulationError, describe_error
 from tickwright_proto.simulation import CORE, Mod
 
 ENTRY_POINT_GROUP = "tickwright.mods"
@@ -47,7 +47,7 @@ def _load_installed(entry_point: importlib.metadata.EntryPoint) -> Mod:
     try:
         module = importlib.import_module(entry_point.module)
     except Exception as error:
-        raise SimulationError(f"The mod {entry_point.name!r} can't be imported: {describe(error)}.") from error
+        raise SimulationError(f"The mod {entry_point.name!r} can't be imported: {describe_error(error)}.") from error
     return _mod_of(module, name=entry_point.name, version=entry_point.dist.version if entry_point.dist else "0")
 
 

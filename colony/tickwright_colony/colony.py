@@ -162,7 +162,7 @@ class Colony(Simulation):
         self.world = bind_world(self.state, self.settings, self._catalog_columns, getattr(self, "world", None))
         self._order_work()
 
-    def migrate(self, old: Snapshot) -> None:
+    def rules_changed(self, old: Snapshot) -> None:
         self._adopt_catalog()
 
     # What the engine asks.

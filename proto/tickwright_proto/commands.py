@@ -26,12 +26,12 @@ class _Kind:
 
 class CommandSet:
     def __init__(self, appliers: Roster[Callable[[Any, int], None]]) -> None:
-        self._appliers = appliers
+        self.appliers = appliers
         self._kinds: dict[str, _Kind] = {}
 
     def __getitem__(self, name: str) -> Callable[[Any, int], None]:
         """The function that applies a command, which is what `Simulation.hook` takes as a target."""
-        return self._appliers[name]
+        return self.appliers[name]
 
     def add(
         self,
@@ -48,7 +48,7 @@ class CommandSet:
         """
         if not dataclasses.is_dataclass(shape):
             raise SimulationError(f"The shape of the command {name!r} must be a dataclass.")
-        self._appliers.add(name, apply)
+        self.appliers.add(name, apply)
         fields = frozenset(field.name for field in dataclasses.fields(shape)) | {"type"}
         self._kinds[name] = _Kind(shape, fields, validate, server_only)
 
@@ -69,4 +69,4 @@ class CommandSet:
 
     def apply(self, command: Command, player: int) -> None:
         name = command["type"]
-        self._appliers.calls[name](msgspec.convert(command, self._kinds[name].shape), player)
+        self.appliers.calls[name](msgspec.convert(command, self._kinds[name].shape), player)

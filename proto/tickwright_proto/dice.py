@@ -22,4 +22,4 @@ class Dice:
         rolls = self._table["rolls"]
         rolls[0] += 1
         position = _POSITION.pack(self._simulation.settings.seed, rolls[0])
-        return xxhash.xxh3_64_intdigest(position, self._stream) % sides
+        return xxhash.xxh3_64_intdigest(position, self._stream) % int(sides)

@@ -1,5 +1,10 @@
 """Failures that a user can act on. Their text is a whole sentence that names the cause."""
 
+import traceback
+from pathlib import Path
+
+_ENGINE_PACKAGES = {"tickwright", "tickwright_proto", "tickwright_server", "tickwright_client"}
+
 
 class TickwrightError(Exception):
     """The base of every failure that Tickwright explains rather than crashes on."""
@@ -27,3 +32,21 @@ class TransportError(TickwrightError):
 
 class SimulationError(TickwrightError):
     """The rules or a mod are declared wrongly, or raised."""
+
+
+def describe_error(error: Exception) -> str:
+    """An exception from a user's code and where it was raised, in place of a traceback."""
+    if isinstance(error, SyntaxError):
+        return f"{error.msg} in {error.filename}, line {error.lineno}"
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith("<") and not _is_engine(Path(frame.filename))
+    ]
+    place = f" in {frames[-1].filename}, line {frames[-1].lineno}" if frames else ""
+    return f"{type(error).__name__}: {str(error).rstrip('.')}{place}"
+
+
+def _is_engine(file: Path) -> bool:
+    # The marker tells our packages from a user's folder that is merely called tickwright.
+    return any(folder.name in _ENGINE_PACKAGES and (folder / "py.typed").exists() for folder in file.parents)

@@ -10,6 +10,7 @@ from tickwright_proto.rules import Rules
 PROTOCOL_VERSION = 1
 
 MAX_NAME_LENGTH = 32
+MIN_TOKEN_LENGTH = 16
 MAX_TEXT_LENGTH = 500
 MAX_COMMAND_BYTES = 4096
 MAX_COMMANDS_IN_FLIGHT = 64
@@ -49,6 +50,8 @@ class Hello(Fields, frozen=True, tag=0):
     last_frame: Count | None = None
     """Where its frames broke off, so that within one epoch it may go on without a snapshot."""
     batched: bool = False
+    instance: Annotated[str, Meta(max_length=32)] = ""
+    """Random, and the same for as long as the client keeps its count of commands."""
 
 
 class Submit(Fields, frozen=True, tag=1):
@@ -181,6 +184,8 @@ class ClientStatus(Fields, frozen=True):
     lag_ticks: Count
     rtt_ms: float
     joining: bool
+    player: Count = 0
+    """The number that the simulation gets with its commands; 0 for a spectator."""
 
 
 class GameStatus(Fields, frozen=True, tag=39):

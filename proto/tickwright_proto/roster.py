@@ -68,6 +68,8 @@ class Roster(Generic[Function]):
 
     def add(self, name: str, function: Function, *, before: str | None = None, after: str | None = None) -> None:
         """Add a function at the end, or right before or after the named one."""
+        if not callable(function):
+            raise SimulationError(f"{name!r} among the {self.title} must be a function, not {function!r}.")
         if name in self.functions:
             raise SimulationError(f"The {self.title} already include {name!r}.")
         entries = list(self.functions.items())

@@ -1,6 +1,7 @@
 """Settings are frozen dataclasses whose fields carry their own help and range."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -75,6 +76,12 @@ class SimulationSettings(Settings):
     """Subclass this to give a simulation settings of its own."""
 
     seed: int = setting(1, "Seed of a new world.", minimum=0, maximum=2**63 - 1, world=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name, value in self.world_values().items():
+            if type(value) not in (bool, int, str) and not (type(value) is float and math.isfinite(value)):
+                raise SettingsError(f"{name} is saved with the world, so it must be a boolean, finite number or text.")
 
     def world_values(self) -> dict[str, Any]:
         """The settings that change results."""

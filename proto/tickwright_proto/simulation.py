@@ -4,7 +4,6 @@ import dataclasses
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
@@ -12,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickwright_proto.commands import Command, CommandSet
-from tickwright_proto.errors import SettingsError, SimulationError, SnapshotError
+from tickwright_proto.errors import SettingsError, SimulationError, SnapshotError, TickwrightError, describe_error
 from tickwright_proto.probe import Probe, ProbeSink
 from tickwright_proto.roster import Hook, Roster, underlying, with_hooks
 from tickwright_proto.rules import ModVersion, Rules, describe_difference, fingerprint
@@ -23,6 +22,9 @@ from tickwright_proto.tables import State
 
 CORE = "core"
 """The owner of whatever no mod added."""
+
+_ENGINE_ATTRIBUTES = {"state": State, "systems": Roster, "commands": CommandSet, "settings": SimulationSettings}
+_ENGINE_TIMES = ("commands", "hash", "unattributed")
 
 
 class Chooser(Protocol):
@@ -56,9 +58,13 @@ class Simulation:
     settings_type: ClassVar[type[SimulationSettings]] = SimulationSettings
 
     def __init__(self, settings: SimulationSettings | None = None) -> None:
+        if "__dataclass_fields__" not in vars(self.settings_type):
+            raise SimulationError(f"{self.settings_type.__name__} needs @dataclass(frozen=True, kw_only=True).")
         self.settings = settings or self.settings_type()
+        self._rules: Rules | None = None
         self.state = State(lambda: self.bind())
-        self.probe = Probe(ProbeSink())
+        self.probe_sink = ProbeSink()
+        self.probe = Probe(self.probe_sink)
         self.mods: list[Mod] = []
         self._installing = CORE
         self.hooks: list[Hook] = []
@@ -117,10 +123,13 @@ class Simulation:
         """Compile or load whatever must not happen inside a frame. Call `progress(done, total)` if it is slow."""
 
     def migrate(self, old: Snapshot) -> None:
-        """Mend the tables after loading a world of other rules or mods, before `bind`.
+        """Mend the tables of a world from a lower `version`, which is `old.rules.version`. Runs before `bind`.
 
         Columns were copied by name, and new ones are zero.
         """
+
+    def rules_changed(self, old: Snapshot) -> None:
+        """Runs after `migrate`, and also when only the code or the mods differ, so it must be safe to repeat."""
 
     def rule_sources(self) -> Sequence[Path]:
         """The files and folders that both ends must share: by default, each class's package or module."""
@@ -170,20 +179,29 @@ class Simulation:
         try:
             mod.setup(self)
         except Exception as error:
-            raise SimulationError(f"The mod {mod.name!r} failed to set up: {error!r}.") from error
+            raise SimulationError(f"The mod {mod.name!r} failed to set up: {describe_error(error)}.") from error
         finally:
             self._installing = CORE
         self.mods.append(mod)
-        self.__dict__.pop("rules", None)
+        self._rules = None
 
-    @cached_property
+    @property
     def rules(self) -> Rules:
-        mods = tuple(ModVersion(mod.name, mod.version, fingerprint([mod.source])) for mod in self.mods)
-        return Rules(self.name or type(self).__name__, self.version, fingerprint(self.rule_sources()), mods)
+        """Worked out once, so that editing the files of a running game changes nothing."""
+        if self._rules is None:
+            mods = tuple(ModVersion(mod.name, mod.version, fingerprint([mod.source])) for mod in self.mods)
+            self._rules = Rules(self.name or type(self).__name__, self.version, fingerprint(self.rule_sources()), mods)
+        return self._rules
 
     def new_world(self) -> None:
-        self.bind()
-        self.generate()
+        self._close_declarations()
+        try:
+            self.bind()
+            self.generate()
+        except TickwrightError:
+            raise
+        except Exception as error:
+            raise SimulationError(f"Generating the world raised {describe_error(error)}.") from error
 
     def hash(self) -> str:
         """The hash of the whole state, in hex."""
@@ -198,7 +216,8 @@ class Simulation:
         return Snapshot(self.state.tick, self.rules, self.settings.world_values(), tables)
 
     def restore(self, snapshot: Snapshot) -> None:
-        """Become a copy of the snapshot's world, through `migrate` if it has older rules or fewer mods."""
+        """Become a copy of the snapshot's world, also one of older rules or fewer mods."""
+        self._close_declarations()
         self._require_fit(snapshot)
         world = self.settings_type().world_values()
         world.update({key: value for key, value in snapshot.settings.items() if key in world})
@@ -207,15 +226,31 @@ class Simulation:
         except SettingsError as error:
             raise SnapshotError(f"The world has a setting that these rules refuse: {error}") from error
         self.state.load(snapshot.tick, snapshot.tables)
-        if snapshot.rules != self.rules:
+        if snapshot.rules.version < self.version:
             self.migrate(snapshot)
+        if snapshot.rules != self.rules:
+            self.rules_changed(snapshot)
         self.bind()
+
+    def _close_declarations(self) -> None:
+        for name, kind in _ENGINE_ATTRIBUTES.items():
+            if not isinstance(getattr(self, name, None), kind):
+                raise SimulationError(
+                    f"{type(self).__name__}.{name} is the engine's: call super().__init__(), and leave that name to it."
+                )
+        if taken := [name for name in _ENGINE_TIMES if name in self.systems]:
+            raise SimulationError(f"A system can't be called {taken[0]!r}: time.{taken[0]} is the engine's own figure.")
+        if any(underlying(apply) is type(self).apply for apply in self.commands.appliers.functions.values()):
+            raise SimulationError("A command's function can't be the method apply, which the engine calls; rename it.")
+        self.state.accepts_tables = False
 
     def _require_fit(self, snapshot: Snapshot) -> None:
         ours, theirs = self.rules, snapshot.rules
         if ours == theirs:
             if [table.columns for table in self.state] != [table.columns for table in snapshot.tables.values()]:
-                raise SnapshotError("The world's tables aren't the ones that its rules declare.")
+                raise SnapshotError(
+                    "The world's tables aren't the ones that its rules declare. Columns can't depend on settings."
+                )
             return
         missing_mods = {mod.name for mod in theirs.mods} - {mod.name for mod in ours.mods}
         if ours.name != theirs.name or ours.version < theirs.version or missing_mods:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from tickwright_proto.commands import Command
-from tickwright_proto.probe import Probe, ProbeSink, TickObserver
+from tickwright_proto.probe import TickObserver
 from tickwright_proto.record import TIME_PREFIX, Figures
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.simulation import Simulation
@@ -23,9 +23,11 @@ class Stepper:
         self.clock_ns = clock_ns
         self.recording = True
         """While this is on, call `take_figures` after each tick."""
-        self._sink = ProbeSink(clock_ns)
+        self.is_half_applied = False
+        """Whether the last command raised in `apply`, so that it may have changed the state."""
+        self._sink = simulation.probe_sink
+        self._sink.clock_ns = clock_ns
         self._time_keys = _TimeKeys()
-        simulation.probe = Probe(self._sink)
 
     def observe(self, observer: TickObserver | None) -> None:
         self._sink.observer = observer
@@ -33,10 +35,15 @@ class Stepper:
     def submit(self, command: Command, player: int) -> str | None:
         """Apply a command if it is valid; otherwise return the reason why not."""
         started_ns = self.clock_ns()
+        self.is_half_applied = False
         try:
             reason = self.simulation.validate(command, player)
             if reason is None:
+                self.is_half_applied = True
                 self.simulation.apply(command, player)
+                self.is_half_applied = False
+            elif not isinstance(reason, str):
+                raise TypeError(f"validate must return None to accept or a reason to refuse, not {reason!r}")
             return reason
         finally:
             if self.recording:

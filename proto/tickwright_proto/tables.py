@@ -39,10 +39,13 @@ class Table:
         self._lay_out(rows, buffer)
 
     def __getitem__(self, column: str) -> NDArray[Any]:
-        return self._arrays[column]
+        try:
+            return self._arrays[column]
+        except KeyError:
+            raise KeyError(f"the table {self.name} has the columns {', '.join(self._arrays)}, not {column}") from None
 
     def __setitem__(self, column: str, values: ArrayLike) -> None:
-        self._arrays[column][...] = values
+        self[column][...] = values
 
     def __contains__(self, column: str) -> bool:
         return column in self._arrays
@@ -78,6 +81,7 @@ class State:
         self.tick = 0
         """Ticks completed. Inside a system, the number of the tick that is running, from 0."""
         self.ticking = False
+        self.accepts_tables = True
         self._rebind = rebind
         self._tables: dict[str, Table] = {}
         self._map_sized: set[str] = set()
@@ -100,15 +104,19 @@ class State:
 
         Each tick's hash covers only a rotating 1/64 of a `map_sized` table.
         """
+        if not self.accepts_tables:
+            raise SimulationError(
+                f"The table {name!r} must be added in __init__ or a mod's setup, where clients add it too."
+            )
         if name in self._tables:
             raise SimulationError(f"There is already a table named {name!r}.")
         described = [
-            Column(key, kind) if isinstance(kind, str) else Column(key, *kind) for key, kind in columns.items()
+            Column(key, *kind) if isinstance(kind, tuple) else Column(key, kind) for key, kind in columns.items()
         ]
         for column in described:
-            if column.dtype not in INTEGER_TYPES:
+            if not isinstance(column.dtype, str) or column.dtype not in INTEGER_TYPES:
                 raise SimulationError(
-                    f"Column {name}.{column.name} is {column.dtype}, but state must be one of "
+                    f"Column {name}.{column.name} is {column.dtype}, but must be one of the strings "
                     f"{', '.join(INTEGER_TYPES)}: other types don't compute alike on every machine."
                 )
         table = self._tables[name] = Table(name, described, rows)

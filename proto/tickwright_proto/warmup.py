@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
+from tickwright_proto.errors import SimulationError, TickwrightError, describe_error
 from tickwright_proto.simulation import Simulation
 
 Result = TypeVar("Result")
@@ -60,6 +61,10 @@ def warm_up_blocking(simulation: Simulation, on_progress: Callable[[float], None
 
     try:
         simulation.warm_up(report)
+    except TickwrightError:
+        raise
+    except Exception as error:
+        raise SimulationError(f"Warming up the rules raised {describe_error(error)}.") from error
     finally:
         if has_bar and logged_at is not None:
             print(file=sys.stderr)

@@ -143,3 +143,74 @@ def test_a_difference_in_rules_is_named(theirs, difference):
     ours = Rules("farm", 1, "f", (ModVersion("m", "1", "x"),))
     assert difference in describe_difference(ours, theirs, we="we", they="they")
     assert describe_difference(ours, ours, we="we", they="they") is None
+
+
+def test_a_migration_does_not_run_again_when_only_the_code_changes():
+    class Newer(Farm):
+        version = 2
+
+        def migrate(self, old):
+            self.barn["grain"] *= 10
+
+    class Edited(Newer):
+        def rule_sources(self):
+            return []
+
+        def rules_changed(self, old):
+            self.noticed = True
+
+    newer, edited = Newer(), Edited()
+    newer.restore(farm_snapshot())
+    edited.restore(newer.snapshot())
+    assert (edited.barn["grain"][0], edited.noticed) == (70, True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unsavable(SimulationSettings):
+    corner: tuple = (1, 2)
+
+
+class Undecorated(SimulationSettings):
+    size: int = setting(1, "Size.")
+
+
+@dataclass
+class Nothing:
+    pass
+
+
+@pytest.mark.parametrize(
+    ("members", "mistake", "reason"),
+    [
+        ({"settings_type": Unsavable}, None, "corner is saved with the world"),
+        ({"settings_type": Undecorated}, None, "Undecorated needs @dataclass"),
+        ({"generate": lambda self: self.state.add_table("late", 1, {})}, None, "must be added in __init__"),
+        ({"generate": lambda self: self.barn["gain"]}, None, "columns grain, not gain.* in .*test_simulation.py"),
+        ({}, lambda farm: farm.state.add_table("t", 1, {"x": int}), "one of the strings"),
+        ({}, lambda farm: farm.systems.add("grow", None), "must be a function"),
+        ({}, lambda farm: farm.systems.add("commands", print), "can't be called 'commands'"),
+        ({}, lambda farm: setattr(farm, "state", {}), r"\.state is the engine's"),
+        ({}, lambda farm: farm.commands.add("x", Nothing, apply=farm.apply), "can't be the method apply"),
+    ],
+)
+def test_a_mistake_in_the_rules_is_explained_before_any_world_is_saved(members, mistake, reason):
+    with pytest.raises(TickwrightError, match=reason):
+        farm = type("Mistaken", (Farm,), members)()
+        if mistake:
+            mistake(farm)
+        farm.new_world()
+
+
+def test_validate_may_not_answer_yes_or_no():
+    farm = Farm()
+    farm.commands.add("x", Nothing, validate=lambda order, player: True, apply=print)
+    with pytest.raises(TypeError, match="None to accept or a reason"):
+        Stepper(farm).submit({"type": "x"}, 1)
+
+
+def test_a_probe_that_was_kept_from_the_start_still_records():
+    farm = Farm()
+    farm.systems.add("count", lambda probe=farm.probe: probe.count("sheep", 3))
+    stepper = Stepper(farm)
+    stepper.step()
+    assert stepper.take_figures()["sheep"] == 3

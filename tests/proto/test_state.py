@@ -81,7 +81,7 @@ def test_a_snapshot_may_not_unpack_beyond_the_limit():
 
 
 def test_a_diff_names_table_entity_field_and_both_values():
-    expected, actual = world(), world()
+    expected, actual = Walkers(), Walkers()
     for simulation in (expected, actual):
         simulation.state.add_table("bags", 4, {"goods": ("uint8", 3)})
     actual.state["bags"]["goods"][2, 1] = np.uint8(9)

@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from tickwright.check.results import Fault
-from tickwright.importing import describe
 from tickwright.loading import SimulationFactory
 from tickwright_proto.codec import pack_command, unpack_command
 from tickwright_proto.commands import SERVER, Command
 from tickwright_proto.diff import diff_snapshots
+from tickwright_proto.errors import describe_error
 from tickwright_proto.messages import Issued
 from tickwright_proto.simulation import Simulation
 from tickwright_proto.snapshot import decode_snapshot, encode_snapshot
@@ -32,7 +32,7 @@ class FaultError(Exception):
 
     @classmethod
     def raised(cls, error: Exception, tick: int) -> "FaultError":
-        return cls(Fault(tick, "error", f"The rules raised {describe(error)}."))
+        return cls(Fault(tick, "error", f"The rules raised {describe_error(error)}."))
 
 
 class Plain:

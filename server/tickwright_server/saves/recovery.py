@@ -32,7 +32,6 @@ class Recovery:
 
 
 def recover(path: Path, simulation: Simulation) -> Recovery:
-    probe = simulation.probe
     with ExitStack() as stack:
         connection = stack.enter_context(access.reading(path))
         if not format.is_current(connection):
@@ -40,10 +39,7 @@ def recover(path: Path, simulation: Simulation) -> Recovery:
         # A stepper of its own keeps these ticks out of the game's records.
         stepper = Stepper(simulation)
         stepper.recording = False
-        try:
-            recovery = _run_to_the_end(SaveReader(connection, path), stepper)
-        finally:
-            simulation.probe = probe
+        recovery = _run_to_the_end(SaveReader(connection, path), stepper)
     simulation.bind()
     return recovery
 
