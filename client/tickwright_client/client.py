@@ -1,7 +1,6 @@
 """Joins a game and stays in it: the link, reconnecting, and the frame timer around a Replica."""
 
 import asyncio
-import contextlib
 import itertools
 import logging
 import random
@@ -9,7 +8,7 @@ import secrets
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import Self
+from typing import Self, get_args
 
 from tickwright_client.replica import FRAME_BUDGET_SECONDS, Decode, Effect, Phase, Replica
 from tickwright_client.submissions import Submission
@@ -18,7 +17,8 @@ from tickwright_proto import messages
 from tickwright_proto.codec import encode
 from tickwright_proto.commands import Command
 from tickwright_proto.diff import DesyncReport
-from tickwright_proto.errors import TickwrightError, TransportError
+from tickwright_proto.errors import TickwrightError, TransportError, describe_error
+from tickwright_proto.futures import fail, resolve
 from tickwright_proto.messages import Action, ClientMessage, GameStatus, Goodbye, Hello, Reply, Said
 from tickwright_proto.playback import DivergenceError
 from tickwright_proto.record import Figures, ProfilerTickData
@@ -64,6 +64,8 @@ class Client:
         limit_catch_up: bool = True,
         self_paced: bool = True,
     ) -> None:
+        if token is not None and len(token) < messages.MIN_TOKEN_LENGTH:
+            raise TickwrightError(f"A token is a secret, so it needs at least {messages.MIN_TOKEN_LENGTH} characters.")
         self.transport = WebSocketClientTransport(transport) if isinstance(transport, str) else transport
         self.simulation = simulation()
         """The replica's state, once `has_world`. Read it freely, but change it only through `send`."""
@@ -75,6 +77,7 @@ class Client:
             password=password,
             admin_token=admin_token,
             batched=batched and spectate,
+            instance=secrets.token_hex(8),
         )
         self._stepper = Stepper(self.simulation)
         self._replica = Replica(self._stepper, self._hello, limit_catch_up=limit_catch_up, now=time.monotonic())
@@ -88,6 +91,7 @@ class Client:
 
         self._self_paced = self_paced
         self._compiled_share = 0.0
+        self._is_prepared = False
         self._linking: asyncio.Task[None] | None = None
         self._decoding: set[asyncio.Task[None]] = set()
         self._joined = asyncio.Event()
@@ -104,10 +108,7 @@ class Client:
         """Return once the replica has a world, or raise TickwrightError. After that, a lost link mends itself."""
         if self._linking or self._has_ended:
             raise TickwrightError("A Client can be started only once; make a new one.")
-        await warm_up(self.simulation, lambda share: setattr(self, "_compiled_share", share))
-        self._stream.start()
         self._linking = asyncio.create_task(self._stay_connected())
-        self._schedule_frame()
         try:
             await self._joined.wait()
         except asyncio.CancelledError:
@@ -115,9 +116,10 @@ class Client:
             raise
         if self._has_ended:
             await self.wait_stopped()
+            raise TickwrightError("The client was stopped before it had joined.")
 
     async def stop(self) -> None:
-        """Leave the game. Commands without a receipt yet are answered with a refusal, though they may have applied."""
+        """Leave the game. The futures of commands without a receipt raise, since they may or may not apply."""
         if self._linking is None:
             return
         if not self._is_leaving and self._replica.is_admitted:
@@ -125,6 +127,8 @@ class Client:
             self._is_leaving = True
             self._tell(messages.Leave())
             await asyncio.wait([self._linking], timeout=_LEAVE_SECONDS)
+        # A task that is cancelled before its first step would never tidy up.
+        await asyncio.sleep(0)
         if not self._has_ended:
             self._linking.cancel()
         await asyncio.wait([self._linking])
@@ -144,7 +148,10 @@ class Client:
         await self.stop()
 
     def send(self, command: Command) -> asyncio.Future[str | None]:
-        """Send a command, now or when the link is back. The future gives the refusal, or None once it is saved."""
+        """Send a command, now or when the link is back.
+
+        The future gives the refusal, or None once the command is saved and shows on this replica.
+        """
         if self._has_ended:
             raise TickwrightError("The client has left the game.")
         submission, effects = self._replica.submit(command)
@@ -154,6 +161,8 @@ class Client:
 
     async def control(self, action: Action, argument: str | int = "") -> Reply:
         """Ask for "pause", "resume" or "speed" or, as an admin, any action of `tickwright admin`."""
+        if action not in get_args(Action):
+            raise TickwrightError(f"The action must be one of {', '.join(get_args(Action))}, not {action!r}.")
         request = next(self._request_numbers)
         if not self._replica.is_admitted:
             return Reply(request, False, "The server isn't connected.")
@@ -215,19 +224,23 @@ class Client:
     def phase(self) -> Phase:
         if self._has_ended:
             return Phase.ENDED
-        return self._replica.phase if self._linking else Phase.PREPARING
+        return self._replica.phase if self._is_prepared else Phase.PREPARING
 
     @property
     def progress(self) -> float:
         """How far compiling, downloading or catching up has got, from 0 to 1."""
-        return self._replica.progress if self._linking else self._compiled_share
+        return self._replica.progress if self._is_prepared else self._compiled_share
 
     # The link.
 
     async def _stay_connected(self) -> None:
-        give_up_at = time.monotonic() + _FIRST_JOIN_SECONDS
         backoff_seconds = _FIRST_BACKOFF_SECONDS
         try:
+            await warm_up(self.simulation, lambda share: setattr(self, "_compiled_share", share))
+            self._is_prepared = True
+            self._stream.start()
+            self._schedule_frame()
+            give_up_at = time.monotonic() + _FIRST_JOIN_SECONDS
             while True:
                 reason = await self._use_link()
                 was_admitted = self._drop_link(reason)
@@ -246,7 +259,7 @@ class Client:
             self._failure = error
         except Exception as error:
             logger.exception("The link of %s raised.", self.name)
-            self._failure = TickwrightError(f"The client stopped because its link raised {error!r}.")
+            self._failure = TickwrightError(f"The client stopped because its link raised {describe_error(error)}.")
         finally:
             await self._end()
 
@@ -322,7 +335,7 @@ class Client:
             self._fail(error)
         except Exception as error:
             logger.exception("A frame of %s raised.", self.name)
-            self._fail(TickwrightError(f"The client stopped because a frame raised {error!r}."))
+            self._fail(TickwrightError(f"The client stopped because a frame raised {describe_error(error)}."))
         else:
             self._schedule_frame()
 
@@ -331,9 +344,10 @@ class Client:
             match effect:
                 case bytes() if not self._is_leaving:
                     self.transport.send(effect)
+                case Submission(lost=str(reason)):
+                    fail(self._receipts.pop(effect), reason)
                 case Submission():
-                    with contextlib.suppress(asyncio.InvalidStateError):
-                        self._receipts.pop(effect).set_result(effect.refusal)
+                    resolve(self._receipts.pop(effect), effect.refusal)
                 case Decode():
                     self._decoding.add(task := asyncio.create_task(self._decode(effect)))
                     task.add_done_callback(self._decoding.discard)
@@ -352,8 +366,8 @@ class Client:
                     self._goodbye = effect
 
     def _answer(self, reply: Reply) -> None:
-        with contextlib.suppress(KeyError, asyncio.InvalidStateError):
-            self._replies[reply.request].set_result(reply)
+        if reply.request in self._replies:
+            resolve(self._replies[reply.request], reply)
 
     async def _decode(self, order: Decode) -> None:
         try:
@@ -363,6 +377,6 @@ class Client:
             self._fail(error)
         except Exception as error:
             logger.exception("Loading the server's world raised.")
-            self._fail(TickwrightError(f"The server's world can't be loaded: {error!r}."))
+            self._fail(TickwrightError(f"The server's world can't be loaded: {describe_error(error)}."))
         if self.has_world:
             self._joined.set()

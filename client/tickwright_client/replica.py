@@ -2,6 +2,7 @@
 
 import enum
 import math
+from collections import deque
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
@@ -18,7 +19,7 @@ from tickwright_proto.diff import DesyncReport
 from tickwright_proto.errors import ProtocolError
 from tickwright_proto.ledger import FrameLedger
 from tickwright_proto.messages import ClientMessage, GameStatus, Goodbye, Hello, Reply, Said, Stats, Welcome
-from tickwright_proto.pacing import FRAME_SECONDS
+from tickwright_proto.pacing import FRAME_SECONDS, TICK_RATES
 from tickwright_proto.playback import DivergenceError, Playback
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.snapshot import Snapshot
@@ -88,6 +89,9 @@ class Replica:
         """While this is set, the playback gathers the frames that follow it."""
         self._investigation = Investigation()
         self._needs_repair = False
+        self._is_greeting = False
+        self._unshown: deque[tuple[int, Submission]] = deque()
+        """Accepted commands, each with a frame by whose end the replica has applied it."""
         self._worst_backlog_ticks = 0
         self._advanced_at = self._recorded_at = now
         self._acked_at = -math.inf
@@ -122,6 +126,8 @@ class Replica:
     # The link.
 
     def connected(self) -> list[Effect]:
+        # No tick runs until the answer, since a desync would make untrue what this says.
+        self._is_greeting = True
         hello = replace(self._hello, rules=self.simulation.rules)
         if self.welcome:
             last_frame = self._playback.last_frame if self._playback else None
@@ -129,7 +135,8 @@ class Replica:
         return [encode(hello)]
 
     def disconnected(self) -> None:
-        self.is_admitted = False
+        self.is_admitted = self._is_greeting = False
+        self._unshown = deque((0, submission) for _, submission in self._unshown)
         self._investigation = Investigation()
         if self._world:
             self._world = self._playback = None
@@ -137,7 +144,8 @@ class Replica:
     def end(self, reason: str) -> list[Effect]:
         """The client won't come back: answer every command that is still waiting."""
         self.disconnected()
-        return [*self._submissions.abandon(reason)]
+        unshown, self._unshown = self._unshown, deque()
+        return [*(submission for _, submission in unshown), *self._submissions.abandon(reason)]
 
     def receive(self, payload: bytes, now: float) -> list[Effect]:
         message = decode_from_server(payload)
@@ -188,10 +196,11 @@ class Replica:
         elapsed_seconds, self._advanced_at = now - self._advanced_at, now
         paused = bool(self.status and self.status.paused)
         self._runner.ticks_in_frame = 0
-        if self._playback and not self._world:
+        if self._playback and not self._world and not self._is_greeting:
             try:
                 self._runner.run(self._playback, elapsed_seconds, budget_seconds, paused)
                 self._acknowledge(self._playback, now)
+                self._hand_over_shown()
             except DivergenceError as divergence:
                 self._ask_for_repair(divergence)
         self.counters.verified_ticks += self._runner.ticks_in_frame
@@ -235,23 +244,27 @@ class Replica:
         self.ledger.end_frame(self._gauges(bool(self.status and self.status.paused), 0), needs_record=self.has_world)
 
     def _gauges(self, paused: bool, ticks: int) -> dict[str, int]:
-        rate = 0 if paused else self._runner.rate
+        speed_factor = int(self.simulation.speed_factor()) if self.has_world and not self._needs_repair else 1
+        chosen_rate = TICK_RATES[self.status.speed if self.status else 0] * speed_factor
         return {
             Key.PAUSED: int(paused and not ticks),
             Key.TICKS_IN_FRAME: ticks,
-            Key.TARGET_TICK_RATE: rate,
-            Key.PACED_TICK_RATE: rate,
+            Key.TARGET_TICK_RATE: 0 if paused else chosen_rate,
+            Key.PACED_TICK_RATE: 0 if paused else self._runner.rate,
             Key.BACKLOG_TICKS: self.backlog_ticks,
         }
 
     # The server's messages.
 
     def _enter(self, welcome: Welcome) -> None:
-        earlier, self.welcome, self.is_admitted = self.welcome, welcome, True
+        earlier, self.welcome, self.is_admitted, self._is_greeting = self.welcome, welcome, True, False
         if earlier:
             self.counters.reconnects += 1
             if earlier.epoch != welcome.epoch:
                 self._playback = None
+            elif earlier.player != welcome.player:
+                # The server has forgotten the player, not the commands.
+                self._submissions.forget_accepted()
             if earlier.world != welcome.world:
                 self._effects += self._submissions.abandon("The server now runs another game.")
         self._submissions.restart(welcome.last_number)
@@ -276,8 +289,17 @@ class Replica:
         if submission := self._submissions.settle(receipt, now):
             self.counters.commands_accepted += receipt.refusal is None
             self.counters.commands_refused += receipt.refusal is not None
-            self._effects.append(submission)
+            if receipt.refusal is None:
+                self._unshown.append((self._playback.last_frame if self._playback else 0, submission))
+                self._hand_over_shown()
+            else:
+                self._effects.append(submission)
         self._send_commands()
+
+    def _hand_over_shown(self) -> None:
+        playback = None if self._world else self._playback
+        while self._unshown and playback and self._unshown[0][0] <= playback.finished_frame:
+            self._effects.append(self._unshown.popleft()[1])
 
     def _add_piece(self, piece: messages.SnapshotPiece, now: float) -> None:
         downloads = (self._world, *self._investigation.downloads)

@@ -19,6 +19,8 @@ class Submission:
     """0 until it is first sent."""
     settled: bool = False
     refusal: str | None = None
+    lost: str | None = None
+    """Why no answer will come. The command may or may not have been applied."""
     accepted_at: float = math.inf
 
 
@@ -65,6 +67,9 @@ class Submissions:
         while self._accepted and now - self._accepted[0].accepted_at > _KEPT_SECONDS:
             self._accepted.popleft()
 
+    def forget_accepted(self) -> None:
+        self._accepted.clear()
+
     def restart(self, servers_last_number: int) -> None:
         """On a new link, send again all that has no receipt, and all that the server has lost."""
         lost = [submission for submission in self._accepted if submission.number > servers_last_number]
@@ -80,7 +85,7 @@ class Submissions:
         """Give up on everything, and return what was still unanswered."""
         unanswered = [waiting for waiting in (*self._in_flight.values(), *self._unsent) if not waiting.settled]
         for submission in unanswered:
-            submission.settled, submission.refusal = True, reason
+            submission.settled, submission.lost = True, reason
         self._unsent, self._in_flight = deque(), {}
         self._accepted.clear()
         return unanswered

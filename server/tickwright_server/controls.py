@@ -1,14 +1,13 @@
 """Chat, speed and admin actions. None of them is a command: they change no hash."""
 
 import logging
-from collections.abc import Callable
-from typing import Any
 
 from tickwright_proto.messages import Control, Reply, Said
 from tickwright_proto.pacing import TICK_RATES
 from tickwright_proto.text import printable
 from tickwright_server import limits
 from tickwright_server.access import RefusedError, checked_name, name_key
+from tickwright_server.bulletin import Bulletin
 from tickwright_server.effects import Outbox, Stop
 from tickwright_server.journal import Ban
 from tickwright_server.lobby import Lobby
@@ -30,14 +29,14 @@ class Controls:
         lobby: Lobby,
         clock: GameClock,
         saving: Saving,
-        status: Callable[[], dict[str, Any]],
+        bulletin: Bulletin,
         players_set_speed: bool,
     ) -> None:
         self._outbox = outbox
         self._lobby = lobby
         self._clock = clock
         self._saving = saving
-        self._status = status
+        self._bulletin = bulletin
         self._players_set_speed = players_set_speed
         self._awaited_saves: list[tuple[int, Session, int]] = []
 
@@ -53,7 +52,7 @@ class Controls:
             if control.action == "save":
                 self._save(session, control.request, now)
                 return
-            status = self._status() if control.action == "status" else None
+            status = self._bulletin.for_host() if control.action == "status" else None
             reply = Reply(control.request, True, "" if status else self._act(session, control, now), status)
         except RefusedError as refusal:
             reply = Reply(control.request, False, str(refusal))
@@ -129,8 +128,7 @@ class Controls:
         target = self._lobby.clients.get(name_key(name))
         if target is None:
             raise RefusedError(f"Nobody named {name!r:.60} is connected.")
-        self._lobby.let_go(target, "An admin kicked you from the game.", now)
-        self._lobby.announce(f"{target.name} was kicked.")
+        self._expel(target, "kicked", now)
         return f"Kicked {target.name}."
 
     def _ban(self, name: str, now: float) -> str:
@@ -141,9 +139,14 @@ class Controls:
                 raise RefusedError(f"There are already {limits.MAX_BANS} bans; lift one first.")
             lobby.bans += (Ban(name, target.token_digest if target else ""),)
         if target:
-            lobby.let_go(target, "An admin banned you from the game.", now)
-            lobby.announce(f"{target.name} was banned.")
+            self._expel(target, "banned", now)
         return f"Banned {name}."
+
+    def _expel(self, target: Session, verb: str, now: float) -> None:
+        if target.player:
+            target.player.waiting.clear()
+        self._lobby.let_go(target, f"An admin {verb} you from the game.", now)
+        self._lobby.announce(f"{target.name} was {verb}.")
 
     def _unban(self, name: str) -> str:
         kept = tuple(ban for ban in self._lobby.bans if name_key(ban.name) != name_key(name))

@@ -27,11 +27,18 @@ class Encode(NamedTuple):
     snapshot: Snapshot
 
 
+class Answer(NamedTuple):
+    """A command of the host's is applied and journaled, or refused."""
+
+    number: int
+    refusal: str | None
+
+
 class Stop(NamedTuple):
     """An admin asked for a clean stop."""
 
 
-Effect: TypeAlias = Send | Close | Encode | Commit | Stop
+Effect: TypeAlias = Send | Close | Encode | Commit | Answer | Stop
 
 
 class Outbox:

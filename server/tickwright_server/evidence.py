@@ -2,15 +2,17 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import dataclass
 
-from tickwright_proto.messages import EvidenceComing
+from tickwright_proto.errors import SimulationError, describe_error
+from tickwright_proto.messages import EvidenceComing, Frame
 from tickwright_proto.playback import DivergenceError, Playback
 from tickwright_proto.simulation import Simulation
 from tickwright_proto.snapshot import Snapshot
 from tickwright_proto.stepper import Stepper
 from tickwright_server.effects import Outbox
 from tickwright_server.session import Session
-from tickwright_server.timeline import Timeline
+from tickwright_server.timeline import NOT_DETERMINISTIC, Checkpoint, Timeline
 from tickwright_server.transfers import Transfers
 
 _SLICE_NS = 3_000_000
@@ -19,27 +21,12 @@ _MAX_CASES = 4
 logger = logging.getLogger("tickwright.desync")
 
 
-class _Rebuild:
-    def __init__(self, tick: int, start: Snapshot, playback: Callable[[Stepper], Playback]) -> None:
-        self.tick = tick
-        self._start = start
-        self._make_playback = playback
-        self._running: tuple[Simulation, Playback] | None = None
-
-    def work(self, make_simulation: Callable[[], Simulation], clock_ns: Callable[[], int]) -> Snapshot | None:
-        deadline_ns = clock_ns() + _SLICE_NS
-        if self._running is None:
-            stepper = Stepper(make_simulation(), clock_ns)
-            stepper.recording = False
-            stepper.simulation.restore(self._start)
-            self._running = stepper.simulation, self._make_playback(stepper)
-        simulation, playback = self._running
-        while simulation.state.tick < self.tick:
-            if clock_ns() >= deadline_ns:
-                return None
-            playback.apply_commands()
-            playback.step()
-        return simulation.snapshot()
+@dataclass
+class _Case:
+    tick: int
+    start: Checkpoint
+    frames: list[Frame]
+    playback: Playback | None = None
 
 
 class Evidence:
@@ -48,15 +35,14 @@ class Evidence:
         outbox: Outbox,
         timeline: Timeline,
         transfers: Transfers,
-        make_simulation: Callable[[], Simulation],
-        clock_ns: Callable[[], int],
+        spare: Stepper,
     ) -> None:
         self._outbox = outbox
         self._timeline = timeline
         self._transfers = transfers
-        self._make_simulation = make_simulation
-        self._clock_ns = clock_ns
-        self._cases: dict[Session, _Rebuild] = {}
+        self._spare = spare
+        spare.recording = False
+        self._cases: dict[Session, _Case] = {}
 
     def request(self, session: Session, tick: int) -> None:
         way = self._timeline.way_to(tick)
@@ -65,8 +51,7 @@ class Evidence:
         elif way is None:
             self._give_up(session, tick, "the server no longer holds that tick in memory")
         else:
-            start, frames = way
-            self._cases[session] = _Rebuild(tick, start.snapshot, lambda on: Playback(on, start.frame, frames))
+            self._cases[session] = _Case(tick, *way)
 
     def cancel(self, session: Session) -> None:
         self._cases.pop(session, None)
@@ -74,20 +59,48 @@ class Evidence:
     def work(self, now: float) -> None:
         if not self._cases or not self._transfers.has_room:
             return
-        session, rebuild = next(iter(self._cases.items()))
+        session, case = next(iter(self._cases.items()))
         try:
-            snapshot = rebuild.work(self._make_simulation, self._clock_ns)
-        except DivergenceError as error:
+            snapshot = self._rebuild(case)
+        except Exception as error:
             del self._cases[session]
-            problem = f"the server's own replay diverged at tick {error.tick}, so the rules are not deterministic"
-            self._give_up(session, rebuild.tick, f"{problem}; `tickwright check` finds where")
+            self._give_up(session, case.tick, _explain(error))
             return
         if snapshot is not None:
             del self._cases[session]
             session.findings_owed += 1
             number = self._transfers.begin([session], snapshot, None, now)
-            self._outbox.send(session.connection, EvidenceComing(number, rebuild.tick))
+            self._outbox.send(session.connection, EvidenceComing(number, case.tick))
+
+    def _rebuild(self, case: _Case) -> Snapshot | None:
+        simulation, clock_ns = self._spare.simulation, self._spare.clock_ns
+        deadline_ns = clock_ns() + _SLICE_NS
+        if case.playback is None:
+            simulation.restore(case.start.snapshot)
+            case.playback = Playback(self._spare, case.start.frame, case.frames)
+        while simulation.state.tick < case.tick:
+            if clock_ns() >= deadline_ns:
+                return None
+            case.playback.apply_commands()
+            case.playback.step()
+        return simulation.snapshot()
 
     def _give_up(self, session: Session, tick: int, problem: str) -> None:
         logger.warning("The desync of %s at tick %d can't be explained: %s.", session.name, tick, problem)
         self._outbox.send(session.connection, EvidenceComing(0, tick, problem))
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, DivergenceError):
+        return f"the server's own replay diverged at tick {error.tick}, so {NOT_DETERMINISTIC}"
+    return f"rebuilding that tick raised {describe_error(error)}"
+
+
+def make_pair(make_simulation: Callable[[], Simulation]) -> tuple[Simulation, Simulation]:
+    """A server's simulation and its spare, both read from the files as they are now."""
+    live, spare = make_simulation(), make_simulation()
+    if live is spare or live.rules != spare.rules:
+        raise SimulationError(
+            "The function that makes the simulation must make a new one, of the same rules, each time."
+        )
+    return live, spare

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tickwright_proto.messages import Frame, Frames, Receipt
 from tickwright_proto.transport import Connection
-from tickwright_server.effects import Outbox
+from tickwright_server.effects import Answer, Outbox
 from tickwright_server.players import Player
 
 FRAMES_PER_BATCH = 4
@@ -16,6 +16,7 @@ _MAX_RESUMED_COMMAND_BYTES = 512 * 2**10
 class _Held(NamedTuple):
     commit: int
     frame: Frame | None
+    answers: Sequence[Answer]
     receipts: Sequence[tuple[Player, Receipt]]
 
 
@@ -59,15 +60,19 @@ class Feed:
             self._outbox.send(connection, Frames(frames[start : start + FRAMES_PER_BATCH]))
         return True
 
-    def hold(self, commit: int, frame: Frame | None, receipts: Sequence[tuple[Player, Receipt]]) -> None:
-        if frame or receipts:
-            self._held.append(_Held(commit, frame, receipts))
+    def hold(
+        self, commit: int, frame: Frame | None, answers: Sequence[Answer], receipts: Sequence[tuple[Player, Receipt]]
+    ) -> None:
+        if frame or answers or receipts:
+            self._held.append(_Held(commit, frame, answers, receipts))
 
     def release(self, committed: int) -> None:
         while self._held and self._held[0].commit <= committed:
-            _, frame, receipts = self._held.popleft()
+            _, frame, answers, receipts = self._held.popleft()
             if frame:
                 self._send(frame)
+            for answer in answers:
+                self._outbox.add(answer)
             for player, receipt in receipts:
                 player.confirmed_number = receipt.number
             self.send_receipts(receipts)

@@ -1,16 +1,12 @@
 """The authoritative game. It does no I/O: it takes messages and `now`, and returns what the shell must do."""
 
 import logging
-from collections.abc import Callable
-from typing import Any
-
-import msgspec
 
 from tickwright_proto import messages
-from tickwright_proto.codec import decode_from_client
-from tickwright_proto.errors import ProtocolError, SimulationError
+from tickwright_proto.commands import Command
+from tickwright_proto.errors import SimulationError, describe_error
 from tickwright_proto.ledger import NANOSECONDS_PER_SECOND, FrameLedger
-from tickwright_proto.messages import ClientMessage, ClientStatus, GameStatus, Receipt
+from tickwright_proto.messages import Receipt
 from tickwright_proto.pacing import FRAME_SECONDS
 from tickwright_proto.record import Figures, ProfilerTickData
 from tickwright_proto.record import ProfilerConstants as Key
@@ -18,18 +14,19 @@ from tickwright_proto.simulation import Simulation
 from tickwright_proto.stepper import Stepper
 from tickwright_proto.transport import Connection
 from tickwright_server import limits
-from tickwright_server.access import RefusedError
+from tickwright_server.bulletin import Bulletin
 from tickwright_server.controls import Controls
 from tickwright_server.counters import GameCounters
-from tickwright_server.effects import Close, Effect, Outbox
+from tickwright_server.effects import Answer, Effect, Outbox
 from tickwright_server.feed import Feed
 from tickwright_server.journal import GameRecord, SavedGame
 from tickwright_server.load import LoadMeter
 from tickwright_server.lobby import Lobby
 from tickwright_server.orders import Orders
 from tickwright_server.players import Player, PlayerBook
+from tickwright_server.reception import Reception
 from tickwright_server.saving import Saving
-from tickwright_server.session import WITH_REPLICA, Session, Stage
+from tickwright_server.session import Session, Stage
 from tickwright_server.settings import GameSettings
 from tickwright_server.speed import FRAME_BUDGET_SECONDS, GameClock, Pause
 from tickwright_server.sync import Sync
@@ -38,6 +35,7 @@ from tickwright_server.timeline import Timeline
 _FRAME_BUDGET_NS = int(FRAME_BUDGET_SECONDS * NANOSECONDS_PER_SECOND)
 _ROUND_SECONDS = 1.0
 _STEER_SECONDS = 0.1
+_MAX_SPEED_FACTOR = 100
 
 logger = logging.getLogger("tickwright.game")
 
@@ -48,7 +46,7 @@ class Game:
     def __init__(
         self,
         stepper: Stepper,
-        make_simulation: Callable[[], Simulation],
+        spare: Simulation,
         saved: SavedGame,
         settings: GameSettings,
         *,
@@ -56,45 +54,42 @@ class Game:
         has_save: bool,
         now: float,
     ) -> None:
-        """`stepper` holds the world as `saved` left it. `epoch` must differ from that of every earlier start."""
+        """`stepper` holds the world as `saved` left it; `spare` is a second of those rules, to rebuild desyncs in.
+
+        `epoch` must differ from that of every earlier start.
+        """
         self.next_frame_at = now + FRAME_SECONDS
         self.failure: SimulationError | None = None
         """Set when a tick has raised. The game must then be stopped."""
-        self.counters = GameCounters()
+        self.counters = counters = GameCounters()
         self.ledger = FrameLedger(stepper)
-        self.clock = GameClock(saved.game, settings)
-        self.stats_readers: dict[Connection, None] = {}
+        self.clock = clock = GameClock(saved.game, settings)
 
         self._settings = settings
         self._world = saved.game.world
-        self._epoch = epoch
         self._simulation = stepper.simulation
         self._clock_ns = stepper.clock_ns
         self._outbox = outbox = Outbox()
         self._timeline = timeline = Timeline(stepper, self.ledger)
         self._players = players = PlayerBook(saved.players, saved.game.players_seen, settings.commands_per_second, now)
-        self._orders = Orders(timeline, players, saved.game.commands, saved.game.overloaded)
+        self._orders = orders = Orders(timeline, players, saved.game.commands, saved.game.overloaded)
         self._load = LoadMeter(settings.overload_tick_ms, saved.game.overloaded, now)
         self._feed = Feed(outbox)
-        self._sync = Sync(outbox, timeline, self._feed, self.counters, make_simulation, stepper.clock_ns)
-        self._lobby = Lobby(outbox, settings, self._simulation.rules, players, saved.game.bans, self._forget, now)
-        self._saving = Saving(
-            outbox,
-            timeline,
-            players,
-            self._record,
-            has_save=has_save,
-            autosave_seconds=settings.autosave_seconds,
-            now=now,
+        self._sync = sync = Sync(outbox, timeline, self._feed, counters, Stepper(spare, stepper.clock_ns))
+        self._lobby = lobby = Lobby(outbox, settings, self._simulation.rules, players, saved.game.bans, sync.leave, now)
+        autosave_seconds = settings.autosave_seconds if has_save else None
+        self._saving = Saving(outbox, timeline, players, self._record, autosave_seconds, now)
+        self.bulletin = Bulletin(timeline, clock, lobby, orders, counters)
+        self._controls = Controls(outbox, lobby, clock, self._saving, self.bulletin, settings.players_set_speed)
+        self._reception = Reception(
+            self._world, epoch, outbox, lobby, sync, orders, self._controls, self.bulletin, clock, self.ledger, counters
         )
-        self._controls = Controls(
-            outbox, self._lobby, self.clock, self._saving, self.status, settings.players_set_speed
-        )
-        self.doorkeeper = self._lobby.doorkeeper
+        self.doorkeeper = lobby.doorkeeper
+        self.stats_readers = lobby.stats_readers
 
         self._last_frame_at = self._steered_at = self._next_round_at = now
-        self._announced: object = None
         self._worst_backlog_ticks = 0
+        self._frame_is_open = False
 
     # The frame.
 
@@ -105,15 +100,17 @@ class Game:
         self._schedule_next_frame(now)
         self._set_rate(now)
 
-        receipts = self._decide_commands(now, deadline_ns)
-        ticks = self._run_ticks(elapsed_seconds, deadline_ns, now)
+        self._frame_is_open = True
+        answers, receipts = self._decide_commands(now, deadline_ns)
+        ticks, ticks_ns = self._run_ticks(elapsed_seconds, deadline_ns, now)
         frame = self._timeline.end_frame(round(self.clock.rate))
-        self._feed.hold(self._saving.add(frame, now, may_snapshot=not self.failure), frame, receipts)
+        self._feed.hold(self._saving.add(frame, now, may_snapshot=not self.failure), frame, answers, receipts)
+        self._frame_is_open = False
         self._feed.release(self._saving.committed)
         self._feed.serve_next_batch()
 
         if not self.failure:
-            self._timeline.keep_history()
+            self._timeline.keep_history(ticks_ns)
             self._sync.work(now)
             self._make_rounds(now)
             self._close_records(elapsed_seconds, ticks, needs_record=bool(self.clock.pauses))
@@ -128,7 +125,7 @@ class Game:
         is_empty = self._settings.pause_when_empty and not self._lobby.players
         clock.set_pause(Pause.EMPTY, "no player is connected" if is_empty else None)
         clock.set_pause(Pause.SAVE, self._saving.hold_reason(now))
-        clock.speed_factor = max(1, int(self._simulation.speed_factor()))
+        clock.speed_factor = min(max(1, int(self._simulation.speed_factor())), _MAX_SPEED_FACTOR)
         if now - self._steered_at >= _STEER_SECONDS:
             behind = [session for session in self._lobby.players if session.pace.backlog_ticks]
             paces = [(session.name, session.pace) for session in behind if session.stage is Stage.PLAYING]
@@ -136,22 +133,23 @@ class Game:
             self._worst_backlog_ticks = max((pace.backlog_ticks for _, pace in paces), default=0)
             self._steered_at = now
 
-    def _decide_commands(self, now: float, deadline_ns: int) -> list[tuple[Player, Receipt]]:
+    def _decide_commands(self, now: float, deadline_ns: int) -> tuple[list[Answer], list[tuple[Player, Receipt]]]:
         if self._saving.failure:
             refusals = self._orders.refuse_waiting(f"The game is holding: {self._saving.hold_reason(now)}.")
             self.counters.commands_refused += len(refusals)
             # These can't wait for a commit, and need none.
             self._feed.send_receipts(refusals)
         if Pause.SAVE in self.clock.pauses:
-            return []
+            return [], []
         self._orders.tell_overload(self._load.overloaded)
+        answers = self._orders.apply_hosts()
         receipts = self._orders.apply_waiting(now, lambda: self._clock_ns() >= deadline_ns)
         for _, receipt in receipts:
             self.counters.commands_accepted += receipt.refusal is None
             self.counters.commands_refused += receipt.refusal is not None
-        return receipts
+        return answers, receipts
 
-    def _run_ticks(self, elapsed_seconds: float, deadline_ns: int, now: float) -> int:
+    def _run_ticks(self, elapsed_seconds: float, deadline_ns: int, now: float) -> tuple[int, int]:
         due, dropped_seconds = self.clock.begin_frame(elapsed_seconds)
         started_ns = ended_ns = self._clock_ns()
         ticks = 0
@@ -163,15 +161,13 @@ class Game:
         except Exception as error:
             tick = self._simulation.state.tick + 1
             logger.exception("Tick %d raised.", tick)
-            self.failure = SimulationError(f"The game stopped because tick {tick} raised {error!r}.")
+            self.failure = SimulationError(f"The game stopped because tick {tick} raised {describe_error(error)}.")
         self.counters.ticks += ticks
         self._load.note(ticks, (ended_ns - started_ns) / NANOSECONDS_PER_SECOND, now)
         self.ledger.add_seconds(Key.CATCH_UP_DROPPED, dropped_seconds + self.clock.end_frame(ticks))
-        return ticks
+        return ticks, ended_ns - started_ns
 
     def _make_rounds(self, now: float) -> None:
-        clock = self.clock
-        news = (clock.speed, *clock.pauses.values(), clock.slow_down.slowing_for)
         is_due = now >= self._next_round_at
         if is_due:
             self._next_round_at = now + _ROUND_SECONDS
@@ -179,9 +175,7 @@ class Game:
             for session in self._sync.transfers.stalled(now):
                 reason = f"The download made no progress for {limits.SILENCE_SECONDS:.0f} s."
                 self._lobby.let_go(session, reason, now, retry=True)
-        if is_due or news != self._announced:
-            self._announced = news
-            self._lobby.broadcast(self._game_status())
+        self.bulletin.announce(even_without_news=is_due)
 
     def _close_records(self, elapsed_seconds: float, ticks: int, *, needs_record: bool) -> None:
         clock = self.clock
@@ -203,74 +197,18 @@ class Game:
 
     def receive(self, connection: Connection, payload: bytes, now: float) -> list[Effect]:
         if session := self._lobby.sessions.get(connection):
-            session.heard_at = now
-            try:
-                if not session.messages.take(now):
-                    raise ProtocolError(f"The client sent over {limits.MESSAGES_PER_SECOND} messages a second.")
-                self._handle(session, decode_from_client(payload), now)
-            except ProtocolError as error:
-                self._lobby.let_go(session, str(error), now)
-            except RefusedError as error:
-                self._lobby.let_go(session, str(error), now, retry=error.retry)
+            self._reception.receive(session, payload, now)
         return self._outbox.take()
 
     def disconnect(self, connection: Connection, reason: str, now: float) -> None:
         if session := self._lobby.sessions.get(connection):
             self._lobby.remove(session, reason, now, may_return=True)
 
-    def _handle(self, session: Session, message: ClientMessage, now: float) -> None:
-        has_replica = session.stage in WITH_REPLICA
-        is_admitted = has_replica or session.stage is Stage.CONSOLE
-        match message:
-            case messages.Ack() if has_replica:
-                self._sync.note_ack(session, message, self.clock.chosen_rate * self.clock.slow_down.share, now)
-            case messages.Submit() if has_replica:
-                self._take_command(session, message)
-            case messages.SnapshotProgress() if has_replica:
-                self._sync.note_progress(session, message, now)
-            case messages.Desync() if has_replica:
-                self._sync.repair(session, message.tick, now)
-            case messages.DesyncFindings() if has_replica:
-                self._sync.note_findings(session, message)
-            case messages.Hello() if not is_admitted:
-                self._greet(session, message, now)
-            case messages.Chat() if is_admitted:
-                self._controls.chat(session, message.text, now)
-            case messages.Control() if is_admitted:
-                self._controls.handle(session, message, now)
-            case messages.WantStats(wanted=True) if is_admitted:
-                self.stats_readers[session.connection] = None
-            case messages.WantStats() if is_admitted:
-                self.stats_readers.pop(session.connection, None)
-            case messages.Leave():
-                self._outbox.add(Close(session.connection, "The client left."))
-                self._lobby.remove(session, "The client left.", now, may_return=False)
-            case _:
-                raise ProtocolError(f"The message {type(message).__name__} came out of turn.")
-
-    def _greet(self, session: Session, hello: messages.Hello, now: float) -> None:
-        self._lobby.admit(session, hello, now)
-        player = session.player
-        number, last_number = (player.record.player, player.received_number) if player else (0, 0)
-        welcome = messages.Welcome(self._world, self._epoch, number, session.name, session.is_admin, last_number)
-        self._outbox.send(session.connection, welcome)
-        if session.stage is not Stage.CONSOLE:
-            self._outbox.send(session.connection, self._game_status())
-            self._sync.join(session, hello.last_frame if hello.epoch == self._epoch else None)
-
-    def _take_command(self, session: Session, submit: messages.Submit) -> None:
-        self.ledger.add(Key.NUMBER_OF_SERVER_RPCS, 1)
-        if session.player is None:
-            self.counters.commands_refused += 1
-            self._outbox.send(session.connection, Receipt(submit.number, "A spectator can't give commands."))
-        elif receipt := self._orders.enqueue(session.player, submit):
-            self._outbox.send(session.connection, receipt)
-
-    def _forget(self, session: Session) -> None:
-        self._sync.leave(session)
-        self.stats_readers.pop(session.connection, None)
-
     # What the shell reports.
+
+    def issue(self, command: Command) -> int:
+        """Queue a command of the host's own, and return the number that its `Answer` will have."""
+        return self._orders.enqueue_hosts(command)
 
     def committed(self, number: int) -> list[Effect]:
         self._saving.confirm(number)
@@ -298,7 +236,9 @@ class Game:
 
     def final_commit(self, now: float, *, state_is_good: bool) -> list[Effect]:
         """The first step of a stop. Run no frame after it."""
-        self._saving.commit(now, snapshot=state_is_good, urgent=True)
+        # A frame that broke off has marked commands as decided, which no commit holds.
+        if not self._frame_is_open:
+            self._saving.commit(now, snapshot=state_is_good, urgent=True)
         return self._outbox.take()
 
     def dismiss(self, reason: str, now: float) -> list[Effect]:
@@ -312,38 +252,6 @@ class Game:
         """A record without a tick, to carry the traffic of the stop."""
         self._close_records(0.0, 0, needs_record=True)
         return self.ledger.take_records()
-
-    # What the game says of itself.
-
-    @property
-    def client_count(self) -> int:
-        return len(self._lobby.clients)
-
-    def clients(self, limit: int | None = None) -> list[ClientStatus]:
-        """Players first, then spectators."""
-        spectators = (session for session in self._lobby.clients.values() if not session.player)
-        return [session.status(self._simulation.state.tick) for session in [*self._lobby.players, *spectators][:limit]]
-
-    def status(self) -> dict[str, Any]:
-        clock = self.clock
-        return {
-            "tick": self._simulation.state.tick,
-            "hash": self._timeline.hash(),
-            "speed": 0 if clock.pauses else clock.speed,
-            "paused": bool(clock.pauses),
-            "pause_reasons": list(clock.pauses.values()),
-            "slowing_for": clock.slow_down.slowing_for,
-            "overloaded": self._orders.overloaded,
-            "commands": self._orders.accepted,
-            "desyncs": self.counters.desyncs,
-            "clients": [msgspec.structs.asdict(client) for client in self.clients()],
-            "bans": [ban.name for ban in self._lobby.bans],
-        }
-
-    def _game_status(self) -> GameStatus:
-        clock, listed = self.clock, self.clients(messages.MAX_LISTED_CLIENTS)
-        reasons = list(clock.pauses.values())
-        return GameStatus(clock.speed, reasons, clock.slow_down.slowing_for, self.client_count, listed)
 
     def _record(self) -> GameRecord:
         clock, orders = self.clock, self._orders

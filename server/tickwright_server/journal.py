@@ -17,6 +17,9 @@ class PlayerRecord(Struct, frozen=True):
     last_number: int = 0
     refusals: tuple[tuple[int, str], ...] = ()
     """The latest refused numbers with their reasons, for a client that missed its receipts."""
+    instance: str = ""
+    earlier_instances: tuple[str, ...] = ()
+    """The clients that held the token before this one, and may not come back."""
 
 
 class Ban(Struct, frozen=True):

@@ -11,6 +11,7 @@ REQUESTS_PER_SECOND = 4
 REQUEST_BURST = 20
 COMMAND_BURST = 128
 MAX_COMMANDS_PER_FRAME = 32
+MAX_HOSTS_COMMANDS_PER_FRAME = 16
 
 MAX_LAG_FRAMES = 600
 """Ten seconds. A client further behind gets a fresh snapshot."""
@@ -58,16 +59,17 @@ class TokenBucket:
 
 
 class Strikes:
-    """Counts how often something happened lately."""
-
-    __slots__ = ("_times",)
+    """Counts how often something happened lately to each client, by its token, so that reconnecting clears nothing."""
 
     def __init__(self) -> None:
-        self._times: tuple[float, ...] = ()
+        self._times: dict[str, list[float]] = {}
 
-    def __bool__(self) -> bool:
-        return bool(self._times)
+    def __contains__(self, token_digest: str) -> bool:
+        return token_digest in self._times
 
-    def add(self, now: float) -> int:
-        self._times = (*(time for time in self._times if now - time < STRIKE_SECONDS), now)
-        return len(self._times)
+    def add(self, token_digest: str, now: float) -> int:
+        times = [time for time in self._times.pop(token_digest, ()) if now - time < STRIKE_SECONDS]
+        if len(self._times) >= MAX_REMEMBERED_PLAYERS:
+            del self._times[next(iter(self._times))]
+        self._times[token_digest] = [*times[-MAX_REPAIRS:], now]
+        return len(times) + 1

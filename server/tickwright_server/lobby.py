@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 
-from tickwright_proto.messages import MAX_NAME_LENGTH, Goodbye, Hello, Said, ServerMessage
+from tickwright_proto.messages import MAX_NAME_LENGTH, MIN_TOKEN_LENGTH, Goodbye, Hello, Said, ServerMessage
 from tickwright_proto.rules import Rules, describe_difference
 from tickwright_proto.text import printable
 from tickwright_proto.transport import Connection
@@ -16,7 +16,7 @@ from tickwright_server.players import PlayerBook
 from tickwright_server.session import Session, Stage
 from tickwright_server.settings import GameSettings
 
-_MIN_TOKEN_LENGTH = 16
+_REPLACED = "The same player has connected again from elsewhere."
 _MAX_REASON_LENGTH = 1000
 _STRANGERS_LOGGED_PER_SECOND = 2
 
@@ -38,6 +38,7 @@ class Lobby:
         self.clients: dict[str, Session] = {}
         """Players and spectators, by the key of their name."""
         self.players: list[Session] = []
+        self.stats_readers: dict[Connection, None] = {}
         self.bans = bans
         self.doorkeeper = Doorkeeper(settings)
         self._outbox = outbox
@@ -63,12 +64,12 @@ class Lobby:
             return
         name, token_digest = self._check_client(hello, now)
         if earlier := self._by_token.get(token_digest):
-            self.let_go(earlier, "The same player has connected again from elsewhere.", now)
+            self.let_go(earlier, _REPLACED, now)
         session.stage, session.name, session.token_digest = Stage.DOWNLOADING, name, token_digest
         session.batched = hello.batched and hello.role == "spectator"
         self.clients[name_key(name)] = self._by_token[token_digest] = session
         if hello.role == "player":
-            session.player = self._book.admit(token_digest, name, now)
+            session.player = self._book.admit(token_digest, name, hello.instance, now)
             session.player.connection = session.connection
             self.players.append(session)
         logger.info("%s joined as a %s from %s.", name, hello.role, address)
@@ -92,6 +93,7 @@ class Lobby:
             if may_return:
                 until = now + limits.NAME_RESERVATION_SECONDS
                 self._reserved_names[name_key(session.name)] = (session.token_digest, until)
+        self.stats_readers.pop(session.connection, None)
         self._on_removed(session)
 
     def sweep(self, now: float) -> None:
@@ -109,13 +111,16 @@ class Lobby:
         self.broadcast(Said("", text))
 
     def _check_client(self, hello: Hello, now: float) -> tuple[str, str]:
-        if hello.rules is None or len(hello.token) < _MIN_TOKEN_LENGTH:
-            raise RefusedError(f"A client must state its rules, and a token of {_MIN_TOKEN_LENGTH} characters or more.")
+        if hello.rules is None or len(hello.token) < MIN_TOKEN_LENGTH:
+            raise RefusedError(f"A client must state its rules, and a token of {MIN_TOKEN_LENGTH} characters or more.")
         if difference := describe_difference(self._rules, hello.rules, we="the server", they="the client"):
             raise RefusedError(f"The rules don't match: {difference}.")
         name, token_digest = checked_name(hello.name), digest(hello.token)
         if any(name_key(ban.name) == name_key(name) or ban.token_digest == token_digest for ban in self.bans):
             raise RefusedError(f"{name} is banned from this game.")
+        # Both would go on from the same command number, and one's commands would be taken for the other's.
+        if hello.epoch and hello.role == "player" and self._book.was_taken_over(token_digest, hello.instance):
+            raise RefusedError(_REPLACED)
         others = sum(session.token_digest != token_digest for session in self.players)
         if hello.role == "player" and others >= self._settings.max_players:
             raise RefusedError(f"The game is full, at {others} players.", retry=bool(hello.epoch))

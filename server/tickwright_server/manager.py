@@ -11,14 +11,16 @@ from tickwright_profiler.analyzer.spikes import SpikeWatch
 from tickwright_profiler.batches import Batch
 from tickwright_profiler.stream import RecordReader, RecordStream
 from tickwright_profiler.summary import Summary
+from tickwright_proto.commands import Command
 from tickwright_proto.errors import TickwrightError
 from tickwright_proto.messages import ClientStatus
 from tickwright_proto.simulation import Simulation
 from tickwright_proto.stepper import Stepper
 from tickwright_proto.transport import ServerTransport
-from tickwright_proto.warmup import run_detached, warm_up
+from tickwright_proto.warmup import run_detached, warm_up, warm_up_blocking
 from tickwright_server.access import RefusedError
 from tickwright_server.counters import GameCounters
+from tickwright_server.evidence import make_pair
 from tickwright_server.saves.file import SaveFile
 from tickwright_server.saves.writer import SaveHealth
 from tickwright_server.settings import GameSettings
@@ -49,12 +51,11 @@ class NetworkManager:
     ) -> None:
         self.settings = settings or GameSettings()
         self.transport = transport or WebSocketTransport()
-        self.simulation = simulation()
+        self.simulation, self._spare = make_pair(simulation)
         """It has a world once the manager is `running`. Read it freely, but change it only through commands."""
         self.stepper = Stepper(self.simulation)
         self.stepper.recording = self.settings.profiler_enabled
         self.running = False
-        self._make_simulation = simulation
         self._save_path = save
         self._stream = RecordStream()
         self.performance_data_event = self._stream.event
@@ -62,25 +63,23 @@ class NetworkManager:
         self.performance_data_event.subscribe_batches(self._watch_for_spikes)
         self._shell: GameShell | None = None
         self._stop_requested = asyncio.Event()
+        self._start_is_over = asyncio.Event()
         self._serving: asyncio.Task[None] | None = None
 
     async def start(self) -> None:
         """Compile the rules, open the world, and listen. Raises TickwrightError if any of that fails."""
-        if self._shell:
+        if self._serving:
             raise TickwrightError("A NetworkManager can be started only once; make a new one.")
-        await warm_up(self.simulation)
-        save = await run_detached(self._open_world)
-        shell = self._shell = GameShell(
-            self.stepper, self._make_simulation, save, self.settings, self.transport, self._stream, self.request_stop
-        )
+        self._serving = asyncio.create_task(self._live())
         try:
-            await shell.start()
-        except BaseException:
-            await shell.stop()
+            await self._start_is_over.wait()
+        except asyncio.CancelledError:
+            self.request_stop()
+            await asyncio.wait([self._serving])
             raise
-        self.running = True
-        self._stream.start()
-        self._serving = asyncio.create_task(self._serve(shell))
+        if not self.running:
+            await self.wait_stopped()
+            raise TickwrightError("The server was stopped before it had started.")
 
     def request_stop(self) -> None:
         """Begin a clean stop, as from a signal handler. `wait_stopped` returns when it is over."""
@@ -95,8 +94,8 @@ class NetworkManager:
         """Wait for a stop, whoever asks for it. Raises TickwrightError if a tick raised or the last save failed."""
         if self._serving:
             await asyncio.shield(self._serving)
-            if self._started.failure:
-                raise self._started.failure
+            if self._shell and self._shell.failure:
+                raise self._shell.failure
 
     async def __aenter__(self) -> Self:
         await self.start()
@@ -104,6 +103,12 @@ class NetworkManager:
 
     async def __aexit__(self, *exception: object) -> None:
         await self.stop()
+
+    def send(self, command: Command) -> asyncio.Future[str | None]:
+        """Issue a command as the player `SERVER`. The future gives the refusal, or None once it is saved."""
+        if not self.running:
+            raise TickwrightError("The game isn't running.")
+        return self._started.issue(command)
 
     def stats(self) -> RecordReader:
         """The records from now on, for `async for`. A reader that falls behind loses the oldest."""
@@ -148,11 +153,11 @@ class NetworkManager:
         return self._shell.writer.health if self._shell and self._shell.writer else None
 
     def clients(self) -> list[ClientStatus]:
-        return self._shell.game.clients() if self._shell else []
+        return self._shell.game.bulletin.clients() if self._shell else []
 
     def status(self) -> dict[str, Any]:
         """What `/status` shows."""
-        return {**self._started.game.status(), "verdict": self.spikes.verdict().text}
+        return self._started.game.bulletin.for_host()
 
     def authorize(self, admin_token: str, address: str) -> str | None:
         """None if this is the admin token, otherwise the reason to refuse. Wrong guesses are throttled."""
@@ -176,23 +181,51 @@ class NetworkManager:
             self._spikes.add(record)
 
     def _open_world(self) -> SaveFile | None:
+        warm_up_blocking(self._spare)
         if self._save_path is None:
             self.simulation.new_world()
             return None
         return SaveFile.open(self._save_path, self.simulation, max_bytes=self.settings.max_save_mb * 2**20)
 
-    async def _serve(self, shell: GameShell) -> None:
+    async def _live(self) -> None:
+        try:
+            if await self._warm_up():
+                # Not given up for a stop, which would leave the save locked.
+                await self._serve(await run_detached(self._open_world))
+        finally:
+            self._stream.close()
+            self._start_is_over.set()
+
+    async def _warm_up(self) -> bool:
+        """False if a stop came first."""
+        warming = asyncio.create_task(warm_up(self.simulation))
+        stopping = asyncio.create_task(self._stop_requested.wait())
+        await asyncio.wait([warming, stopping], return_when=asyncio.FIRST_COMPLETED)
+        stopping.cancel()
+        if not warming.cancel():
+            warming.result()
+        return not self._stop_requested.is_set()
+
+    async def _serve(self, save: SaveFile | None) -> None:
+        shell = self._shell = GameShell(
+            self.stepper, self._spare, save, self.settings, self.transport, self._stream, self.request_stop
+        )
+        shell.game.bulletin.verdict = lambda: self.spikes.verdict().text
         chores = [asyncio.create_task(self._send_summaries(shell))]
         if self.settings.stats_seconds:
             chores.append(asyncio.create_task(self._log_stats(shell)))
         try:
-            await self._stop_requested.wait()
+            if not self._stop_requested.is_set():
+                await shell.start()
+                self._stream.start()
+                self.running = True
+                self._start_is_over.set()
+                await self._stop_requested.wait()
         finally:
             self.running = False
             for chore in chores:
                 chore.cancel()
             await shell.stop()
-            self._stream.close()
 
     async def _send_summaries(self, shell: GameShell) -> None:
         summary = Summary()

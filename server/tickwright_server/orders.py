@@ -5,14 +5,18 @@ from collections import deque
 from collections.abc import Callable
 
 from tickwright_proto.codec import pack_command, unpack_command
-from tickwright_proto.commands import SERVER
-from tickwright_proto.errors import ProtocolError
+from tickwright_proto.commands import SERVER, Command
+from tickwright_proto.errors import ProtocolError, TickwrightError
 from tickwright_proto.messages import MAX_COMMANDS_IN_FLIGHT, Receipt, Submit
 from tickwright_server import limits
+from tickwright_server.effects import Answer
 from tickwright_server.players import Player, PlayerBook
 from tickwright_server.timeline import CommandRaisedError, Timeline
 
+_MAX_HOSTS_WAITING = 1024
 _ROLLBACK_PENALTY_SECONDS = 1.0
+_PENALTY_PER_ROLLBACK_SECOND = 50
+"""So a player who repeats a command that raises can take about 2% of the server's time."""
 
 logger = logging.getLogger("tickwright.game")
 
@@ -26,6 +30,8 @@ class Orders:
         self._timeline = timeline
         self._players = players
         self._turns: deque[Player] = deque()
+        self._hosts: deque[tuple[int, bytes]] = deque()
+        self._hosts_last_number = 0
 
     def enqueue(self, player: Player, submit: Submit) -> Receipt | None:
         """Queue a command for the next frames. One that was seen before gets its earlier answer instead."""
@@ -40,6 +46,17 @@ class Orders:
         player.waiting.append(submit)
         player.received_number = submit.number
         return None
+
+    def enqueue_hosts(self, command: Command) -> int:
+        if len(self._hosts) >= _MAX_HOSTS_WAITING:
+            raise TickwrightError(f"{_MAX_HOSTS_WAITING} of the server's own commands are already waiting.")
+        self._hosts.append((self._hosts_last_number + 1, pack_command(command)))
+        self._hosts_last_number += 1
+        return self._hosts_last_number
+
+    def apply_hosts(self) -> list[Answer]:
+        taken = [self._hosts.popleft() for _ in range(min(len(self._hosts), limits.MAX_HOSTS_COMMANDS_PER_FRAME))]
+        return [Answer(number, self._apply(SERVER, command)) for number, command in taken]
 
     def tell_overload(self, overloaded: bool) -> None:
         if overloaded == self.overloaded:
@@ -89,5 +106,5 @@ class Orders:
             return self._timeline.apply(number, packed_command)
         except CommandRaisedError as error:
             if player:
-                player.allowance.withhold(_ROLLBACK_PENALTY_SECONDS)
+                player.allowance.withhold(max(_ROLLBACK_PENALTY_SECONDS, _PENALTY_PER_ROLLBACK_SECOND * error.seconds))
             return str(error)

@@ -11,6 +11,8 @@ from tickwright_server import limits
 from tickwright_server.journal import PlayerRecord
 from tickwright_server.limits import TokenBucket
 
+_REMEMBERED_INSTANCES = 8
+
 
 class Player:
     """A command's number passes three marks: received, decided (in the record), and confirmed by a receipt."""
@@ -41,7 +43,7 @@ class PlayerBook:
     def has_changes(self) -> bool:
         return bool(self._changed)
 
-    def admit(self, token_digest: str, name: str, now: float) -> Player:
+    def admit(self, token_digest: str, name: str, instance: str, now: float) -> Player:
         """The player who holds this token, or a new one."""
         player = self._by_token.pop(token_digest, None)
         if player is None:
@@ -50,8 +52,16 @@ class PlayerBook:
             player = self._player_from(PlayerRecord(self.players_seen, name, token_digest), now)
         # Put last, so that whoever has been away longest is first.
         self._by_token[token_digest] = player
+        if instance != player.record.instance:
+            earlier = (*player.record.earlier_instances, player.record.instance)[-_REMEMBERED_INSTANCES:]
+            player.record = replace(player.record, instance=instance, earlier_instances=earlier)
         self._update(player, replace(player.record, name=name))
         return player
+
+    def was_taken_over(self, token_digest: str, instance: str) -> bool:
+        """Whether another client has used this token since this one did."""
+        player = self._by_token.get(token_digest)
+        return bool(player and instance and instance in player.record.earlier_instances)
 
     def decide(self, player: Player, number: int, refusal: str | None) -> Receipt:
         refusals = player.record.refusals

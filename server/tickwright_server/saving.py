@@ -15,7 +15,7 @@ _STALLED_SECONDS = 2.0
 
 
 class Saving:
-    """Without a save, every commit is done the moment it is made."""
+    """Without a save, and so without `autosave_seconds`, every commit is done the moment it is made."""
 
     def __init__(
         self,
@@ -23,12 +23,10 @@ class Saving:
         timeline: Timeline,
         players: PlayerBook,
         record: Callable[[], GameRecord],
-        *,
-        has_save: bool,
-        autosave_seconds: float,
+        autosave_seconds: float | None,
         now: float,
     ) -> None:
-        self.has_save = has_save
+        self.has_save = autosave_seconds is not None
         self.failure: str | None = None
         self.submitted = 0
         self.committed = 0
@@ -36,12 +34,12 @@ class Saving:
         self._timeline = timeline
         self._players = players
         self._record = record
-        self._autosave_seconds = autosave_seconds
+        self._autosave_seconds = autosave_seconds or math.inf
         self._frames: list[Frame] = []
         self._unconfirmed: deque[tuple[int, float]] = deque()
         self._last_record: GameRecord | None = None
         self._progress_at = now
-        self._autosave_at = now + autosave_seconds if has_save else math.inf
+        self._autosave_at = now + self._autosave_seconds
         self._snapshot_frame = 0
 
     def hold_reason(self, now: float) -> str | None:
@@ -59,6 +57,7 @@ class Saving:
         has_commands = bool(frame and frame.commands)
         if not has_commands and (now < self._progress_at or self.hold_reason(now)):
             return 0
+        may_snapshot = may_snapshot and self._timeline.is_ready_to_copy
         autosave = may_snapshot and now >= self._autosave_at and self._snapshot_frame != self._timeline.frame_number
         if autosave or self._frames or self._players.has_changes or self._record() != self._last_record:
             self.commit(now, snapshot=autosave)

@@ -6,7 +6,7 @@ import math
 from tickwright_proto.messages import ClientStatus, Role
 from tickwright_proto.transport import Connection
 from tickwright_server import limits
-from tickwright_server.limits import Strikes, TokenBucket
+from tickwright_server.limits import TokenBucket
 from tickwright_server.players import Player
 from tickwright_server.slowdown import PlayerPace
 
@@ -45,8 +45,6 @@ class Session:
         self.caught_up_at_frame = 0
         self.excused_lag_frames = 0
         """The lag that it can't help, having just downloaded. It shrinks as the client catches up."""
-        self.fresh_starts = Strikes()
-        self.repairs = Strikes()
         self.snapshot_allowed_at = -math.inf
         self.findings_owed = 0
 
@@ -59,4 +57,5 @@ class Session:
     def status(self, game_tick: int) -> ClientStatus:
         lag_ticks = 0 if self.tick is None else max(0, game_tick - self.tick)
         round_trip_ms = round(self.connection.round_trip_ns / 1e6, 1)
-        return ClientStatus(self.name, self.role, lag_ticks, round_trip_ms, self.stage is not Stage.PLAYING)
+        player = self.player.record.player if self.player else 0
+        return ClientStatus(self.name, self.role, lag_ticks, round_trip_ms, self.stage is not Stage.PLAYING, player)

@@ -20,7 +20,9 @@ class GameSettings(Settings):
     password: str = setting("", "What players and spectators need to join.", secret=True)
     admin_token: str = setting("", "What admin actions and the analyzer need.", secret=True)
     max_players: int = setting(256, "Players at once. Spectators count only as connections.", minimum=1, maximum=1000)
-    commands_per_second: int = setting(30, "Commands a player may send a second, after a burst of 128.", minimum=1)
+    commands_per_second: int = setting(
+        30, "Commands a player may send a second, after a burst of 128.", minimum=1, maximum=100
+    )
     autosave_seconds: float = setting(60.0, "Time between snapshots in the save.", minimum=0.1)
     max_save_mb: int = setting(256, "Size above which the save's oldest history is dropped.", minimum=1)
     stats_seconds: float = setting(60.0, "Time between the stats lines in the log; 0 for none.", minimum=0)

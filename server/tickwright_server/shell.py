@@ -8,13 +8,15 @@ from collections.abc import Callable
 from typing import Any
 
 from tickwright_profiler.stream import RecordStream
-from tickwright_proto.errors import SimulationError, TickwrightError
+from tickwright_proto.commands import Command
+from tickwright_proto.errors import SimulationError, TickwrightError, describe_error
+from tickwright_proto.futures import fail, resolve
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.simulation import Simulation
 from tickwright_proto.snapshot import encode_snapshot
 from tickwright_proto.stepper import Stepper
 from tickwright_proto.transport import Connection, ServerTransport
-from tickwright_server.effects import Close, Effect, Encode, Send, Stop
+from tickwright_server.effects import Answer, Close, Effect, Encode, Send, Stop
 from tickwright_server.game import Game
 from tickwright_server.journal import Commit, GameRecord, SavedGame
 from tickwright_server.saves.file import SaveFile
@@ -32,7 +34,7 @@ class GameShell:
     def __init__(
         self,
         stepper: Stepper,
-        make_simulation: Callable[[], Simulation],
+        spare: Simulation,
         save: SaveFile | None,
         settings: GameSettings,
         transport: ServerTransport,
@@ -41,9 +43,7 @@ class GameShell:
     ) -> None:
         saved = save.saved if save else SavedGame(GameRecord(world=secrets.token_hex(8)))
         self.last_frame_at = now = time.monotonic()
-        self.game = Game(
-            stepper, make_simulation, saved, settings, epoch=secrets.token_hex(8), has_save=bool(save), now=now
-        )
+        self.game = Game(stepper, spare, saved, settings, epoch=secrets.token_hex(8), has_save=bool(save), now=now)
         self.failure: TickwrightError | None = None
         self._loop = asyncio.get_running_loop()
         self._transport = transport
@@ -51,6 +51,7 @@ class GameShell:
         self._request_stop = request_stop
         self._timer: asyncio.TimerHandle | None = None
         self._is_stopping = False
+        self._answers: dict[int, asyncio.Future[str | None]] = {}
         self.writer: SaveWriter | None = None
         if save:
             self.writer = SaveWriter(
@@ -76,9 +77,16 @@ class GameShell:
         except TickwrightError as error:
             self.failure = self.failure or error
         self.carry_out(self.game.dismiss(str(self.failure or "The server is stopping."), time.monotonic()))
+        for answer in self._answers.values():
+            fail(answer, "The server stopped before the command was saved.")
         await self._transport.stop()
         if self.failure is None:
             self._stream.publish(self.game.last_records(), self._transport)
+
+    def issue(self, command: Command) -> asyncio.Future[str | None]:
+        number = self.game.issue(command)
+        self._answers[number] = self._loop.create_future()
+        return self._answers[number]
 
     # What the transport calls.
 
@@ -102,10 +110,12 @@ class GameShell:
     def _on_frame(self) -> None:
         try:
             self._run_frame()
-            self.failure = self.game.failure
+            self.failure = self.failure or self.game.failure
+        except TickwrightError as error:
+            self.failure = error
         except Exception as error:
             logger.exception("A frame raised.")
-            self.failure = SimulationError(f"The game stopped because a frame raised {error!r}.")
+            self.failure = SimulationError(f"The game stopped because a frame raised {describe_error(error)}.")
         if self.failure:
             self._request_stop()
         else:
@@ -134,12 +144,17 @@ class GameShell:
                     self.writer.submit(effect)
                 case Encode():
                     self._encode(effect)
+                case Answer(number, refusal):
+                    resolve(self._answers.pop(number), refusal)
                 case Stop():
                     self._request_stop()
 
     def _encode(self, order: Encode) -> None:
         def deliver(encoding: asyncio.Future[bytes]) -> None:
-            self.carry_out(self.game.snapshot_encoded(order.number, encoding.result(), time.monotonic()))
+            if error := encoding.exception():
+                self.failure = TickwrightError(f"The game stopped because compressing a snapshot raised {error!r}.")
+            else:
+                self.carry_out(self.game.snapshot_encoded(order.number, encoding.result(), time.monotonic()))
 
         self._loop.run_in_executor(None, encode_snapshot, order.snapshot).add_done_callback(deliver)
 

@@ -2,19 +2,19 @@
 
 import logging
 import math
-from collections.abc import Callable
 
 from tickwright_proto.diff import DesyncReport
 from tickwright_proto.errors import ProtocolError
 from tickwright_proto.messages import Ack, DesyncFindings, SnapshotComing, SnapshotProgress
 from tickwright_proto.pacing import FRAMES_PER_SECOND
-from tickwright_proto.simulation import Simulation
+from tickwright_proto.stepper import Stepper
 from tickwright_server import limits
 from tickwright_server.access import RefusedError
 from tickwright_server.counters import GameCounters
 from tickwright_server.effects import Outbox
 from tickwright_server.evidence import Evidence
 from tickwright_server.feed import Feed
+from tickwright_server.limits import Strikes
 from tickwright_server.session import Session, Stage
 from tickwright_server.timeline import Timeline
 from tickwright_server.transfers import Transfers
@@ -32,15 +32,16 @@ class Sync:
         timeline: Timeline,
         feed: Feed,
         counters: GameCounters,
-        make_simulation: Callable[[], Simulation],
-        clock_ns: Callable[[], int],
+        spare: Stepper,
     ) -> None:
         self.transfers = Transfers(outbox)
         self._outbox = outbox
         self._timeline = timeline
         self._feed = feed
         self._counters = counters
-        self._evidence = Evidence(outbox, timeline, self.transfers, make_simulation, clock_ns)
+        self._evidence = Evidence(outbox, timeline, self.transfers, spare)
+        self._repairs = Strikes()
+        self._fresh_starts = Strikes()
         self._waiting: dict[Session, None] = {}
         self._snapshot_allowed_at = -math.inf
 
@@ -83,7 +84,7 @@ class Sync:
 
     def repair(self, session: Session, tick: int, now: float) -> None:
         self._counters.desyncs += 1
-        if session.repairs.add(now) > limits.MAX_REPAIRS:
+        if self._repairs.add(session.token_digest, now) > limits.MAX_REPAIRS:
             raise RefusedError(
                 f"This client's state diverged again after {limits.MAX_REPAIRS} repairs in {_STRIKE_MINUTES} minutes. "
                 "Its rules or mods aren't deterministic; `tickwright check` finds where."
@@ -108,7 +109,7 @@ class Sync:
 
     def _start_afresh(self, session: Session, now: float) -> None:
         seconds = limits.MAX_LAG_FRAMES // FRAMES_PER_SECOND
-        if session.fresh_starts.add(now) > limits.MAX_FRESH_STARTS:
+        if self._fresh_starts.add(session.token_digest, now) > limits.MAX_FRESH_STARTS:
             raise RefusedError(
                 f"This machine can't keep up with the game: it fell {seconds} s behind again after "
                 f"{limits.MAX_FRESH_STARTS} fresh snapshots in {_STRIKE_MINUTES} minutes. A lower speed may help."
@@ -134,7 +135,7 @@ class Sync:
         self._counters.snapshots_sent += len(ready)
         for session in ready:
             del self._waiting[session]
-            if session.repairs:
+            if session.token_digest in self._repairs:
                 session.snapshot_allowed_at = now + limits.REPAIR_SPACING_SECONDS
             session.tick = snapshot.tick
             self._feed.follow(session.connection, session.batched)

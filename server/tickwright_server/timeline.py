@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from tickwright_proto.codec import unpack_command
 from tickwright_proto.errors import SimulationError
-from tickwright_proto.ledger import FrameLedger
+from tickwright_proto.ledger import NANOSECONDS_PER_SECOND, FrameLedger
 from tickwright_proto.messages import MAX_TEXT_LENGTH, TICK_HASH_BYTES, Frame, Issued
-from tickwright_proto.playback import Playback
+from tickwright_proto.playback import DivergenceError, Playback
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.snapshot import Snapshot
 from tickwright_proto.stepper import Stepper
@@ -16,6 +16,11 @@ from tickwright_proto.stepper import Stepper
 _CHECKPOINT_FRAMES = 300
 _CHECKPOINTS_KEPT = 4
 """Together they reach further back than a client may lag."""
+_MAX_REPLAY_NS = NANOSECONDS_PER_SECOND // 2
+"""Ticks worth this much bring a checkpoint forward, since a rollback runs them again in one go."""
+
+RULES_RAISED = "The rules failed on this command, so it was undone"
+NOT_DETERMINISTIC = "the rules are not deterministic; `tickwright check` finds where"
 
 logger = logging.getLogger("tickwright.game")
 
@@ -27,6 +32,11 @@ class Checkpoint(NamedTuple):
 
 class CommandRaisedError(SimulationError):
     """The rules raised on a command. The state is as it was before it."""
+
+    def __init__(self, refusal: str, seconds: float) -> None:
+        super().__init__(refusal)
+        self.seconds = seconds
+        """What undoing it cost."""
 
 
 class Timeline:
@@ -45,17 +55,23 @@ class Timeline:
         self._issued: list[Issued] = []
         self._hashes = bytearray()
         self._hash: str | None = None
+        self._replay_ns = 0
+        self.is_ready_to_copy = False
+        """Whether a checkpoint would be quick. Those that can wait a few frames do."""
 
     def apply(self, player: int, packed_command: bytes) -> str | None:
         """Apply a command, or return why not. Raises CommandRaisedError, having rolled it back."""
         try:
             refusal = self._stepper.submit(unpack_command(packed_command), player)
         except Exception as error:
-            logger.exception("A command of player %d made the rules raise, and is being rolled back.", player)
-            self._roll_back()
-            raise CommandRaisedError(f"The rules failed on this command, so it was undone: {error!r:.200}.") from error
+            logger.exception("A command of player %d made the rules raise, and is refused.", player)
+            started_ns = self._stepper.clock_ns()
+            if self._stepper.is_half_applied:
+                self._roll_back()
+            seconds = (self._stepper.clock_ns() - started_ns) / NANOSECONDS_PER_SECOND
+            raise CommandRaisedError(f"{RULES_RAISED}: {error!r:.200}.", seconds) from error
         if refusal is not None:
-            return str(refusal)[:MAX_TEXT_LENGTH]
+            return refusal[:MAX_TEXT_LENGTH]
         self._issued.append(Issued(player, packed_command))
         return None
 
@@ -83,14 +99,23 @@ class Timeline:
         if self._newest.frame != self.frame_number:
             started_ns = self._stepper.clock_ns()
             self._newest = Checkpoint(self.frame_number, self.simulation.snapshot())
+            self._replay_ns, self.is_ready_to_copy = 0, False
             self._ledger.add(Key.SAVE_DURATION, self._stepper.clock_ns() - started_ns)
         return self._newest
 
-    def keep_history(self) -> None:
-        if self.frame_number - self._checkpoints[-1].frame >= _CHECKPOINT_FRAMES:
+    def keep_history(self, ticks_ns: int) -> None:
+        """Call once a frame, with what its ticks took."""
+        self._replay_ns += ticks_ns
+        if not self.is_ready_to_copy:
+            started_ns = self._stepper.clock_ns()
+            self.is_ready_to_copy = self.simulation.prepare_snapshot()
+            self._ledger.add(Key.SAVE_DURATION, self._stepper.clock_ns() - started_ns)
+        elif self.frame_number - self._checkpoints[-1].frame >= _CHECKPOINT_FRAMES:
             self._checkpoints.append(self.checkpoint())
             while self._frames and self._frames[0].number <= self._checkpoints[0].frame:
                 self._frames.popleft()
+        elif self._replay_ns >= _MAX_REPLAY_NS:
+            self.checkpoint()
 
     def frames_after(self, number: int) -> list[Frame] | None:
         """None if some of them are no longer kept."""
@@ -110,7 +135,12 @@ class Timeline:
         start = self._newest
         with self._stepper.redoing():
             self.simulation.restore(start.snapshot)
-            Playback(self._stepper, start.frame, self.frames_after(start.frame) or []).run_to_end()
+            try:
+                Playback(self._stepper, start.frame, self.frames_after(start.frame) or []).run_to_end()
+            except DivergenceError as error:
+                raise SimulationError(
+                    f"The game stopped because a command that raised can't be undone: {NOT_DETERMINISTIC}."
+                ) from error
             # So that a second such command doesn't replay the same ticks again.
             self.checkpoint()
             for issued in self._issued:

@@ -116,3 +116,42 @@ async def test_a_server_that_misbehaves_ends_the_client_with_the_reason(script, 
     with pytest.raises(TickwrightError, match=reason):
         await Client(Walkers, transport.client()).start()
     await transport.stop()
+
+
+async def test_a_command_shows_on_the_replica_when_its_future_resolves():
+    transport = MemoryTransport()
+    async with NetworkManager(Walkers, transport), Client(Walkers, transport.client()) as client:
+        for count in range(1, 6):
+            await client.send(push())
+            assert client.simulation.walkers["pushes"][0] == count
+        await until(lambda: [entry.player for entry in client.status.clients] == [client.player])
+
+
+async def test_a_command_whose_fate_is_unknown_is_not_called_refused():
+    transport = MemoryTransport()
+    async with NetworkManager(Walkers, transport), Client(Walkers, transport.client()) as client:
+        unanswered = client.send(push())
+    with pytest.raises(TickwrightError, match="left before the server answered"):
+        await unanswered
+
+
+@pytest.mark.parametrize("turns", range(1, 5))
+async def test_a_stop_at_any_point_of_the_start_ends_both(turns):
+    transport = MemoryTransport()
+    async with NetworkManager(Walkers, transport) as manager:
+        client = Client(Walkers, transport.client())
+        starting = asyncio.create_task(client.start())
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        await client.stop()
+        with pytest.raises(TickwrightError, match="stopped before it had joined"):
+            await starting
+        await until(lambda: not manager.clients())
+        assert client.phase is Phase.ENDED
+
+
+async def test_mistakes_in_calling_it_are_caught_before_the_server_sees_them():
+    with pytest.raises(TickwrightError, match="at least 16 characters"):
+        Client(Walkers, "localhost", token="ada")
+    with pytest.raises(TickwrightError, match="not 'speed 2'"):
+        await Client(Walkers, "localhost").control("speed 2")

@@ -85,7 +85,7 @@ def test_commands_are_not_carried_into_another_world(game):
     sandbox.server.save_path.unlink()
     sandbox.server.start()
     sandbox.settle()
-    assert (pushes(sandbox.server.simulation), late.refusal) == (0, "The server now runs another game.")
+    assert (pushes(sandbox.server.simulation), late.lost) == (0, "The server now runs another game.")
 
 
 def test_no_frame_with_a_command_leaves_before_its_commit(game):
@@ -105,7 +105,7 @@ def test_a_disk_that_hangs_holds_the_game(game):
     sandbox.server.stall_disk(10)
     sandbox.run(3)
     assert ticks_per_second(sandbox, 5) == 0
-    assert sandbox.server.game.status()["pause_reasons"] == ["the disk is slow to take the save"]
+    assert sandbox.server.game.bulletin.for_host()["pause_reasons"] == ["the disk is slow to take the save"]
     sandbox.run(3)
     assert ticks_per_second(sandbox, 1) == pytest.approx(60, abs=2)
 
@@ -151,9 +151,94 @@ def test_a_tick_that_raises_stops_the_game_and_the_save_stays_good(game):
     sandbox = game(Fragile, speed=4, autosave_seconds=0.1)
     client = sandbox.join("a")
     client.send(push())
-    with pytest.raises(TickwrightError, match=r"tick 501 raised IndexError\('off the map'\)"):
+    with pytest.raises(TickwrightError, match=r"tick 501 raised IndexError: off the map in .*test_commands\.py"):
         sandbox.run(2)
     sandbox.run(0.2)
     last_good = client.simulation.hash()
     sandbox.server.start()
     assert (sandbox.server.simulation.state.tick, sandbox.server.simulation.hash()) == (500, last_good)
+
+
+def test_undoing_a_command_is_brief_and_repeating_it_costs_the_others_little(game):
+    class Slow(Fragile):
+        walk = Walkers.walk
+
+    sandbox = game(Slow)
+    sandbox.server.tick_seconds = 0.01
+    client = sandbox.join("a")
+    sandbox.run(4.5)
+    for _ in range(50):
+        client.send(push(2, 13))
+    rates = [ticks_per_second(sandbox, 1) for _ in range(30)]
+    assert min(rates) > 25
+    assert sum(rates) / len(rates) > 57
+
+
+def test_a_command_in_a_frame_that_broke_off_is_not_taken_for_saved(game):
+    class Leaky(Fragile):
+        leak = 0
+
+        def walk(self):
+            self.leak += 1
+            self.walkers["x"][0] = self.leak
+
+    sandbox = game(Leaky)
+    sandbox.run(1)
+    good = Submit(1, pack_command(push()))
+    peer = RawPeer(sandbox).hello()
+    with pytest.raises(TickwrightError, match="can't be undone: the rules are not deterministic"):
+        peer.send(good, Submit(2, pack_command(push(2, 13))))
+    sandbox.server.start()
+    assert RawPeer(sandbox).hello().send(good).all_of(Receipt) == [Receipt(1)]
+    assert pushes(sandbox.server.simulation) == 1
+
+
+def test_the_host_issues_commands_as_the_server_and_they_are_no_players(game):
+    sandbox = game()
+    client = sandbox.join("a")
+    accepted, refused = sandbox.server.send({"type": "shed", "on": True}), sandbox.server.send(push(99))
+    sandbox.run(1)
+    sandbox.settle()
+    assert (accepted.settled, accepted.refusal, refused.refusal) == (True, None, "There is no walker 99.")
+    assert (client.simulation.world["shedding"][0], sandbox.server.game.bulletin.for_host()["commands"]) == (1, 0)
+
+
+def test_a_ban_stops_the_commands_that_were_waiting(game):
+    sandbox = game(admin_token="key", commands_per_second=1)
+    admin, vandal = sandbox.join("admin", admin_token="key"), sandbox.join("vandal")
+    for _ in range(190):
+        vandal.send(push())
+    sandbox.run(1)
+    admin.control("ban", "vandal")
+    sandbox.run(0.1)
+    before = pushes(sandbox.server.simulation)
+    sandbox.run(10)
+    assert pushes(sandbox.server.simulation) == before < 190
+
+
+def test_a_client_whose_token_was_used_meanwhile_cannot_come_back(game):
+    sandbox = game()
+    first = sandbox.join("a", token="t" * 16)
+    sandbox.run(1)
+    first.drop_link(server_notices=False)
+    first.freeze(2)
+    unsent = first.send(push(1))
+    sandbox.join("a", token="t" * 16).send(push(2))
+    sandbox.run(3)
+    assert "connected again from elsewhere" in unsent.lost
+    assert sandbox.server.simulation.walkers["pushes"][1:3].tolist() == [0, 1]
+
+
+def test_a_player_that_was_forgotten_repeats_nothing(game, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_REMEMBERED_PLAYERS", 2)
+    sandbox = game()
+    client = sandbox.join("a")
+    client.send(push())
+    sandbox.run(1)
+    client.drop_link()
+    client.freeze(2)
+    sandbox.run(0.1)
+    for name in "bc":
+        RawPeer(sandbox).hello(name).link.cut(server_notices=True)
+    sandbox.run(3)
+    assert (client.player, pushes(sandbox.server.simulation)) == (4, 1)

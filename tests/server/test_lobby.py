@@ -23,7 +23,7 @@ def test_the_password_guards_players_and_spectators_and_stays_secret(game, caplo
     assert joined(sandbox, "c", password="hunter2", admin_token="root-kez").ended == "The admin token is wrong."
     assert joined(sandbox, "d", password="hunter2").phase is Phase.LIVE
     for secret in ("hunter", "root-ke"):
-        assert secret not in caplog.text + str(sandbox.server.game.status())
+        assert secret not in caplog.text + str(sandbox.server.game.bulletin.for_host())
 
 
 def test_wrong_guesses_are_throttled_even_for_the_right_one(game):
@@ -137,7 +137,7 @@ def test_chat_and_the_player_list_reach_everyone_and_change_no_hash(game, caplog
         ("Ada", "player"),
         ("watcher", "spectator"),
     ]
-    assert (sandbox.settle(), sandbox.server.game.status()["commands"]) == (before, 0)
+    assert (sandbox.settle(), sandbox.server.game.bulletin.for_host()["commands"]) == (before, 0)
 
 
 COMMAND = pack_command(push())

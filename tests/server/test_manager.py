@@ -1,4 +1,5 @@
 import asyncio
+import threading
 import time
 
 import pytest
@@ -94,3 +95,38 @@ async def test_a_tick_that_raises_is_reported_to_whoever_waits(tmp_path):
     assert not manager.healthy
     async with manager_of(Doomed, tmp_path / "game.save", speed=0) as resumed:
         assert resumed.status()["tick"] == 20
+
+
+async def test_the_host_can_send_a_command():
+    async with manager_of() as manager:
+        assert await manager.send({"type": "shed", "on": True}) is None
+        assert await manager.send(push(99)) == "There is no walker 99."
+        unanswered = manager.send(push())
+        manager.request_stop()
+    with pytest.raises(TickwrightError, match="stopped before"):
+        await unanswered
+
+
+def test_a_factory_must_make_a_new_simulation_each_time():
+    only = Walkers()
+    with pytest.raises(TickwrightError, match="a new one"):
+        manager_of(lambda: only)
+
+
+@pytest.mark.parametrize("slow_step", ["warm_up", "generate"])
+@pytest.mark.parametrize("cancel", [True, False])
+async def test_a_start_that_is_stopped_or_cancelled_leaves_nothing_behind(tmp_path, slow_step, cancel):
+    entered, released = threading.Event(), threading.Event()
+    rules = type("Walkers", (Walkers,), {slow_step: lambda *_: (entered.set(), released.wait(30))})
+    manager = manager_of(rules, tmp_path / "game.save")
+    reader, starting = manager.stats(), asyncio.create_task(manager.start())
+    await until(entered.is_set)
+    starting.cancel() if cancel else manager.request_stop()
+    await asyncio.sleep(0.01)
+    released.set()
+    with pytest.raises(asyncio.CancelledError if cancel else TickwrightError):
+        await starting
+    assert not manager.running
+    assert not any([record.tick_data[Key.TICKS] async for record in reader])
+    async with manager_of(rules, tmp_path / "game.save") as second:
+        assert second.healthy

@@ -122,8 +122,9 @@ def test_a_desync_is_repaired_while_others_play_and_both_ends_learn_the_field(ga
     [report] = client.desync_reports
     assert (report.tick, report.differences) == (tick + 1, [Difference("walkers", 3, "pushes", 0, 42)])
     assert f"a: Desync at tick {tick + 1}: table walkers, entity 3, field pushes: expected 0, found 42." in caplog.text
-    assert sandbox.server.game.status()["desyncs"] == 1
-    sandbox.settle()
+    assert sandbox.server.game.bulletin.for_host()["desyncs"] == 1
+    with pytest.raises(AssertionError, match="a diverged"):
+        sandbox.settle()
 
 
 def test_a_replica_whose_tick_raises_is_repaired_too(game):
@@ -163,3 +164,48 @@ def test_saving_does_not_stop_frames(game):
     before = client.simulation.state.tick
     sandbox.run(1.4)
     assert client.simulation.state.tick - before == pytest.approx(84, abs=2)
+
+
+def test_a_desync_in_the_backlog_while_reconnecting_is_still_repaired(game):
+    sandbox = game()
+    client = sandbox.join("a")
+    client.network.delay_seconds = 0.2
+    sandbox.run(2)
+    client.tick_seconds = 0.1
+    sandbox.run(2)
+    client.drop_link()
+    sandbox.run(0.55)
+    client.simulation.walkers["pushes"][0], client.tick_seconds = 5, 0
+    sandbox.run(3)
+    assert (client.phase, client.counters.repairs, sandbox.server.game.counters.desyncs) == (Phase.LIVE, 1, 1)
+
+
+def test_reconnecting_does_not_clear_the_count_of_repairs(game):
+    sandbox = game()
+    client = sandbox.join("a")
+    for _ in range(limits.MAX_REPAIRS + 1):
+        client.drop_link()
+        sandbox.run(1)
+        client.simulation.walkers["pushes"][0] = 5
+        sandbox.run(1)
+    assert "diverged again" in client.ended
+
+
+def test_a_rebuild_that_raises_costs_only_the_report(game):
+    class Picky(Walkers):
+        def warm_up(self, progress):
+            self.is_warm = True
+
+        def bind(self):
+            assert self.is_warm
+            if sandbox and sandbox.server.game.counters.desyncs and self is not client.simulation:
+                raise OSError("no more")
+
+    sandbox = None
+    sandbox = game(Picky)
+    client = sandbox.join("a")
+    sandbox.run(1)
+    client.simulation.walkers["pushes"][0] = 5
+    sandbox.run(1)
+    assert client.counters.repairs == 1
+    assert "rebuilding that tick raised OSError: no more" in str(client.desync_reports[0])

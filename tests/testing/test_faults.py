@@ -68,3 +68,16 @@ def test_a_run_repeats_from_its_seed():
             return sandbox.settle()
 
     assert play(1) == play(1) != play(2)
+
+
+@pytest.mark.parametrize(
+    ("broken", "reason"),
+    [
+        ({"push": lambda *_: 1 / 0}, "The rules failed on this command"),
+        ({"check_push": lambda *_: "No."}, "Every random command was refused"),
+        ({"entity_count": lambda *_: 1 / 0}, "ZeroDivisionError"),
+    ],
+)
+def test_it_does_not_pass_rules_that_could_not_be_played(broken, reason):
+    with pytest.raises(AssertionError, match=reason):
+        run_with_faults(type("Broken", (Walkers,), broken), 0, seconds=1)

@@ -12,6 +12,7 @@ from tickwright_client.submissions import Submission
 from tickwright_proto.codec import encode
 from tickwright_proto.commands import Command
 from tickwright_proto.diff import DesyncReport
+from tickwright_proto.errors import TickwrightError
 from tickwright_proto.messages import (
     Action,
     Chat,
@@ -26,6 +27,7 @@ from tickwright_proto.messages import (
 )
 from tickwright_proto.simulation import Simulation
 from tickwright_proto.snapshot import decode_snapshot
+from tickwright_proto.warmup import warm_up_blocking
 
 _RECONNECT_SECONDS = 0.3
 _DECODE_SECONDS = 0.01
@@ -44,6 +46,7 @@ class FakeClient(Machine):
         self.name = hello.name
         self.network = Network(clock, chance)
         self.simulation: Any = make_simulation()
+        warm_up_blocking(self.simulation)
         self.ended: str | None = None
         """Why it is out of the game for good."""
         self.chat: list[Said] = []
@@ -75,7 +78,9 @@ class FakeClient(Machine):
         return self._replica.welcome.player if self._replica.welcome else 0
 
     def send(self, command: Command) -> Submission:
-        """Once the result is `settled`, its `refusal` is the reason, or None for a command that was applied."""
+        """Once the result is `settled`, it has a `refusal`, or is `lost` with the client, or else was applied."""
+        if self.ended:
+            raise TickwrightError(f"{self.name} is out of the game: {self.ended}")
         submission, effects = self._replica.submit(command)
         self._carry_out(effects)
         return submission

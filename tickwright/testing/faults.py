@@ -8,17 +8,21 @@ from tickwright.testing.client import FakeClient
 from tickwright.testing.sandbox import Sandbox
 from tickwright_client.replica import Phase
 from tickwright_client.submissions import Submission
+from tickwright_proto.codec import unpack_command
 from tickwright_proto.commands import SERVER
 from tickwright_proto.simulation import Simulation
 from tickwright_proto.tables import HASH_ROTATION_TICKS
 from tickwright_server import limits
 from tickwright_server.saves.history import SaveHistory
 from tickwright_server.settings import GameSettings
+from tickwright_server.timeline import RULES_RAISED
 
 _TURN_SECONDS = 0.1
 _FAULTS_PER_TURN = 0.12
 _COMMANDS_PER_TURN = 0.6
 _MAX_CLIENTS = 4
+_LAST_COMMANDS = 10
+"""Sent in the calm, so that even the worst storm puts some to the test."""
 
 
 def run_with_faults(simulation: Callable[[], Simulation], seed: int, seconds: float = 15.0) -> None:
@@ -77,12 +81,14 @@ class _Storm:
             client.tick_seconds = client.network.jitter_seconds = 0.0
         # A corrupted map table shows only when its turn in the hash comes.
         sandbox.run_until(lambda: all(client.phase in (Phase.LIVE, Phase.ENDED) for client in sandbox.clients))
+        for _ in range(_LAST_COMMANDS):
+            self._command(sandbox.clients[0])
         end_tick = server.simulation.state.tick + HASH_ROTATION_TICKS
         while server.simulation.state.tick <= end_tick:
             # Again and again, since a client's request to pause may still be on its way.
             sandbox.resume()
             sandbox.run(_TURN_SECONDS)
-        sandbox.settle()
+        sandbox.settle(allow_desyncs=True)
 
     def check(self) -> None:
         for client in self._sandbox.clients:
@@ -91,8 +97,13 @@ class _Storm:
                 raise AssertionError(f"{client.name} diverged by itself. {reports}")
             if client.ended:
                 raise AssertionError(f"{client.name} was let go: {client.ended}")
+        for submission in self._sent:
+            if submission.refusal and submission.refusal.startswith(RULES_RAISED):
+                raise AssertionError(f"{unpack_command(submission.command)}: {submission.refusal}")
         self._server.stop()
         accepted = Counter(submission.command for submission in self._sent if submission.refusal is None)
+        if self._sent and not accepted:
+            raise AssertionError("Every random command was refused, so none was put to the test.")
         journaled = self._journaled_commands()
         if accepted != journaled:
             lost, extra = (accepted - journaled).total(), (journaled - accepted).total()

@@ -55,11 +55,16 @@ class Machine:
             self._work()
 
     def _work(self) -> None:
-        while self._waiting and self._clock.now >= self._busy_until:
-            self._waiting[0]()
-            self._waiting.popleft()
-        if self._waiting:
-            self._clock.at(self._busy_until, self._work)
+        try:
+            while self._waiting and self._clock.now >= self._busy_until:
+                try:
+                    self._waiting[0]()
+                finally:
+                    self._waiting.popleft()
+        finally:
+            # Also after an action raised, since the test may expect that and go on.
+            if self._waiting:
+                self._clock.at(self._busy_until, self._work)
 
 
 class MachineStepper(Stepper):

@@ -18,7 +18,10 @@ from tickwright_server.speed import Pause
 
 
 class Sandbox:
-    """Use it as `with Sandbox(MyRules) as sandbox:`. Nothing happens until `run`, `run_until` or `settle`."""
+    """Use it as `with Sandbox(MyRules) as sandbox:`. Nothing happens until `run`, `run_until` or `settle`.
+
+    `seed` is that of the network's and the disk's delays. The world's is among the simulation's own settings.
+    """
 
     def __init__(
         self, simulation: Callable[[], Simulation], *, seed: int = 0, settings: GameSettings | None = None
@@ -53,7 +56,17 @@ class Sandbox:
         """Add a client, with the arguments of `Client`. Give it another `simulation` to try a mismatch."""
         role: Role = "spectator" if spectate else "player"
         token = token or f"{self._chance.getrandbits(128):032x}"
-        hello = Hello(PROTOCOL_VERSION, role, name, None, token, password, admin_token, batched=batched and spectate)
+        hello = Hello(
+            PROTOCOL_VERSION,
+            role,
+            name,
+            None,
+            token,
+            password,
+            admin_token,
+            batched=batched and spectate,
+            instance=str(len(self.clients)),
+        )
         self.clients.append(
             FakeClient(self.clock, self._chance, self.server, simulation or self._make_simulation, hello)
         )
@@ -70,10 +83,10 @@ class Sandbox:
                 raise AssertionError(f"The condition didn't come true in {seconds:g} s.")
             self.run(FRAME_SECONDS)
 
-    def settle(self, seconds: float = 60.0) -> str:
+    def settle(self, seconds: float = 60.0, *, allow_desyncs: bool = False) -> str:
         """Pause the game, wait until every client that is still in it has the server's state, and return its hash.
 
-        Raises AssertionError, naming the clients that differ, if that takes longer than `seconds`.
+        Raises AssertionError, naming the client, if that takes longer than `seconds` or if one has ever diverged.
         """
 
         def is_settled() -> bool:
@@ -85,6 +98,9 @@ class Sandbox:
             self.run_until(is_settled, seconds)
         except AssertionError:
             raise AssertionError(f"The game didn't settle in {seconds:g} s: {'; '.join(self._unsettled())}.") from None
+        for client in self.clients:
+            if client.counters.desyncs and not allow_desyncs:
+                raise AssertionError(f"{client.name} diverged. {' '.join(map(str, client.desync_reports))}")
         return str(self.server.simulation.hash())
 
     def resume(self) -> None:

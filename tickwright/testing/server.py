@@ -8,9 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from tickwright.testing.machines import Action, FakeClock, Machine, MachineStepper, Network
+from tickwright_client.submissions import Submission
+from tickwright_proto.codec import pack_command
+from tickwright_proto.commands import Command
+from tickwright_proto.errors import TickwrightError
 from tickwright_proto.simulation import Simulation
 from tickwright_proto.snapshot import encode_snapshot
-from tickwright_server.effects import Close, Effect, Encode, Send, Stop
+from tickwright_proto.warmup import warm_up_blocking
+from tickwright_server.effects import Answer, Close, Effect, Encode, Send, Stop
+from tickwright_server.evidence import make_pair
 from tickwright_server.game import Game
 from tickwright_server.journal import Commit
 from tickwright_server.saves.file import SaveFile
@@ -98,15 +104,20 @@ class FakeServer(Machine):
 
     def start(self) -> None:
         """Start again, from the save."""
-        self.simulation: Any = self._make_simulation()
-        self.simulation.warm_up(lambda done, total: None)
+        if self.is_running:
+            raise TickwrightError("The server is running already.")
+        live, spare = make_pair(self._make_simulation)
+        warm_up_blocking(live)
+        warm_up_blocking(spare)
+        self.simulation: Any = live
         max_bytes = self._settings.max_save_mb * 2**20
         self._save = SaveFile.open(self.save_path, self.simulation, max_bytes=max_bytes, durable=False)
         self._stepper = MachineStepper(self.simulation, self)
+        self._stepper.recording = self._settings.profiler_enabled
         epoch = str(next(self._epochs))
         self.game = Game(
             self._stepper,
-            self._make_simulation,
+            spare,
             self._save.saved,
             self._settings,
             epoch=epoch,
@@ -115,26 +126,38 @@ class FakeServer(Machine):
         )
         self.is_running = True
         self._disk_free_at = self._disk_fails_until = 0.0
+        self._issued: dict[int, Submission] = {}
         self._queued: deque[Commit] = deque()
         self._unsynced: deque[tuple[float, Commit]] = deque()
         self._call_after(0.0, self._run_frame)
 
     def stop(self) -> None:
         """Stop cleanly."""
-        self._carry_out(self.game.final_commit(self.now, state_is_good=self.game.failure is None))
+        self._require_running()
+        self._stop(state_is_good=True)
+
+    def _stop(self, *, state_is_good: bool) -> None:
+        self._carry_out(self.game.final_commit(self.now, state_is_good=state_is_good))
         self._write_synced(self.now)
         for commit in self._queued:
             self._write(commit)
-        self._carry_out(self.game.committed(self._queued[-1].number))
+            self._carry_out(self.game.committed(commit.number))
         self._carry_out(self.game.dismiss("The server is stopping.", self.now))
         self._save.close()
         self._go_down()
 
     def crash(self, *, power_cut: bool = False) -> None:
         """Die at once. A power cut also takes the last second of what was written."""
+        self._require_running()
         self._write_synced(self.now - _SYNC_SECONDS if power_cut else self.now)
         self._save.abandon()
         self._go_down()
+
+    def send(self, command: Command) -> Submission:
+        """Issue a command as the player `SERVER`, as `NetworkManager.send` does."""
+        self._require_running()
+        submission = self._issued[self.game.issue(command)] = Submission(pack_command(command))
+        return submission
 
     def stall_disk(self, seconds: float) -> None:
         """Have the save take no write for this long, without saying why."""
@@ -155,8 +178,14 @@ class FakeServer(Machine):
         self.game.connect(link, self.now)
         return link
 
+    def _require_running(self) -> None:
+        if not self.is_running:
+            raise TickwrightError("The server isn't running.")
+
     def _go_down(self) -> None:
         self.is_running = False
+        for submission in self._issued.values():
+            submission.settled, submission.lost = True, "The server went down."
         for link in self._links:
             link.close("")
 
@@ -170,11 +199,14 @@ class FakeServer(Machine):
             self._carry_out(call())
 
     def _run_frame(self) -> list[Effect]:
-        self._carry_out(self.game.run_frame(self.now))
+        try:
+            self._carry_out(self.game.run_frame(self.now))
+            if self.game.failure:
+                raise self.game.failure
+        except Exception:
+            self._stop(state_is_good=False)
+            raise
         self.game.ledger.take_records()
-        if failure := self.game.failure:
-            self.stop()
-            raise failure
         self._call_after(max(0.0, self.game.next_frame_at - self.now), self._run_frame)
         return []
 
@@ -190,6 +222,9 @@ class FakeServer(Machine):
                     self._queue_commit(effect)
                 case Encode():
                     self._encode(effect)
+                case Answer(number, refusal):
+                    submission = self._issued.pop(number)
+                    submission.settled, submission.refusal = True, refusal
                 case Stop():
                     self.stop()
 
