@@ -14,6 +14,7 @@ from tickwright_client.window.hud.chat import Chat
 from tickwright_client.window.hud.inspector import Inspector
 from tickwright_client.window.hud.minimap import Minimap
 from tickwright_client.window.hud.notices import Notices
+from tickwright_client.window.hud.rows import Text
 from tickwright_client.window.hud.stats import StatsPanel
 from tickwright_client.window.hud.timeline import Timeline
 from tickwright_client.window.hud.top_bar import TopBar
@@ -23,9 +24,11 @@ from tickwright_client.window.markers import Markers
 from tickwright_client.window.pointer import Pointer
 from tickwright_client.window.seat import Seat
 from tickwright_client.window.sources import Live, Recorded, Source
+from tickwright_proto.pacing import FRAME_SECONDS
 
 _PAN_PIXELS_PER_SECOND = 800
 _LONGEST_STEP_SECONDS = 0.1
+_MOST_TURNS = 4
 _PAN_KEYS = {
     **dict.fromkeys((pygame.K_LEFT, pygame.K_a), (-1, 0)),
     **dict.fromkeys((pygame.K_RIGHT, pygame.K_d), (1, 0)),
@@ -82,15 +85,17 @@ class GameScreen:
             seat.camera.size, self._is_stale = target.size, True
             self.widgets.resize(target.size)
             self._chat.close()
-        # Panels take turns, one a frame, unless the player has just done something.
-        for refresh in self._refreshers if self._is_stale else [next(self._turns)]:
+        # Panels take turns, about one a frame, unless the player has just done something.
+        turns = min(max(round(elapsed_seconds / FRAME_SECONDS), 1), _MOST_TURNS)
+        for refresh in self._refreshers if self._is_stale else itertools.islice(self._turns, turns):
             refresh()
         self._is_stale = False
-        self._move_camera(min(elapsed_seconds, _LONGEST_STEP_SECONDS))
+        step_seconds = min(elapsed_seconds, _LONGEST_STEP_SECONDS)
+        self._move_camera(step_seconds)
         self._running_seconds += elapsed_seconds * bool(seat.source.speed)
         self._update_ghost()
 
-        seat.scene.draw(target, seat.camera, self._running_seconds)
+        seat.scene.draw(target, seat.camera, self._running_seconds, step_seconds)
         self._markers.draw(target, self.ghost)
         self.widgets.draw(target, elapsed_seconds)
         if self.widgets.card_at(self._minimap.card.rect.topleft) is self._minimap.card:
@@ -98,7 +103,8 @@ class GameScreen:
         if self._menu:
             self._menu.point_at(target, self._advice.next_kind)
         if self._pointer.position:
-            self.widgets.draw_tip(target, self._pointer.position, self.ghost.rows if self.ghost else ())
+            rows = self.ghost.rows if self.ghost else [Text(name, theme.Style(13)) for name in self._pointer.names()]
+            self.widgets.draw_tip(target, self._pointer.position, rows)
 
     def _handle_on_map(self, event: pygame.Event) -> None:
         pointer = self._pointer
@@ -160,7 +166,8 @@ class GameScreen:
         self._advice.is_covered = self._stats[0].is_open
 
     def _read_colony(self) -> None:
-        self.seat.summary, self.ghost = self.seat.colony.view.summary(), None
+        self.seat.read_summary()
+        self.ghost = None
 
     def _move_camera(self, seconds: float) -> None:
         seat, pixels = self.seat, seconds * _PAN_PIXELS_PER_SECOND

@@ -4,7 +4,7 @@ import time
 
 import pygame
 
-from tickwright_client.window.art.canvas import Colour, Sprite
+from tickwright_client.window.art.canvas import Colour
 from tickwright_client.window.ghost import Ghost, reach_of
 from tickwright_client.window.hud import theme
 from tickwright_client.window.hud.rows import Text
@@ -15,6 +15,7 @@ from tickwright_client.window.tools import area_of, sites_of
 from tickwright_client.window.world.scenery import SMALLEST_DETAIL_PIXELS
 from tickwright_colony.orders import MOST_SITES_AT_ONCE
 
+_FITS = (214, 255, 190)
 _RED_TINT = (255, 96, 84)
 _SLOW_ANSWER_SECONDS = 0.4
 
@@ -79,7 +80,7 @@ class Markers:
     def _draw_ghost(self, target: pygame.Surface, ghost: Ghost) -> None:
         if ghost.reach:
             self._outline(target, ghost.reach, theme.TEXT, wash=16)
-        colour = theme.GOOD if ghost.fits else theme.ACCENT
+        colour = _FITS if ghost.fits else theme.ACCENT
         self._outline(target, ghost.area, theme.BAD if ghost.refusal else colour, wash=60 if len(ghost.fits) < 2 else 0)
         for site, fits in ghost.fits.items():
             self._draw_site(target, ghost.command["kind"], site, (255, 255, 255) if fits else _RED_TINT)
@@ -91,8 +92,8 @@ class Markers:
     def _draw_site(self, target: pygame.Surface, kind: str, site: tuple[int, int], tint: Colour) -> None:
         seat = self._seat
         if seat.camera.tile_pixels >= SMALLEST_DETAIL_PIXELS:
-            sprite: Sprite = seat.scene.atlas(seat.camera.tile_pixels).finished(seat.colony.kinds.numbers[kind])
-            sprite.faded(0.75, tint).draw(target, *seat.camera.to_window(*site))
+            sprite = seat.scene.atlas(seat.camera.tile_pixels).finished(seat.colony.kinds.numbers[kind])
+            sprite.faded(0.85, tint).draw(target, *seat.camera.to_window(*site))
 
     def _outline(
         self, target: pygame.Surface, tiles: pygame.Rect, colour: Colour, *, wash: int = 0, grown: int = 0

@@ -1,14 +1,18 @@
 """The mouse on the map: choosing, giving orders, panning and zooming."""
 
 import math
+import time
 
 import pygame
 
 from tickwright_client.window.hud.widgets import Position
 from tickwright_client.window.seat import Seat
 from tickwright_client.window.tools import Spot
+from tickwright_colony import PLANT_NAMES
+from tickwright_colony.kernels.constants import DEAD, RIPE, SITE, STUMP
 from tickwright_proto.commands import Command
 
+_RESTING_SECONDS = 0.35
 _CLICK_PIXELS = 5
 """A press that moves further than this is a drag."""
 
@@ -22,7 +26,7 @@ class Pointer:
         self._pressed_at = (0, 0)
         self._start: Spot | None = None
         self._is_panning = False
-        self._scrolled = 0.0
+        self._scrolled = self._moved_at = 0.0
 
     def command(self) -> Command | None:
         """What the tool in hand would order now."""
@@ -30,6 +34,23 @@ class Pointer:
             return None
         end = self._spot(self.position)
         return self._seat.tool.command(self._start or end, end)
+
+    def names(self) -> list[str]:
+        """What it rests on, in a line or none."""
+        seat, colony = self._seat, self._seat.colony
+        if self.position is None or seat.tool or time.monotonic() - self._moved_at < _RESTING_SECONDS:
+            return []
+        x, y = self._spot(self.position)
+        if (colonist := seat.scene.crowd.colonist_at(x, y)) is not None and (details := colony.view.colonist(colonist)):
+            return [f"{details.name}: {details.doing.lower()}"]
+        tile = int(y) * colony.size + int(x)
+        if building := colony.world.tiles.building[tile]:
+            return [colony.buildings.kind(building).label + " site" * (colony.world.buildings.status[building] == SITE)]
+        if plant := colony.world.tiles.plant[tile]:
+            growth = colony.world.tiles.growth[tile]
+            state = ", dead" if growth == DEAD else ", ripe" if growth == RIPE else f", {max(growth, 0)}% grown"
+            return [PLANT_NAMES[plant].capitalize() + state * (plant != STUMP)]
+        return []
 
     def drop_drag(self) -> bool:
         """Returns whether an area was being dragged."""
@@ -45,6 +66,7 @@ class Pointer:
 
     def move(self, position: Position) -> None:
         before, self.position = self.position or position, position
+        self._moved_at = time.monotonic()
         if not self._button or self._start:
             return
         if not self._is_panning and math.dist(position, self._pressed_at) > _CLICK_PIXELS:

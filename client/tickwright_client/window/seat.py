@@ -1,6 +1,7 @@
 """One player's place at the game: what they look at, hold and have chosen. None of it is part of the colony."""
 
 import asyncio
+import dataclasses
 import time
 from collections import deque
 from typing import NamedTuple
@@ -12,6 +13,9 @@ from tickwright_client.window.sources import Live, Source
 from tickwright_client.window.tools import Tile, Tool
 from tickwright_client.window.world.camera import Camera
 from tickwright_client.window.world.scene import Scene
+from tickwright_colony import Colony
+from tickwright_colony.kernels.constants import SITE
+from tickwright_colony.view import Summary
 
 _KEPT_NEWS = 50
 
@@ -27,7 +31,7 @@ class Seat:
         self.source = source
         self.client = source.client if isinstance(source, Live) else None
         self.colony = source.colony
-        self.summary = self.colony.view.summary()
+        self.summary = _summary_of(self.colony)
         """Renewed a few times a second."""
         self.camera = Camera(size, self.colony.size)
         self.scene = Scene(self.colony)
@@ -49,6 +53,9 @@ class Seat:
     @property
     def building(self) -> int:
         return self.colony.view.building_at(*self.building_tile) if self.building_tile else 0
+
+    def read_summary(self) -> None:
+        self.summary = _summary_of(self.colony)
 
     def choose(self, *, colonist: int | None = None, building_tile: Tile | None = None) -> None:
         """Show one of the two in the inspector, or neither."""
@@ -84,3 +91,11 @@ class Seat:
 
     def toggle_pause(self) -> None:
         self.set_speed(0 if self.source.speed else None)
+
+
+def _summary_of(colony: Colony) -> Summary:
+    """To a player, goods that have been carried to a site are spent."""
+    summary, table = colony.view.summary(), colony.state["buildings"]
+    spent = table["stock"][table["status"] == SITE].sum(axis=0).tolist()
+    stocks = {good: held - gone for (good, held), gone in zip(summary.stocks.items(), spent, strict=True)}
+    return dataclasses.replace(summary, stocks=stocks)

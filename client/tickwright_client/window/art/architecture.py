@@ -91,6 +91,7 @@ def chimney(canvas: Canvas, x: float, foot: float, height: float = 0.42) -> None
     canvas.box(palette.STONE, (x - 0.11, foot - height, 0.14, height))
     canvas.box(lighter(palette.STONE), (x - 0.14, foot - height - 0.08, 0.28, 0.14), 0.03)
     canvas.box(palette.DARK, (x - 0.08, foot - height - 0.05, 0.16, 0.06), 0.02)
+    canvas.chimneys.append((x, foot - height - 0.05))
 
 
 def signboard(canvas: Canvas, x: float, y: float, radius: float = 0.24) -> None:

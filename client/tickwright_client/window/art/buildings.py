@@ -1,6 +1,7 @@
 """One painter for each kind of building. They draw on a plot of 2 by 2, which is scaled to the real one."""
 
 import colorsys
+import functools
 import math
 import zlib
 from collections.abc import Callable
@@ -10,7 +11,7 @@ import pygame
 
 from tickwright_client.window.art import architecture as parts
 from tickwright_client.window.art import palette
-from tickwright_client.window.art.canvas import Canvas, Colour, Sprite, darker, lighter
+from tickwright_client.window.art.canvas import Canvas, Colour, Point, Sprite, darker, lighter
 from tickwright_client.window.art.goods import draw_good
 from tickwright_client.window.art.nature import draw_tree
 from tickwright_client.window.art.palette import Season
@@ -80,16 +81,23 @@ def lights_sprite(tile_pixels: int, design: Design, variant: int) -> Sprite:
     return panes._replace(surface=lights)
 
 
+@functools.cache
+def chimneys_of(design: Design) -> list[Point]:
+    """In tiles from its corner."""
+    return [(x * design.tiles / 2, y * design.tiles / 2) for x, y in _painted(1, design, 0, Season.SUMMER).chimneys]
+
+
 def site_sprite(tile_pixels: int, design: Design, season: Season) -> Sprite:
-    """A staked-out plot, with the outline of what is to come."""
+    """A staked-out plot, with a small likeness of what is to come."""
     canvas = _canvas(tile_pixels, design)
-    parts.yard(canvas, season, lighter(palette.EARTH))
+    parts.yard(canvas, season, lighter(palette.EARTH, 0.3))
     corners = ((0.14, 0.4), (1.86, 0.4), (1.86, 1.86), (0.14, 1.86))
-    canvas.line(palette.WHITE, 0.07 / design.tiles, *((x, y - 0.14) for x, y in (*corners, corners[0])))
+    canvas.line(palette.WHITE, 0.1 / design.tiles, *((x, y - 0.14) for x, y in (*corners, corners[0])))
     for x, y in corners:
-        canvas.line(palette.BARK, 0.16 / design.tiles, (x, y), (x, y - 0.24))
-    site = canvas.finish()
-    building_sprite(tile_pixels, design, 0, season).faded(0.38).draw(site.surface, -site.left, -site.top)
+        canvas.line(palette.BARK, 0.24 / design.tiles, (x, y), (x, y - 0.24))
+    site, plan = canvas.finish(), building_sprite(tile_pixels * 0.62, design, 0, Season.SUMMER).faded(0.5)
+    side = tile_pixels * design.tiles
+    plan.draw(site.surface, 0.18 * side - site.left, 0.2 * side - site.top)
     return site
 
 

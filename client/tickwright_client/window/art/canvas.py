@@ -52,12 +52,13 @@ class Canvas:
         self.unit_pixels = unit_pixels
         self.windows: list[Box] = []
         """What lights up at night."""
+        self.chimneys: list[Point] = []
         self._left, self._top = math.floor(left * unit_pixels), math.floor(top * unit_pixels)
         self._size = (
             math.ceil((left + width) * unit_pixels) - self._left,
             math.ceil((top + height) * unit_pixels) - self._top,
         )
-        self._oversize = 4 if max(self._size) < 100 else 3
+        self._oversize = 4 if max(self._size) < 40 else 3 if max(self._size) < 100 else 2
         self._scale = unit_pixels * self._oversize
         self._surface = pygame.Surface([side * self._oversize for side in self._size], pygame.SRCALPHA)
 

@@ -11,13 +11,14 @@ RIPE_STAGE = 4
 """A plant's stages of growth run from 0 to this."""
 DEAD_STAGE = 5
 
-_BOUNDS = (-0.4, -1.0, 1.9, 2.2)
+_TALL_BOUNDS = (-0.3, -1.0, 1.7, 2.1)
+_LOW_BOUNDS = (-0.1, -0.1, 1.25, 1.15)
 _RIPE_BERRY = (244, 58, 92)
 _NUDGES = ((0, 0), (-0.14, 0.06), (0.12, -0.08), (0.05, 0.1), (-0.08, -0.1), (0.15, 0.04), (-0.03, -0.04), (0.08, 0))
 
 
 def plant_sprite(tile_pixels: int, plant: int, stage: int, variant: int, season: Season) -> Sprite:
-    canvas = Canvas(tile_pixels, _BOUNDS)
+    canvas = Canvas(tile_pixels, _TALL_BOUNDS if plant == constants.TREE else _LOW_BOUNDS)
     x, y = 0.5 + _NUDGES[variant][0], 0.74 + _NUDGES[variant][1]
     size = 0.85 if stage == DEAD_STAGE else (0.34 + 0.165 * stage) * (1 + 0.04 * (variant % 3))
     if plant == constants.TREE:
@@ -36,7 +37,7 @@ def plant_sprite(tile_pixels: int, plant: int, stage: int, variant: int, season:
 
 
 def boulder_sprite(tile_pixels: int, variant: int, season: Season) -> Sprite:
-    canvas = Canvas(tile_pixels, _BOUNDS)
+    canvas = Canvas(tile_pixels, _TALL_BOUNDS)
     x, y, size = 0.5 + _NUDGES[variant][0], 0.8 + _NUDGES[variant][1], (0.62, 0.4, 0.7, 0.3)[variant % 4]
     canvas.shadow(x + 0.1, y, size, size * 0.3)
     peak, foot = (x - 0.15 * size, y - (1.1 + variant % 3 * 0.15) * size), (x + 0.1 * size, y + 0.14 * size)
@@ -49,7 +50,7 @@ def boulder_sprite(tile_pixels: int, variant: int, season: Season) -> Sprite:
 
 
 def tuft_sprite(tile_pixels: int, variant: int, season: Season) -> Sprite:
-    canvas = Canvas(tile_pixels, _BOUNDS)
+    canvas = Canvas(tile_pixels, _LOW_BOUNDS)
     x, y = 0.5 + 2 * _NUDGES[variant][0], 0.6 + 2 * _NUDGES[variant][1]
     blade = (172, 178, 170) if season.is_snowy else darker(palette.GRASS[season][0], 0.08)
     for lean in (-0.09, 0, 0.1):
@@ -58,6 +59,14 @@ def tuft_sprite(tile_pixels: int, variant: int, season: Season) -> Sprite:
         for across, down in ((-0.12, -0.16), (0.13, -0.1)):
             canvas.oval((palette.WHITE, (250, 220, 100), (206, 176, 236))[variant], x + across, y + down, 0.05)
     return _trimmed(canvas)
+
+
+def smoke_sprite(tile_pixels: int, age: float) -> Sprite:
+    """A puff that has left a chimney at (0, 0). It is gone at the age of 1."""
+    x, y, radius = 0.45 * age**2, -0.1 - 1.1 * age, 0.09 + 0.2 * age
+    canvas = Canvas(tile_pixels, (x - radius, y - radius, 2 * radius, 2 * radius))
+    canvas.oval((226, 226, 230), x, y, radius)
+    return canvas.finish().faded(0.7 * (1 - age))
 
 
 def draw_tree(

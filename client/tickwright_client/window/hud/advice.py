@@ -40,7 +40,7 @@ _STEPS = (
     ),
     _Step("sawmill", 1, "Saw planks", "Most buildings need planks. Put a sawmill near the storehouse."),
     _Step("farm", 1, "Sow wheat", "Berries stop in winter, so you will need bread. Put a farm on open grass."),
-    _Step("quarry", 1, "Cut stone", "A bakery needs stone. Put a quarry right beside grey rock."),
+    _Step("quarry", 1, "Cut stone", "A bakery needs stone. Put a quarry against the side of some grey rock."),
     _Step("bakery", 1, "Bake bread", "Put a bakery near the storehouse, and stock up before the snow."),
     _Step("house", 4, "Grow", "Newcomers arrive while there are free beds and food. Build houses, and farms to match."),
 )

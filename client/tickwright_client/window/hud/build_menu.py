@@ -85,7 +85,7 @@ class BuildMenu:
             face, middle = pygame.Surface(_BUTTON, pygame.SRCALPHA), _BUTTON[0] // 2
             picture = kind_icon(tool.kind, _ICON_PIXELS) if tool.kind else icon(tool.name, _ICON_PIXELS)
             picture.draw(face, middle - _ICON_PIXELS // 2, 4)
-            write(face, _shortened(tool.label), Style(11), center=(middle, 56))
+            write(face, *_shortened(tool.label), center=(middle, 56))
             for place, (good, amount) in enumerate(cost.items()):
                 x = middle - 15 * len(cost) + 30 * place + 2
                 icon(good, 14).draw(face, x, 64)
@@ -103,9 +103,10 @@ class BuildMenu:
         return [*rows, Text(f"{how}; right-click puts it away.", theme.SMALL)]
 
 
-def _shortened(label: str) -> str:
+def _shortened(label: str) -> tuple[str, Style]:
     """As many of its words as fit a button, or else as many of its letters."""
-    words = label.split()
+    words = label.removesuffix(" flag").split()
     choices = [" ".join(words[:count]) for count in range(len(words), 0, -1)]
     choices += [f"{label[:count]}…" for count in range(12, 0, -1)]
-    return next((text for text in choices if lettering(text, Style(11)).surface.width <= _BUTTON[0] - 4), "")
+    styled = [(text, Style(points)) for text in choices for points in (11, 10)]
+    return next((choice for choice in styled if lettering(*choice).surface.width <= _BUTTON[0] - 4), styled[-1])

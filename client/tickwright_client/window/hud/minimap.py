@@ -32,8 +32,7 @@ class Minimap:
 
     def draw_view(self, target: pygame.Surface) -> None:
         inside, scale = self.card.rect.inflate(-2 * _BORDER, -2 * _BORDER), _INSIDE / self._seat.colony.size
-        left, top, right, bottom = (round(edge * scale) for edge in self._seat.camera.visible_tiles())
-        view = pygame.Rect(inside.x + left, inside.y + top, right - left, bottom - top).clip(inside)
+        view = pygame.Rect([round(edge * scale) for edge in self._seat.camera.view()]).move(inside.topleft).clip(inside)
         pygame.draw.rect(target, theme.PANEL, view.inflate(2, 2), 1)
         pygame.draw.rect(target, theme.TEXT, view, 1)
 

@@ -46,7 +46,7 @@ class Notices:
         if progress := seat.source.progress:
             return [progress_row(progress)]
         if status and status.paused:
-            return [Text(f"Paused: {'; '.join(status.pause_reasons)}.", theme.STRONG, "paused")]
+            return [Text("Paused", theme.STRONG, "paused"), Text("; ".join(status.pause_reasons), theme.SMALL)]
         if status and status.slowing_for:
             whom = "you" if seat.client and status.slowing_for == seat.client.name else status.slowing_for
             return [Text(f"Slowing down for {whom}.", Style(colour=theme.ACCENT), "trouble")]

@@ -15,28 +15,29 @@ Position: TypeAlias = tuple[int, int]
 Tip: TypeAlias = Callable[[], Sequence[Row]]
 
 _TIP_WIDTH = 290
+_IDLE_UPDATE_SECONDS = 0.1
+"""Without input, the library has next to nothing to update, but takes its time to find that out."""
 
 
 class Card:
     """A panel of rows. A `snug` one is no wider than its text."""
 
     def __init__(self, width: int, *, snug: bool = False) -> None:
-        self.width = width
+        self._width, self._snug = width, snug
         self.rect = pygame.Rect()
         self.is_shown = False
         self.surface = pygame.Surface((0, 0))
         self.on_press: Callable[[Position], None] | None = None
         self.on_drag: Callable[[Position], None] | None = None
         self.tip_at: Callable[[Position], Sequence[Row]] = lambda position: ()
-        self._snug = snug
-        self._painted: object = None
+        self.rows: Sequence[Row] = ()
         self._boxes: list[pygame.Rect] = []
 
     def show(self, rows: Sequence[Row], **anchor: Any) -> None:
         """Without rows it hides. `anchor` is a point of its rectangle, such as `topright=(x, y)`."""
-        if rows and (rows, self.width) != self._painted:
-            self._painted = (rows, self.width)
-            self.surface, self._boxes = paint_rows(rows, snug_width(rows, self.width) if self._snug else self.width)
+        if rows and rows != self.rows:
+            self.rows = rows
+            self.surface, self._boxes = paint_rows(rows, snug_width(rows, self._width) if self._snug else self._width)
         self.rect, self.is_shown = self.surface.get_rect(**anchor), bool(rows)
 
     def show_picture(self, surface: pygame.Surface, **anchor: Any) -> None:
@@ -99,6 +100,7 @@ class Widgets:
         self.buttons: list[Button] = []
         self._tooltip = Card(_TIP_WIDTH, snug=True)
         self._dragged: Card | None = None
+        self._has_input, self._unattended_seconds = True, 0.0
 
     def card(self, width: int = 0, *, snug: bool = False) -> Card:
         """Later cards lie over earlier ones, and buttons over them all."""
@@ -119,6 +121,7 @@ class Widgets:
 
     def handle(self, event: pygame.Event) -> bool:
         """Returns whether the event was for a widget. A release never is, so that a drag on the map always ends."""
+        self._has_input = True
         was_taken: bool = self.manager.process_events(event)
         if event.type == pygame.MOUSEBUTTONUP:
             self._dragged = None
@@ -133,7 +136,10 @@ class Widgets:
         return was_taken
 
     def draw(self, target: pygame.Surface, elapsed_seconds: float) -> None:
-        self.manager.update(elapsed_seconds)
+        self._unattended_seconds += elapsed_seconds
+        if self._has_input or self._unattended_seconds >= _IDLE_UPDATE_SECONDS:
+            self.manager.update(self._unattended_seconds)
+            self._has_input, self._unattended_seconds = False, 0.0
         for card in self.cards:
             card.draw(target)
         self.manager.draw_ui(target)

@@ -1,8 +1,11 @@
 """Every sprite of one zoom and season, drawn when it is first needed."""
 
 import enum
-from collections.abc import Sequence
+import time
+from collections.abc import Iterable, Sequence
 from typing import Any
+
+import numpy as np
 
 from tickwright_client.window.art import buildings, nature, paving, people
 from tickwright_client.window.art.canvas import Sprite
@@ -11,6 +14,7 @@ from tickwright_client.window.art.palette import Season
 from tickwright_colony import BuildingKind
 
 HOUSE_VARIANTS = 6
+SMOKE_AGES = 36
 
 
 class Family(enum.IntEnum):
@@ -26,6 +30,7 @@ class Family(enum.IntEnum):
     LIGHTS = 7  # kind, variant
     MARK = 8
     COLONIST = 9  # outfit, pose times two plus whether they face left, good plus one
+    SMOKE = 10  # age
 
 
 def key_of(family: Family, first: Any = 0, second: Any = 0, third: Any = 0) -> Any:
@@ -38,10 +43,21 @@ class Atlas(dict[int, Sprite]):
         self.kinds = kinds
         self.tile_pixels = tile_pixels
         self.season = season
+        self.sizes = np.array([kind.size for kind in kinds])
+        self.blocks_way = np.array([kind.step_ticks == 0 for kind in kinds])
 
     def __missing__(self, key: int) -> Sprite:
         self[key] = self._draw(Family(key >> 24), key >> 16 & 255, key >> 8 & 255, key & 255)
         return self[key]
+
+    def prepare(self, keys: Iterable[int], budget_seconds: float) -> bool:
+        """Draw the sprites that are missing, at least one. Returns False if some are left for later."""
+        missing, deadline = set(keys).difference(self), time.perf_counter() + budget_seconds
+        while missing:
+            self.__missing__(missing.pop())
+            if time.perf_counter() > deadline:
+                break
+        return not missing
 
     def finished(self, kind: int) -> Sprite:
         """A building, or a tile of paving, by itself."""
@@ -58,6 +74,8 @@ class Atlas(dict[int, Sprite]):
                 return nature.tuft_sprite(pixels, first, season)
             case Family.FIELD:
                 return paving.field_sprite(pixels, first, season)
+            case Family.SMOKE:
+                return nature.smoke_sprite(pixels, first / SMOKE_AGES)
             case Family.MARK:
                 return icon("mark", pixels * 2 // 3)._replace(left=pixels // 6, top=-pixels // 4)
             case Family.COLONIST:

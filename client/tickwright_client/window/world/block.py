@@ -1,7 +1,5 @@
 """A square piece of the map with everything on it that stands still, painted once and kept."""
 
-import time
-
 import numpy as np
 import pygame
 
@@ -23,7 +21,7 @@ class Block:
         self.surface = surface
         self.is_rough = True
         self._colony = colony
-        self._area = area
+        self.area = area
         # Whatever stands in the margin may lean into the block. Beyond the map, its rim of water goes on.
         around = np.arange(-MARGIN_TILES, area.width + MARGIN_TILES)
         rows, columns = (np.clip(start + around, 0, colony.size - 1) for start in (area.top, area.left))
@@ -32,20 +30,18 @@ class Block:
         self._ground_shows: object = None
         self._shows: object = None
 
-    def paint(self, atlas: Atlas, deadline: float) -> bool:
-        """Bring it up to date. Returns False if the deadline came first; the next call goes on from there."""
+    def paint(self, atlas: Atlas, sprite_seconds: float) -> bool:
+        """Bring it up to date. Returns False if its new sprites need longer; the next call goes on with them."""
         looks = Looks.of(self._colony, self._tiles)
         if (shows := (looks.signature(), atlas.season)) == self._shows:
             return True
         terrain = np.where(looks.terrain == constants.FIELD, constants.SOIL, looks.terrain)
         if (ground_shows := (terrain.tobytes(), atlas.season)) != self._ground_shows:
-            self._ground = paint_ground(terrain, *self._area.topleft, atlas.tile_pixels, atlas.season)
+            self._ground = paint_ground(terrain, *self.area.topleft, atlas.tile_pixels, atlas.season)
             self._ground_shows = ground_shows
         keys, x, y = self._things(looks, atlas)
-        for key in set(keys).difference(atlas):
-            atlas[key]
-            if time.perf_counter() > deadline:
-                return False
+        if not atlas.prepare(keys, sprite_seconds):
+            return False
         placed = zip(map(atlas.__getitem__, keys), x, y, strict=True)
         self.surface.blit(self._ground)
         self.surface.fblits(
@@ -61,21 +57,24 @@ class Block:
         is_field = looks.terrain == constants.FIELD
         is_bare = (looks.terrain == constants.SOIL) & (plant | kind | looks.building == 0)
         has_tuft = is_bare & (chance < 40 * (atlas.tile_pixels >= _SMALLEST_TUFT_PIXELS))
-        is_wall = np.array([entry.step_ticks == 0 for entry in atlas.kinds]).take(kind)
-        pavings = key_of(Family.PAVING, kind, _joins(kind), variant % 4 * ~is_wall)
+        is_wall = atlas.blocks_way.take(kind)
+        pavings = key_of(Family.PAVING, kind, _joins(kind), variant % 4 * ~is_wall) if kind.any() else kind
+        fields = key_of(Family.FIELD, _joins(is_field)) if is_field.any() else kind
+        plants = key_of(Family.PLANT, plant, looks.stage.astype(np.int32), variant * (plant != constants.CROP))
         layers = (
             (has_tuft, key_of(Family.TUFT, variant), _ON_THE_GROUND),
-            (is_field, key_of(Family.FIELD, _joins(is_field)), _ON_THE_GROUND),
+            (is_field, fields, _ON_THE_GROUND),
             ((kind != 0) & ~is_wall, pavings, _ON_THE_GROUND),
             (is_wall, pavings, 0),
             ((looks.terrain == constants.ROCK) & (chance < 130), key_of(Family.BOULDER, variant), 0),
-            (plant != 0, key_of(Family.PLANT, plant, looks.stage.astype(np.int32), variant), 0),
+            (plant != 0, plants, 0),
             (looks.marked != 0, np.full_like(kind, key_of(Family.MARK)), _OVER_ALL),
         )
         found = [self._buildings(looks, atlas)]
         for where, keys, depth in layers:
             y, x = np.nonzero(where)
-            found.append((keys[y, x], x - MARGIN_TILES, y - MARGIN_TILES, y - MARGIN_TILES + depth))
+            if len(y):
+                found.append((keys[y, x], x - MARGIN_TILES, y - MARGIN_TILES, y + (depth - MARGIN_TILES)))
         keys, x, y, depths = (np.concatenate(column) for column in zip(*found, strict=True))
         order = np.argsort(depths, kind="stable")
         return keys[order].tolist(), (x[order] * atlas.tile_pixels).tolist(), (y[order] * atlas.tile_pixels).tolist()
@@ -86,8 +85,7 @@ class Block:
         y, x = np.divmod(corner, self._colony.size)
         built = key_of(Family.BUILDING, kind, building_variant(self._colony, kind, corner))
         keys = np.where(table["status"][numbers] == constants.BUILT, built, key_of(Family.SITE, kind))
-        sizes = np.array([entry.size for entry in atlas.kinds]).take(kind)
-        return keys, x - self._area.left, y - self._area.top, y - self._area.top + sizes - 1
+        return keys, x - self.area.left, y - self.area.top, y - self.area.top + atlas.sizes.take(kind) - 1
 
 
 def building_variant(colony: Colony, kind: Array, corner: Array) -> Array:

@@ -2,6 +2,8 @@
 
 import math
 
+import pygame
+
 ZOOMS = (1, 2, 3, 4, 6, 8, 12, 16, 20, 24, 32, 40, 48, 64)
 """Pixels to a tile. They are whole, so that neighbouring pieces of the map meet without a seam."""
 _FIRST_ZOOM = 24
@@ -29,15 +31,11 @@ class Camera:
         left, top = self.origin
         return (position[0] - left) / self.tile_pixels, (position[1] - top) / self.tile_pixels
 
-    def visible_tiles(self, margin: int = 0) -> tuple[int, int, int, int]:
-        """Left, top, right and bottom; the last two are just outside. They may lie off the map."""
-        (left, top), (right, bottom) = self.to_map((0, 0)), self.to_map(self.size)
-        return (
-            math.floor(left) - margin,
-            math.floor(top) - margin,
-            math.ceil(right) + margin,
-            math.ceil(bottom) + margin,
-        )
+    def view(self, margin: int = 0) -> pygame.Rect:
+        """The tiles that show, and a margin around them. They may lie off the map."""
+        first, last = map(math.floor, self.to_map((0, 0))), map(math.ceil, self.to_map(self.size))
+        left, top, right, bottom = *first, *last
+        return pygame.Rect(left, top, right - left, bottom - top).inflate(2 * margin, 2 * margin)
 
     def look_at(self, x: float, y: float) -> None:
         self.x, self.y = min(max(x, 0), self.map_tiles), min(max(y, 0), self.map_tiles)

@@ -6,12 +6,12 @@ import pygame
 from tickwright_client.window.art.people import SHIRTS, Pose
 from tickwright_client.window.world.atlas import Atlas, Family, key_of
 from tickwright_client.window.world.camera import Camera
-from tickwright_client.window.world.looks import Array, scatter
+from tickwright_client.window.world.looks import Array, lie_within, scatter
 from tickwright_colony import Colony
 from tickwright_colony.kernels.constants import WALKING
 
 _SMALLEST_FIGURE_PIXELS = 8
-_NEW_SPRITES_PER_FRAME = 4
+_NEW_SPRITES_SECONDS = 0.0004
 _STEPS_PER_SECOND = 7
 _STROKES_PER_SECOND = 4
 _PICKING_TILES = 0.6
@@ -44,9 +44,7 @@ class Crowd:
 
     def draw(self, target: pygame.Surface, camera: Camera, atlas: Atlas, seconds: float) -> None:
         """`seconds` drives legs and tools, and stands still while the game does."""
-        left, top, right, bottom = camera.visible_tiles(2)
-        in_view = (self._x > left) & (self._x < right) & (self._y > top) & (self._y < bottom)
-        shown = np.flatnonzero(in_view & self._is_outdoors)
+        shown = np.flatnonzero(lie_within(camera.view(2), self._x, self._y) & self._is_outdoors)
         if camera.tile_pixels >= _SMALLEST_FIGURE_PIXELS:
             shown = shown[np.argsort(self._y[shown], kind="stable")]
         x = (self._x[shown] * camera.tile_pixels).astype(np.int32) + camera.origin[0]
@@ -57,8 +55,7 @@ class Crowd:
         keys = self._keys(shown, seconds).tolist()
         # Drawing a whole town's sprites at once would be a hitch, so a plain figure stands in for a moment.
         plain, needed = atlas[key_of(Family.COLONIST)], set(keys)
-        for key in list(needed.difference(atlas))[:_NEW_SPRITES_PER_FRAME]:
-            atlas[key]
+        atlas.prepare(needed, _NEW_SPRITES_SECONDS)
         surfaces = {key: atlas.get(key, plain).surface for key in needed}
         corners = zip((x + plain.left).tolist(), (y + plain.top).tolist(), strict=True)
         target.fblits(zip(map(surfaces.__getitem__, keys), corners, strict=True), pygame.BLEND_PREMULTIPLIED)
@@ -67,12 +64,11 @@ class Crowd:
         people, table, size = self._people, self._colony.state["colonists"], self._colony.size
         number, chance = people.number[shown], self._chance[shown]
         is_walking = table["stage"][number] == WALKING
-        step = Pose.LEFT_STEP + (seconds * _STEPS_PER_SECOND + chance / 7).astype(np.int32) % 2
-        stroke = Pose.TOOL_UP + (seconds * _STROKES_PER_SECOND + chance / 7).astype(np.int32) % 2
-        pose = np.select([people.asleep[shown], is_walking, people.working[shown]], [Pose.LYING, step, stroke])
-        faces_left = table["goal"][number] % size < table["came_from"][number] % size + chance % 2
+        step = Pose.LEFT_STEP.value + (seconds * _STEPS_PER_SECOND + chance / 7).astype(np.int32) % 2
+        stroke = Pose.TOOL_UP.value + (seconds * _STROKES_PER_SECOND + chance / 7).astype(np.int32) % 2
+        pose = is_walking * step + people.working[shown] * stroke + people.asleep[shown] * Pose.LYING.value
         sideways = table["tile"][number] % size - table["came_from"][number] % size
-        faces_left = np.where(sideways, sideways < 0, faces_left)
+        faces_left = sideways * 2 < chance % 2
         keys: Array = key_of(Family.COLONIST, number % len(SHIRTS), pose * 2 + faces_left, people.load_good[shown] + 1)
         return keys
 

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+import pygame
 from numpy.typing import NDArray
 
 from tickwright_client.window.art.nature import DEAD_STAGE, RIPE_STAGE
@@ -55,6 +56,10 @@ def season_of(tick: int) -> Season:
     if into_year < _FROST_TICKS <= tick:
         return Season.FROST
     return Season.AUTUMN if seasons.season_at(tick) == "autumn" else Season.SUMMER
+
+
+def lie_within(area: pygame.Rect, x: Array, y: Array) -> Array:
+    return (x >= area.left) & (x < area.right) & (y >= area.top) & (y < area.bottom)
 
 
 def scatter(tiles: Array) -> Array:

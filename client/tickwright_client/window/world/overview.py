@@ -11,7 +11,8 @@ from tickwright_client.window.world.looks import Array, Looks, season_of
 from tickwright_colony import Colony
 from tickwright_colony.kernels import constants
 
-_TILES_PER_FRAME = 16_384
+_STRIPS = 32
+_BLURRED_PIXELS = 8
 _FIRST_PLANT = constants.FIELD + 1
 _FIRST_KIND = _FIRST_PLANT + constants.PLANTS
 
@@ -25,23 +26,21 @@ class Overview:
         self._next_tile = 0
         self._paint(slice(None))
 
-    @property
-    def sea(self) -> pygame.Color:
-        """The colour of whatever lies beyond the map."""
-        return self.surface.get_at((0, 0))
-
     def refresh(self) -> None:
         """Bring the next strip up to date."""
-        self._paint(slice(self._next_tile, self._next_tile + _TILES_PER_FRAME))
-        self._next_tile += _TILES_PER_FRAME
-        if self._next_tile >= len(self._pixels):
-            self._next_tile = 0
+        first, strip = self._next_tile, len(self._pixels) // _STRIPS
+        self._paint(slice(first, first + strip))
+        self._next_tile = (first + strip) % len(self._pixels)
 
     def draw(self, target: pygame.Surface, tiles: pygame.Rect, corner: tuple[int, int], tile_pixels: int) -> None:
         """Fill `target` with these tiles, the first of them at `corner`."""
-        target.fill(self.sea)
-        if on_map := tiles.clip(self.surface.get_rect()):
-            scaled = pygame.transform.scale_by(self.surface.subsurface(on_map), tile_pixels)
+        on_map = tiles.clip(self.surface.get_rect())
+        if on_map != tiles:
+            target.fill(self.surface.get_at((0, 0)))  # Beyond the map, its sea goes on.
+        if on_map:
+            # From near, a blur passes for a picture that is loading, where squares would look broken.
+            scale = pygame.transform.smoothscale_by if tile_pixels >= _BLURRED_PIXELS else pygame.transform.scale_by
+            scaled = scale(self.surface.subsurface(on_map), tile_pixels)
             scaled.set_alpha(None)
             x, y = (on_map.x - tiles.x) * tile_pixels, (on_map.y - tiles.y) * tile_pixels
             target.blit(scaled, (corner[0] + x, corner[1] + y))

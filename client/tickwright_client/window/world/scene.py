@@ -4,21 +4,27 @@ import numpy as np
 import pygame
 
 from tickwright_client.window.art import palette
+from tickwright_client.window.art.buildings import Design, chimneys_of
 from tickwright_client.window.art.icons import icon
 from tickwright_client.window.art.palette import Season
-from tickwright_client.window.world.atlas import Atlas
+from tickwright_client.window.world.atlas import SMOKE_AGES, Atlas, Family, key_of
 from tickwright_client.window.world.camera import Camera
 from tickwright_client.window.world.crowd import Crowd
-from tickwright_client.window.world.looks import Array, season_of
+from tickwright_client.window.world.looks import Array, lie_within, season_of
 from tickwright_client.window.world.overview import Overview
 from tickwright_client.window.world.scenery import Scenery
 from tickwright_client.window.world.sky import draw_sky
 from tickwright_colony import GOOD_NAMES, Colony
 from tickwright_colony.kernels.constants import BUILT, FOUND, SITE
-from tickwright_colony.seasons import is_winter
+from tickwright_colony.seasons import is_night, is_winter
 
 _SMALLEST_BADGE_PIXELS = 16
+_SMALLEST_SMOKE_PIXELS = 24
+_SMOKE_AGES_PER_SECOND = 14
 _GOODS_PER_HEAP = 7
+_LARGEST_BUILDING_TILES = 6
+_PAINTING_SHARE = 0.14
+"""Of the time between frames, so that a slow machine gets a sharp picture as soon as a fast one."""
 
 
 class Scene:
@@ -27,6 +33,7 @@ class Scene:
         self.overview = Overview(colony)
         self.scenery = Scenery(colony, self.overview)
         self.crowd = Crowd(colony)
+        self._chimneys = [chimneys_of(Design.of(kind)) for kind in colony.kinds.entries]
         self._atlases: dict[tuple[int, Season], Atlas] = {}
 
     def atlas(self, tile_pixels: int) -> Atlas:
@@ -35,22 +42,23 @@ class Scene:
             self._atlases[key] = Atlas(self._colony.kinds.entries, *key)
         return self._atlases[key]
 
-    def draw(self, target: pygame.Surface, camera: Camera, seconds: float) -> None:
+    def draw(self, target: pygame.Surface, camera: Camera, seconds: float, frame_seconds: float) -> None:
         """`seconds` is how long the game has run in this window, which is the clock of all that moves for show."""
         atlas, table = self.atlas(camera.tile_pixels), self._colony.state["buildings"]
         self.overview.refresh()
-        left, top, right, bottom = camera.visible_tiles(6)
         y, x = np.divmod(table["corner"], self._colony.size)
-        in_view = (x >= left) & (x < right) & (y >= top) & (y < bottom)
+        in_view = lie_within(camera.view(_LARGEST_BUILDING_TILES), x, y)
         built, is_near = (
             np.flatnonzero(in_view & (table["status"] == BUILT)),
             atlas.tile_pixels >= _SMALLEST_BADGE_PIXELS,
         )
 
-        self.scenery.draw(target, camera, atlas)
+        self.scenery.draw(target, camera, atlas, frame_seconds * _PAINTING_SHARE)
         if is_near:
             self._draw_heaps(target, camera, built)
         self.crowd.draw(target, camera, atlas, seconds)
+        if atlas.tile_pixels >= _SMALLEST_SMOKE_PIXELS:
+            self._draw_smoke(target, camera, atlas, built, seconds)
         draw_sky(target, camera, atlas, self._colony, built, seconds)
         if is_near:
             self._draw_progress(target, camera, np.flatnonzero(in_view & (table["status"] == SITE)))
@@ -66,6 +74,17 @@ class Scene:
             for layer in range(min(stock[row, good] // _GOODS_PER_HEAP + 1, 3)):
                 across, down = ((0.45, 0.5), (0.1, 0.55), (0.3, 0.28))[(layer + good // 4) % 3]
                 heap.draw(target, box.x + across * pixels, box.y + down * pixels)
+
+    def _draw_smoke(self, target: pygame.Surface, camera: Camera, atlas: Atlas, built: Array, seconds: float) -> None:
+        """From workshops that are at work, and from homes when it is dark or cold."""
+        table, tick = self._colony.state["buildings"], self._colony.state.tick
+        has_fire = (table["busy"][built] != 0) | (table["residents"][built] != 0) & (is_night(tick) or is_winter(tick))
+        for building in built[has_fire].tolist():
+            for x, y in self._chimneys[self._colony.world.buildings.kind[building]]:
+                box, age = self._box(camera, building), int(seconds * _SMOKE_AGES_PER_SECOND) + building * 5
+                for puff in range(age, age + SMOKE_AGES, SMOKE_AGES // 3):
+                    sprite = atlas[key_of(Family.SMOKE, puff % SMOKE_AGES)]
+                    sprite.draw(target, box.x + x * camera.tile_pixels, box.y + y * camera.tile_pixels)
 
     def _draw_progress(self, target: pygame.Surface, camera: Camera, sites: Array) -> None:
         table = self._colony.state["buildings"]

@@ -1,5 +1,6 @@
 """Draws the still part of the map from kept blocks, and spends a little of each frame on keeping them fresh."""
 
+import math
 import time
 
 import pygame
@@ -12,11 +13,11 @@ from tickwright_colony import Colony
 
 SMALLEST_DETAIL_PIXELS = 4
 """Below this zoom, a tile is a dot of colour."""
-_BLOCK_PIXELS = 192
+_BLOCK_PIXELS = 256
 _MOST_BLOCK_TILES = 32
-_CHECKS_PER_FRAME = 10
-_FIRST_PAINT_SECONDS = 0.003
-_REPAINT_SECONDS = 0.001
+_CHECKS_PER_FRAME = 6
+_REPAINT_SHARE = 0.2
+"""Of the budget. A tree that grows a frame late bothers nobody, but a stand-in does."""
 
 Place = tuple[int, int]
 
@@ -27,66 +28,71 @@ class Scenery:
         self._overview = overview
         self._blocks: dict[Place, Block] = {}
         """By the tile at their corner, and in the order in which they were last checked."""
-        self._tile_pixels = 0
+        self._tile_pixels = self._block_tiles = 0
 
-    @property
-    def is_sharp(self) -> bool:
-        """Whether no stand-in is left."""
-        return not any(block.is_rough for block in self._blocks.values())
-
-    def draw(self, target: pygame.Surface, camera: Camera, atlas: Atlas) -> None:
-        started = time.perf_counter()
-        if camera.tile_pixels < SMALLEST_DETAIL_PIXELS:
+    def draw(self, target: pygame.Surface, camera: Camera, atlas: Atlas, budget_seconds: float) -> None:
+        """It paints for about `budget_seconds` at most, but the very first picture is painted whole."""
+        view, pixels = camera.view(), camera.tile_pixels
+        if pixels < SMALLEST_DETAIL_PIXELS:
             self._blocks.clear()
-            left, top, right, bottom = camera.visible_tiles()
-            tiles = pygame.Rect(left, top, right - left, bottom - top)
-            self._overview.draw(target, tiles, camera.to_window(left, top), camera.tile_pixels)
+            self._overview.draw(target, view, camera.to_window(*view.topleft), pixels)
             return
-        self._cover(target, camera)
-        self._refresh(camera, atlas, started)
-        target.fblits([(block.surface, camera.to_window(*place)) for place, block in self._blocks.items()])
-
-    def _cover(self, target: pygame.Surface, camera: Camera) -> None:
-        """Have a block for each part of the window, and forget those far from it."""
-        pixels, has_zoomed = camera.tile_pixels, camera.tile_pixels != self._tile_pixels
-        if has_zoomed:
-            self._stretch_old_picture(target, camera)
-            self._blocks, self._tile_pixels = {}, pixels
-        tiles = min(_BLOCK_PIXELS // pixels, _MOST_BLOCK_TILES)
-        left, top, right, bottom = camera.visible_tiles()
-        kept = pygame.Rect(left, top, right - left, bottom - top).inflate(4 * tiles, 4 * tiles)
+        budget_seconds = budget_seconds if self._tile_pixels else math.inf
+        if pixels != self._tile_pixels or not self._blocks:
+            self._change_zoom(target, camera)
+        for place in self._places_missing(view):
+            self._add_block(place)
+        kept = view.inflate(5 * self._block_tiles, 5 * self._block_tiles)
         self._blocks = {place: block for place, block in self._blocks.items() if kept.collidepoint(place)}
-        # One tile beyond the window, so that in a slow pan a block is painted before it shows.
-        left, top, right, bottom = camera.visible_tiles(1)
-        for y in range(top - top % tiles, bottom, tiles):
-            for x in range(left - left % tiles, right, tiles):
-                if (x, y) not in self._blocks:
-                    area, stand_in = pygame.Rect(x, y, tiles, tiles), pygame.Surface((tiles * pixels,) * 2)
-                    shown_at = stand_in.get_rect(topleft=camera.to_window(x, y))
-                    if not (has_zoomed and target.get_rect().contains(shown_at)):
-                        self._overview.draw(stand_in, area, (0, 0), pixels)
-                    if has_zoomed:
-                        stand_in.blit(target, (-shown_at.x, -shown_at.y))
-                    self._blocks[x, y] = Block(self._colony, area, stand_in)
+        shown = [place for place, block in self._blocks.items() if view.colliderect(block.area)]
+        self._refresh(shown, view, atlas, budget_seconds)
+        left, top = camera.origin
+        target.fblits([(self._blocks[x, y].surface, (left + x * pixels, top + y * pixels)) for x, y in shown])
 
-    def _stretch_old_picture(self, target: pygame.Surface, camera: Camera) -> None:
-        """After a zoom, the blocks of the last one make the best stand-ins."""
-        left, top, right, bottom = camera.visible_tiles()
-        tiles = pygame.Rect(left, top, right - left, bottom - top)
-        self._overview.draw(target, tiles, camera.to_window(left, top), camera.tile_pixels)
-        for (x, y), block in self._blocks.items():
-            side = block.surface.width // self._tile_pixels
-            if shown := tiles.clip((x, y, side, side)):
-                part = block.surface.subsurface([edge * self._tile_pixels for edge in shown.move(-x, -y)])
-                size = (shown.width * camera.tile_pixels, shown.height * camera.tile_pixels)
-                target.blit(pygame.transform.scale(part, size), camera.to_window(*shown.topleft))
-
-    def _refresh(self, camera: Camera, atlas: Atlas, started: float) -> None:
-        rough = [place for place, block in self._blocks.items() if block.is_rough]
-        rough.sort(key=lambda place: abs(place[0] - camera.x) + abs(place[1] - camera.y))
-        deadline = started + (_FIRST_PAINT_SECONDS if rough else _REPAINT_SECONDS)
-        for place in rough or list(self._blocks)[:_CHECKS_PER_FRAME]:
-            if self._blocks[place].paint(atlas, deadline):
+    def _refresh(self, shown: list[Place], view: pygame.Rect, atlas: Atlas, budget_seconds: float) -> None:
+        """Stand-ins first, from the middle out; then what has changed; then what a pan would bring into view."""
+        started = time.perf_counter()
+        rough = [place for place in shown if self._blocks[place].is_rough]
+        rough.sort(key=lambda place: math.dist(self._blocks[place].area.center, view.center))
+        deadline = started + budget_seconds * (1 if rough else _REPAINT_SHARE)
+        for place in rough or shown[:_CHECKS_PER_FRAME]:
+            if self._blocks[place].paint(atlas, budget_seconds / 2):
                 self._blocks[place] = self._blocks.pop(place)
             if time.perf_counter() > deadline:
-                break
+                return
+        if not rough:
+            around = view.inflate(self._block_tiles, self._block_tiles)
+            for place in self._places_missing(around)[:1]:
+                self._add_block(place)
+            if block := next((block for block in self._blocks.values() if block.is_rough), None):
+                block.paint(atlas, budget_seconds / 2)
+
+    def _places_missing(self, area: pygame.Rect) -> list[Place]:
+        step = self._block_tiles
+        across, down = range(area.x - area.x % step, area.right, step), range(area.y - area.y % step, area.bottom, step)
+        return [(x, y) for y in down for x in across if (x, y) not in self._blocks]
+
+    def _add_block(self, place: Place, picture: pygame.Surface | None = None, at: Place = (0, 0)) -> None:
+        """Its stand-in is cut from `picture`, in which it lies `at`, or else from the overview."""
+        area = pygame.Rect(place, (self._block_tiles, self._block_tiles))
+        stand_in = pygame.Surface((area.width * self._tile_pixels,) * 2)
+        if not (picture and picture.get_rect().contains(at, stand_in.size)):
+            self._overview.draw(stand_in, area, (0, 0), self._tile_pixels)
+        if picture:
+            stand_in.blit(picture, (-at[0], -at[1]))
+        self._blocks[place] = Block(self._colony, area, stand_in)
+
+    def _change_zoom(self, target: pygame.Surface, camera: Camera) -> None:
+        """The blocks of the last zoom, stretched, make the best stand-ins."""
+        view, pixels = camera.view(), camera.tile_pixels
+        if pixels < self._tile_pixels or not self._blocks:
+            self._overview.draw(target, view, camera.to_window(*view.topleft), pixels)
+        for (x, y), block in self._blocks.items():
+            if shown := view.clip(block.area):
+                part = block.surface.subsurface([edge * self._tile_pixels for edge in shown.move(-x, -y)])
+                stretched = pygame.transform.scale(part, (shown.width * pixels, shown.height * pixels))
+                target.blit(stretched, camera.to_window(*shown.topleft))
+        self._blocks, self._tile_pixels = {}, pixels
+        self._block_tiles = min(_BLOCK_PIXELS // pixels, _MOST_BLOCK_TILES)
+        for place in self._places_missing(view):
+            self._add_block(place, target, camera.to_window(*place))

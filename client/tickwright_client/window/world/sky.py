@@ -48,10 +48,13 @@ def _draw_lamps(target: pygame.Surface, camera: Camera, atlas: Atlas, colony: Co
     table = colony.state["buildings"]
     kind, corner = table["kind"][lit].astype(np.int32), table["corner"][lit]
     keys = key_of(Family.LIGHTS, kind, building_variant(colony, kind, corner))
+    # One new sprite a frame: a lamp that is late after a zoom is better than a hitch.
+    atlas.prepare(keys.tolist(), 0)
     y, x = np.divmod(corner, colony.size)
     x, y = x * camera.tile_pixels + camera.origin[0], y * camera.tile_pixels + camera.origin[1]
-    placed = zip(map(atlas.__getitem__, keys.tolist()), x.tolist(), y.tolist(), strict=True)
-    target.fblits([(surface, (x + left, y + top)) for (surface, left, top), x, y in placed], pygame.BLEND_RGB_ADD)
+    placed = zip(map(atlas.get, keys.tolist()), x.tolist(), y.tolist(), strict=True)
+    lamps = [(lamp.surface, (x + lamp.left, y + lamp.top)) for lamp, x, y in placed if lamp and lamp.surface.width]
+    target.fblits(lamps, pygame.BLEND_RGB_ADD)
 
 
 def _draw_snowfall(target: pygame.Surface, camera: Camera, seconds: float, season: Season) -> None:

@@ -1,0 +1,93 @@
+"""How long the window takes to draw a frame of a live town, at each zoom, by day and after dark."""
+
+import asyncio
+import gc
+import os
+import time
+from typing import Any
+
+import click
+import numpy as np
+
+from benchmarks.support.report import json_option, report
+from tickwright import Client, MemoryTransport, NetworkManager
+from tickwright_colony import Colony, ColonySettings
+from tickwright_colony.seasons import DUSK_TICK
+from tickwright_proto.pacing import FRAME_SECONDS
+from tickwright_proto.snapshot import Snapshot
+from tickwright_proto.stepper import Stepper
+from tickwright_proto.warmup import warm_up_blocking
+
+# In the morning everyone is out. Just after dusk the lamps are lit as well, and many are still walking home.
+_MOMENTS = {"day": 2_000, "night": DUSK_TICK + 360}
+
+
+@click.command()
+@click.option("--colonists", type=click.IntRange(1), multiple=True, default=(354, 10_000), help="Repeatable.")
+@click.option("--frames", type=click.IntRange(2), default=60, help="Frames at each zoom.")
+@json_option
+def benchmark(colonists: tuple[int, ...], frames: int, as_json: bool) -> None:
+    """Milliseconds of CPU to draw a frame at 1280 x 720, with the overlay and the inspector open.
+
+    The camera pans all the time, and the frames that follow a change of zoom count too. Ticks, and handing the
+    picture to the display, do not.
+    """
+    os.environ.update(SDL_VIDEODRIVER="dummy", PYGAME_HIDE_SUPPORT_PROMPT="1")
+    report({str(count): _measure_town(count, frames) for count in colonists}, as_json)
+
+
+def _measure_town(colonists: int, frames: int) -> dict[str, Any]:
+    town = Colony(ColonySettings(colonists=colonists))
+    warm_up_blocking(town)
+    town.new_world()
+    stepper, times_ms = Stepper(town), {}
+    stepper.recording = False
+    for moment, tick in _MOMENTS.items():
+        while town.state.tick < tick:
+            stepper.step()
+        times_ms[moment] = asyncio.run(_watch(town.snapshot(), frames))
+    means = {moment: {zoom: float(np.mean(times)) for zoom, times in by.items()} for moment, by in times_ms.items()}
+    every = np.concatenate([times for by_zoom in times_ms.values() for times in by_zoom.values()])
+    return {
+        "slowest_zoom_mean_ms": max(mean for by_zoom in means.values() for mean in by_zoom.values()),
+        "mean_ms": float(every.mean()),
+        "p99_ms": float(np.percentile(every, 99)),
+        "max_ms": float(every.max()),
+        "mean_ms_by_tile_pixels": means,
+    }
+
+
+async def _watch(world: Snapshot, frames: int) -> dict[int, list[float]]:
+    # Only now, since importing pygame prints a greeting unless it has been told not to.
+    import pygame
+
+    from tickwright_client.window.sources import Live
+    from tickwright_client.window.window import Window
+    from tickwright_client.window.world.camera import ZOOMS
+
+    def served() -> Colony:
+        colony = Colony()
+        colony.generate = lambda: colony.restore(world)
+        return colony
+
+    transport, times_ms = MemoryTransport(), {}
+    async with NetworkManager(served, transport), Client(Colony, transport.client(), self_paced=False) as client:
+        with Window() as window:
+            window.source = Live(client)
+            window.frame([], 0)
+            game = window.game
+            game.seat.choose(colonist=0)
+            window.frame([pygame.Event(pygame.KEYDOWN, key=pygame.K_F3, mod=0)], 0)
+            gc.freeze()
+            for zoom in ZOOMS:
+                game.seat.camera.tile_pixels, times_ms[zoom] = zoom, []
+                game.seat.look_home()
+                for frame in range(frames):
+                    due_at = time.monotonic() + FRAME_SECONDS
+                    client.advance()
+                    game.seat.camera.pan(10 if frame < frames // 2 else -10, 3)
+                    started_ns = time.thread_time_ns()
+                    game.draw(window.surface, FRAME_SECONDS)
+                    times_ms[zoom].append((time.thread_time_ns() - started_ns) / 1e6)
+                    await asyncio.sleep(max(due_at - time.monotonic(), 0.001))
+    return times_ms

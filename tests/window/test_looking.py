@@ -1,0 +1,171 @@
+"""What the window shows, none of which may change the game."""
+
+import numpy as np
+import pygame
+import pytest
+
+from tests.support.waiting import until
+from tests.window.driving import colony_with
+from tickwright.replay import Replay
+from tickwright_client.window.art.palette import Season
+from tickwright_client.window.sources import Recorded
+from tickwright_client.window.world.camera import ZOOMS, Camera
+from tickwright_client.window.world.looks import season_of
+from tickwright_colony import seasons
+from tickwright_colony.kernels.constants import FATAL_HUNGER
+
+
+def changed_after_founding(change, **settings):
+    def setup(colony):
+        generate = colony.generate
+        colony.generate = lambda: (generate(), change(colony))
+
+    return colony_with(setup, **settings)
+
+
+async def test_the_camera_and_every_panel_change_no_hash(evening):
+    server = await evening.serve(colony_with(colonists=40), speed=4)
+    ada = await evening.join()
+    await ada.until(lambda: ada.colony.state.tick > 300)
+    ada.press(pygame.K_SPACE)
+    await ada.until(lambda: server.paused and ada.colony.state.tick == server.simulation.state.tick)
+    before, seen = ada.colony.hash(), set()
+
+    for key in (pygame.K_F1, pygame.K_p, pygame.K_TAB, pygame.K_F3, pygame.K_RETURN, pygame.K_ESCAPE, pygame.K_F3):
+        ada.press(key)
+        seen.update(ada.text().splitlines())
+    for button in ada.buttons().values():
+        ada.move(button.rect.center)
+    for name in ("House", "Gatherer flag", "Farm", "Quarry", "Road", "Wall", "Fell", "Cancel", "Demolish"):
+        ada.push(name)
+        ada.move((600, 300))
+        assert ada.window.game.ghost
+    ada.press(pygame.K_ESCAPE)
+    buildings = ada.colony.view.buildings()
+    for x, y in dict(zip(buildings.kind, zip(buildings.x, buildings.y, strict=True), strict=True)).values():
+        ada.seat.look_at(x, y)
+        ada.click(ada.at(x + 0.1, y + 0.1))
+        if ada.seat.colonist is not None:
+            ada.click(ada.at(x + 0.1, y + 0.1))
+        seen.update(ada.text().splitlines())
+    x, y = ada.seat.scene.crowd.position_of(0)
+    ada.seat.look_at(x, y)
+    ada.click(ada.at(x, y - 0.4))
+    ada.push("Follow")
+    ada.click((1150, 600))
+    ada.drag((600, 300), (100, 500))
+    ada.press(pygame.K_d, pygame.K_UP, pygame.K_HOME)
+    for steps in (-20, *[1] * len(ZOOMS)):
+        ada.scroll(steps)
+
+    assert {"How to play", "This window", "The server", "Paused"} <= seen
+    assert any(line.startswith("Workers: ") for line in seen)
+    assert ada.colony.hash() == before == server.simulation.hash()
+    assert ada.client.counters.commands_accepted + ada.client.counters.commands_refused == 0
+    tick = ada.colony.state.tick
+    ada.press(pygame.K_SPACE)
+    await ada.until(lambda: ada.colony.state.tick > tick + 200)
+    assert ada.client.counters.desyncs == 0
+
+
+async def test_the_overlay_subscribes_to_both_ends_only_while_it_is_open(evening):
+    await evening.serve()
+    ada = await evening.join()
+    assert not ada.client.performance_data_event
+    ada.press(pygame.K_F3)
+    await ada.until(lambda: ada.text().count("ticks a second") == 2)
+    for figure in (
+        "frames a second",
+        "bytes a second",
+        "messages a second",
+        "RPCs",
+        "round trip",
+        "backlog",
+        "catch-up",
+    ):
+        assert ada.text().count(figure) == 2
+    ada.press(pygame.K_F3)
+    assert not ada.client.performance_data_event
+    assert not ada.client.server_stats_event
+
+
+async def test_a_hitch_leaves_a_backlog_that_is_worked_off_over_many_frames(evening):
+    server = await evening.serve(speed=4, slow_down_floor=1)
+    ada = await evening.join()
+    await until(lambda: server.simulation.state.tick > ada.colony.state.tick + 1500)
+    ada.frame()
+    assert ada.colony.state.tick < server.simulation.state.tick - 1000
+    await ada.sees("Catching up")
+
+
+async def test_a_lost_colony_can_be_settled_again(evening):
+    await evening.serve(
+        changed_after_founding(lambda colony: colony.state["colonists"]["hunger"][:8].fill(FATAL_HUNGER))
+    )
+    ada = await evening.join()
+    await ada.sees("The colony is lost")
+    ada.push("Go on")
+    await ada.until(lambda: ada.seat.summary.population and "lost" not in ada.text())
+
+
+async def test_a_win_is_announced_once(evening):
+    await evening.serve(colony_with(population_goal=8), speed=0)
+    ada = await evening.join()
+    ada.press(pygame.K_4)
+    await ada.sees("You have won")
+    ada.push("Go on")
+    assert "You have won" not in ada.text()
+
+
+async def test_a_small_window_keeps_every_button_inside_and_apart(ada):
+    ada.window.resize((1000, 600))
+    ada.press(pygame.K_p)
+    rects = [button.rect for button in ada.buttons().values()]
+    assert ada.window.surface.size == (1000, 600)
+    assert all(ada.window.surface.get_rect().contains(rect) and len(rect.collidelistall(rects)) == 1 for rect in rects)
+
+
+async def test_night_is_darker_and_winter_is_whiter(evening):
+    async def colour_at(tick):
+        await evening.serve(changed_after_founding(lambda colony: setattr(colony.state, "tick", tick)), speed=0)
+        player = await evening.join()
+        return np.array(pygame.transform.average_color(player.window.surface, (440, 200, 400, 300))[:3])
+
+    noon = await colour_at(3_000)
+    assert (await colour_at(10_000))[:2].sum() < 0.6 * noon[:2].sum()
+    assert (await colour_at(seasons.WINTER_TICK + 3_000)).min() > noon.max()
+
+
+async def test_the_timeline_seeks_both_ways_to_the_states_that_were_played(evening, tmp_path):
+    server = await evening.serve(save=tmp_path / "game.save", speed=4)
+    await until(lambda: server.simulation.state.tick > 600)
+    await server.stop()
+    first = evening.rules()
+    first.new_world()
+
+    with Replay(tmp_path / "game.save", evening.rules()) as replay:
+        viewer = await evening.open(Recorded(replay))
+        await viewer.until(lambda: replay.tick > 5)
+        viewer.press(pygame.K_SPACE)
+        await viewer.until(lambda: viewer.seat.source.speed == 0)
+        viewer.drag((500, 690), (1270, 690))
+        await viewer.until(lambda: viewer.colony.hash() == server.simulation.hash())
+        viewer.click((550, 690))
+        await viewer.until(lambda: replay.tick == replay.target < replay.last_tick)
+        assert replay.tick == pytest.approx(replay.last_tick / 2, rel=0.05)
+        viewer.press(pygame.K_LEFTBRACKET)
+        await viewer.until(lambda: viewer.colony.hash() == first.hash())
+
+
+def test_zooming_keeps_the_spot_under_the_pointer():
+    camera = Camera((1280, 720), 512)
+    spot = camera.to_map((200, 600))
+    for steps in (1, 3, -2, -4):
+        camera.zoom(steps, (200, 600))
+        assert camera.to_map((200, 600)) == pytest.approx(spot, abs=0.2)
+
+
+def test_snow_comes_and_goes_by_way_of_frost():
+    looks = [season_of(tick) for tick in range(0, seasons.YEAR_TICKS + seasons.DAY_TICKS, 500)]
+    changes = [look for look, before in zip(looks, [None, *looks], strict=False) if look != before]
+    assert changes == [Season.SUMMER, Season.AUTUMN, Season.FROST, Season.WINTER, Season.FROST, Season.SUMMER]
