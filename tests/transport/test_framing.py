@@ -5,31 +5,31 @@ from websockets.protocol import State
 from websockets.server import ServerProtocol
 
 from tests.support.links import frame
-from tickwright_transport.framing import Assembler, Shortcut
+from tickwright_transport.framing import Shortcut
 
 SMALL = frame(Opcode.BINARY, b"small")
 
 
 def read(reads, *, use_shortcut):
-    """The messages found, how many of them the shortcut took, and the parser's complaint."""
-    protocol, assembler, shortcut = ServerProtocol(state=State.OPEN), Assembler(), Shortcut()
-    payloads, taken = [], 0
+    """The frames found, how many of them the shortcut took, and the parser's complaint."""
+    protocol, shortcut = ServerProtocol(state=State.OPEN), Shortcut()
+    found, taken = [], 0
     for data in reads:
-        if use_shortcut and (payload := shortcut.take(data)) is not None:
-            payloads.append(payload)
+        if use_shortcut and (whole := shortcut.take(data)):
+            found.append(whole)
             taken += 1
             continue
         protocol.receive_data(data)
         frames = protocol.events_received()
         shortcut.note_parsed(data, frames)
-        payloads += [payload for payload in map(assembler.add, frames) if payload is not None]
+        found += [(each.opcode, each.data) for each in frames]
         if protocol.parser_exc:
             break
-    return payloads, taken, repr(protocol.parser_exc)
+    return found, taken, repr(protocol.parser_exc)
 
 
 def test_the_shortcut_reopens_after_other_frames():
-    others = [frame(Opcode.PONG, b"x"), frame(Opcode.BINARY, bytes(126)), SMALL[:3], SMALL[3:], SMALL * 2]
+    others = [frame(Opcode.PONG, b"x") * 2, frame(Opcode.BINARY, bytes(126)), SMALL[:3], SMALL[3:], SMALL * 2]
     assert read([SMALL, *others, SMALL], use_shortcut=True)[1] == 2
 
 
@@ -45,6 +45,8 @@ def test_the_shortcut_finds_just_what_the_parser_would():
         [b"\x82\xfe\x00" + bytes([len(SMALL)]) + bytes(4), SMALL],
         [frame(Opcode.BINARY, b"a", fin=False), frame(Opcode.PING), frame(Opcode.CONT, b"b")],
         [frame(Opcode.BINARY, b"a", fin=False), frame(Opcode.PING), SMALL],
+        [frame(Opcode.PING, b"ping"), frame(Opcode.PONG, bytes(125))],
+        [b"\x09" + SMALL[1:]],
         [b"\xc2" + SMALL[1:]],
         [b"\x82\x05unmasked!"],
     ]

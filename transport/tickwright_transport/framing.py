@@ -15,8 +15,8 @@ CLOSE_SECONDS = 1.0
 """How long a closing connection waits for its peer."""
 TEXT_REFUSED = "A message must be binary, not text."
 _MAX_CLOSE_REASON_BYTES = 123
-_FINAL_BINARY = 0x82
-_MASKED = 0x80
+_FINAL = _MASKED = 0x80
+_WHOLE_FRAMES = {_FINAL | opcode: opcode for opcode in (Opcode.BINARY, Opcode.PING, Opcode.PONG)}
 _MAX_SMALL_BYTES = 125
 _SMALL_HEADER_BYTES = 6
 """Two bytes of flags and length, and four of mask."""
@@ -48,7 +48,7 @@ class Assembler:
 
 
 class Shortcut:
-    """Nearly every read from a client is one small message, whole, for which the parser would cost more than the game.
+    """Nearly every read from a client is one small message, ping or pong, whole. The parser would double its cost.
 
     This takes such a read, provided that the parser is between messages. Everything else is the parser's to judge.
     """
@@ -59,13 +59,13 @@ class Shortcut:
         self._unparsed_bytes = 0
         self._in_fragments = False
 
-    def take(self, data: bytes) -> bytes | None:
+    def take(self, data: bytes) -> tuple[Opcode, bytes] | None:
         length = len(data) - _SMALL_HEADER_BYTES
         if not 0 <= length <= _MAX_SMALL_BYTES or self._unparsed_bytes or self._in_fragments:
             return None
-        if data[0] != _FINAL_BINARY or data[1] != _MASKED | length:
+        if data[0] not in _WHOLE_FRAMES or data[1] != _MASKED | length:
             return None
-        return apply_mask(data[_SMALL_HEADER_BYTES:], data[2:_SMALL_HEADER_BYTES])
+        return _WHOLE_FRAMES[data[0]], apply_mask(data[_SMALL_HEADER_BYTES:], data[2:_SMALL_HEADER_BYTES])
 
     def note_parsed(self, data: bytes, frames: list[Frame]) -> None:
         """The parser was given `data` and found `frames`."""
@@ -76,6 +76,11 @@ class Shortcut:
             self._unparsed_bytes -= _SMALL_HEADER_BYTES + length + (2 if length > _MAX_SMALL_BYTES else 0)
             if frame.opcode in DATA_OPCODES:
                 self._in_fragments = not frame.fin
+
+
+def control_frame(opcode: Opcode, content: bytes) -> bytes:
+    """A ping or pong as a server sends it."""
+    return bytes((_FINAL | opcode, len(content))) + content
 
 
 def fit_close_reason(reason: str) -> str:

@@ -33,10 +33,12 @@ class Keepalive:
         self._loop = asyncio.get_running_loop()
         self._timer: asyncio.Handle = self._loop.call_soon(self._beat)
 
-    def pong(self, stamp: BytesLike) -> None:
+    def pong(self, stamp: BytesLike) -> int:
+        """Returns the latest round trip. A pong that answers no ping leaves it as it was."""
         round_trip_ns = self._age_ns() - int.from_bytes(stamp)
         if len(stamp) == _STAMP_BYTES and 0 < round_trip_ns < _MAX_ROUND_TRIP_NS:
             self.round_trip_ns = round_trip_ns
+        return self.round_trip_ns
 
     def stop(self) -> None:
         self._timer.cancel()

@@ -5,6 +5,8 @@ from collections.abc import Collection, Mapping
 from tickwright_proto.codec import is_buffered
 from tickwright_proto.record import ProfilerConstants
 
+_ROUND_TRIPS_PER_CALL = 16
+
 
 class TrafficCounter:
     """Inherit from this to give a transport `ITransportProfilerData` and `profiler_enabled`.
@@ -14,6 +16,7 @@ class TrafficCounter:
 
     def __init__(self) -> None:
         self.profiler_enabled = True
+        self._latency_ns = self._latency_max_ns = self._round_trips_due = 0
         self._reset_counts()
 
     def count_sent(self, payload: bytes, receivers: int = 1) -> None:
@@ -39,7 +42,13 @@ class TrafficCounter:
     def get_transport_profiler_data(self) -> Mapping[str, int]:
         """The figures since the last call."""
         round_trips = self.round_trips_ns() if self.profiler_enabled else ()
-        known = list(filter(None, round_trips))
+        # In a crowd, going through them all on each call would cost as much as the rest of the record.
+        self._round_trips_due += _ROUND_TRIPS_PER_CALL
+        if self._round_trips_due >= len(round_trips):
+            known = list(filter(None, round_trips))
+            self._latency_ns = sum(known) // len(known) if known else 0
+            self._latency_max_ns = max(known, default=0)
+            self._round_trips_due = 0
         figures = {
             ProfilerConstants.NUMBER_BYTES_SENT: self._bytes_sent,
             ProfilerConstants.NUMBER_BYTES_RECEIVED: self._bytes_received,
@@ -48,8 +57,8 @@ class TrafficCounter:
             ProfilerConstants.NUMBER_OF_UNBUFF_MESSAGES_OUT: self._unbuffered_sent,
             ProfilerConstants.NUMBER_OF_UNBUFF_MESSAGES_IN: self._unbuffered_received,
             ProfilerConstants.NUMBER_OF_CONNECTIONS: len(round_trips),
-            ProfilerConstants.LATENCY: sum(known) // len(known) if known else 0,
-            ProfilerConstants.LATENCY_MAX: max(known) if known else 0,
+            ProfilerConstants.LATENCY: self._latency_ns,
+            ProfilerConstants.LATENCY_MAX: self._latency_max_ns,
         }
         self._reset_counts()
         return figures

@@ -15,6 +15,7 @@ from tickwright_transport.framing import (
     TEXT_REFUSED,
     Assembler,
     Shortcut,
+    control_frame,
     fit_close_reason,
     parser_problem,
 )
@@ -35,7 +36,7 @@ class _Stage(enum.Enum):
 
 
 # Looking a member up on its enum costs more than the rest of a check for it.
-_OPEN = _Stage.OPEN
+_OPEN, _BINARY = _Stage.OPEN, Opcode.BINARY
 
 
 class WebSocketConnection(asyncio.Protocol):
@@ -135,9 +136,15 @@ class WebSocketConnection(asyncio.Protocol):
         if self._keepalive is None:
             return self._parse_request(data) if self._stage is _Stage.OPENING else 0
         self._keepalive.silent_pings = 0
-        if self._stage is _OPEN and (payload := self._shortcut.take(data)) is not None:
-            self._hub.counter.count_received(payload)
-            self._hub.listener.received(self, payload)
+        if self._stage is _OPEN and (whole := self._shortcut.take(data)):
+            opcode, content = whole
+            if opcode is _BINARY:
+                self._hub.counter.count_received(content)
+                self._hub.listener.received(self, content)
+            elif opcode is Opcode.PONG:
+                self._hub.round_trips_ns[self] = self._keepalive.pong(content)
+            else:
+                self._send_control(Opcode.PONG, content)
             return 1
         self._protocol.receive_data(data)
         frames = cast("list[Frame]", self._protocol.events_received())
@@ -148,8 +155,7 @@ class WebSocketConnection(asyncio.Protocol):
                 if self._stage is _OPEN:
                     self._hub.listener.received(self, payload)
             elif frame.opcode is Opcode.PONG:
-                self._keepalive.pong(frame.data)
-                self._hub.round_trips_ns[self] = self._keepalive.round_trip_ns
+                self._hub.round_trips_ns[self] = self._keepalive.pong(frame.data)
             elif frame.opcode is Opcode.TEXT:
                 self._fail(CloseCode.UNSUPPORTED_DATA, TEXT_REFUSED)
         self._flush()
@@ -176,8 +182,11 @@ class WebSocketConnection(asyncio.Protocol):
     # Sending what the protocol itself has to say.
 
     def _ping(self, stamp: bytes) -> None:
-        self._protocol.send_ping(stamp)
-        self._flush()
+        self._send_control(Opcode.PING, stamp)
+
+    def _send_control(self, opcode: Opcode, content: bytes) -> None:
+        if not self._socket.is_closing():
+            self._socket.write(control_frame(opcode, content))
 
     def _flush(self) -> None:
         for data in self._protocol.data_to_send():
