@@ -12,6 +12,8 @@ from tickwright_server.orders import Orders
 from tickwright_server.speed import GameClock
 from tickwright_server.timeline import Timeline
 
+_CROWD_REPEAT_EVERY = 4
+
 
 class Bulletin:
     def __init__(
@@ -25,6 +27,7 @@ class Bulletin:
         self._orders = orders
         self._counters = counters
         self._announced: object = None
+        self._repeats_due = 0
 
     def clients(self, limit: int | None = None) -> list[ClientStatus]:
         """Players first, then spectators."""
@@ -55,8 +58,11 @@ class Bulletin:
         return GameStatus(clock.speed, reasons, clock.slow_down.slowing_for, len(self._lobby.clients), listed)
 
     def announce(self, *, even_without_news: bool) -> None:
+        """In a crowd the list is long and goes to many, so it is repeated only every few times."""
         clock = self._clock
+        self._repeats_due += even_without_news
+        is_due = self._repeats_due >= (_CROWD_REPEAT_EVERY if len(self._lobby.clients) > MAX_LISTED_CLIENTS else 1)
         news = (clock.speed, *clock.pauses.values(), clock.slow_down.slowing_for)
-        if even_without_news or news != self._announced:
-            self._announced = news
+        if is_due or news != self._announced:
+            self._announced, self._repeats_due = news, 0
             self._lobby.broadcast(self.for_clients())
