@@ -105,5 +105,8 @@ class Markers:
         if wash and (inside := box.clip(target.get_rect())):
             target.fill([255 - wash] * 3, inside, pygame.BLEND_RGB_MULT)
             target.fill([part * wash // 255 for part in colour], inside, pygame.BLEND_RGB_ADD)
-        pygame.draw.rect(target, colour, box.clip(target.get_rect().inflate(20, 20)), 2, border_radius=4)
+        # The dark edge is for snow, on which no light colour shows.
+        edge = box.clip(target.get_rect().inflate(20, 20))
+        pygame.draw.rect(target, theme.TRACK, edge.inflate(2, 2), 2, border_radius=5)
+        pygame.draw.rect(target, colour, edge, 2, border_radius=4)
         return box

@@ -72,11 +72,12 @@ class Seat:
         self.camera.look_at(x, y)
 
     def look_home(self) -> None:
-        """Look at the building nearest to the middle of them all."""
+        """Look at the finished building nearest to the middle of them all."""
         buildings = self.colony.view.buildings()
-        if len(buildings.number):
-            nearest = (abs(buildings.x - buildings.x.mean()) + abs(buildings.y - buildings.y.mean())).argmin()
-            self.look_at(float(buildings.x[nearest]) + 1.5, float(buildings.y[nearest]) + 2.5)
+        x, y = buildings.x[buildings.built], buildings.y[buildings.built]
+        if len(x):
+            nearest = (abs(x - x.mean()) + abs(y - y.mean())).argmin()
+            self.look_at(float(x[nearest]) + 1.5, float(y[nearest]) + 2.5)
 
     def tell(self, text: str, colour: Colour = theme.ACCENT) -> None:
         self.news.append(News(text, colour, time.monotonic()))

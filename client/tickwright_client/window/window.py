@@ -20,8 +20,8 @@ from tickwright_proto.pacing import FRAME_SECONDS
 FIRST_SIZE = (1280, 720)
 _SMALLEST_SIZE = (1000, 600)
 _UNSEEN_DRIVERS = ("dummy", "offscreen")
-_LEAST_TICK_SECONDS = 0.004
-"""Ticks get this much of a frame even where drawing takes all of it, or the replica would never move."""
+_LEAST_TICK_SHARE = 0.5
+"""Of the time that drawing takes. Ticks get it even where that leaves none, or the replica would never move."""
 _SPARE_SECONDS = 0.002
 _TITLE_FRAME_SECONDS = 1 / 20
 """The compiler shares the interpreter with the title screen, which therefore takes little."""
@@ -104,7 +104,7 @@ class Window:
                 self.game.handle(event)
         if self.source:
             left_seconds = FRAME_SECONDS - self._drawing_seconds - _SPARE_SECONDS
-            self.source.advance(elapsed_seconds, max(left_seconds, _LEAST_TICK_SECONDS))
+            self.source.advance(elapsed_seconds, max(left_seconds, self._drawing_seconds * _LEAST_TICK_SHARE))
         started = time.perf_counter()
         if self.game:
             self.game.notices.failure = self.failure

@@ -36,7 +36,7 @@ def roof(canvas: Canvas, box: Box, colour: Colour, season: Season) -> None:
     canvas.line(lighter(colour, 0.3), 0.06, (left + hip, ridge), (right - hip, ridge))
     if season.is_snowy:
         # The eaves stay bare, since it is by their roofs that buildings are told apart.
-        canvas.box(palette.SNOW_SHADE, (left, top + 0.05, width, height * 0.5), 0.08)
+        canvas.box(darker(palette.SNOW_SHADE, 0.1), (left, top + 0.05, width, height * 0.5), 0.08)
         for drift in range(5):
             canvas.oval(palette.SNOW, left + width * (0.13 + drift * 0.185), top + height * 0.48, width * 0.13, 0.16)
         canvas.box(palette.SNOW, (left + 0.02, ridge - 0.04, width - 0.04, height * 0.3), 0.06)

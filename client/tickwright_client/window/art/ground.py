@@ -66,7 +66,11 @@ def _ramps(season: Season) -> list[NDArray[np.uint32]]:
     dark, light = palette.GRASS[season]
     grass: list[Stop] = [(0, dark, 255), (255, light, 255)]
     if season is Season.FROST:
-        grass[1:1] = [(116, lighter(dark), 255), (136, palette.SNOW_SHADE, 255)]
+        grass[1:1] = [
+            (70, dark, 255),
+            (104, mix(dark, light, 0.3), 255),
+            (116, mix(palette.SNOW_SHADE, light, 0.4), 255),
+        ]
     cold = (0, 0, 0.35, 0.7)[season]
     sand, rock = mix(palette.SAND, palette.SNOW, cold), mix(palette.ROCK, palette.SNOW_SHADE, cold / 2)
     shallow, deep = mix(palette.SHALLOW_WATER, palette.ICE, cold), mix(palette.DEEP_WATER, palette.ICE, cold * 0.6)

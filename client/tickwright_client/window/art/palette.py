@@ -21,7 +21,7 @@ SNOW_SHADE = (205, 219, 236)
 GRASS = {
     Season.SUMMER: ((104, 158, 76), (141, 186, 92)),
     Season.AUTUMN: ((129, 152, 74), (172, 176, 90)),
-    Season.FROST: ((137, 157, 118), SNOW),
+    Season.FROST: ((132, 152, 92), SNOW),
     Season.WINTER: (SNOW_SHADE, SNOW),
 }
 """The darkest and the lightest patches."""

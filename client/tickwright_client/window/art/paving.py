@@ -29,24 +29,27 @@ def wall_sprite(tile_pixels: int, colour: Colour, joins: int, season: Season) ->
             start, end = max(left, start), min(right, start + 0.3)
             if end > start:
                 canvas.box(darker(colour, 0.14 + (row + column) % 3 * 0.04), (start, y, end - start, 0.14))
-    cap = palette.SNOW if season.is_snowy else lighter(colour, 0.22)
+    cap = lighter(colour, 0.22)
     canvas.box(cap, (left, -0.2, right - left, 0.6))
     if joins & NORTH:
         canvas.box(cap, (0.14, -0.5, 0.72, 0.4))
     if joins & SOUTH:
         canvas.box(cap, (0.14, 0.3, 0.72, 0.7))
-    canvas.box(darker(cap, 0.08), (0.34, -0.06, 0.32, 0.3), 0.04)
+    if season.is_snowy:
+        canvas.box(palette.SNOW, (0.22, -0.14, 0.56, 0.44), 0.16)
+    else:
+        canvas.box(darker(cap, 0.08), (0.34, -0.06, 0.32, 0.3), 0.04)
     return canvas.finish()
 
 
 def field_sprite(tile_pixels: int, joins: int, season: Season) -> Sprite:
     canvas = Canvas(tile_pixels, (0, 0, 1, 1))
-    earth = mix(palette.EARTH, palette.SNOW_SHADE, 0.65 * season.is_snowy)
+    earth = mix(palette.EARTH, palette.SNOW_SHADE, 0.86 * season.is_snowy)
     _joined(canvas, earth, joins, 0.03, 0.14)
     left, right = 0 if joins & WEST else 0.1, 1 if joins & EAST else 0.9
     for y in (0.12, 0.62):
         canvas.box(palette.SNOW if season.is_snowy else lighter(earth, 0.1), (left, y, right - left, 0.2))
-        canvas.box(darker(earth, 0.14), (left, y + 0.2, right - left, 0.07))
+        canvas.box(darker(earth, 0.08 if season.is_snowy else 0.14), (left, y + 0.2, right - left, 0.07))
     return canvas.finish()
 
 

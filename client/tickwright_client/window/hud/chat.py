@@ -91,7 +91,8 @@ class Chat:
         if (died := now.deaths - before.deaths) > 0:
             seat.tell("A colonist starved." if died == 1 else f"{died} colonists starved.", theme.BAD)
         if (arrived := now.population - before.population + died) > 0:
-            seat.tell("A newcomer arrived." if arrived == 1 else f"{arrived} newcomers arrived.", theme.GOOD)
+            who = "A newcomer" if arrived == 1 else f"{arrived} newcomers"
+            seat.tell(f"{who} arrived, which makes {now.population:,}.", theme.GOOD)
         if now.season != before.season and now.season in _SEASONS:
             seat.tell(_SEASONS[now.season])
         # An order on the map is explained where it was given.

@@ -24,7 +24,7 @@ GAP = 8
 TOP_BAR_HEIGHT = 44
 
 _CORNER = 8
-_OPACITY = 232
+_OPACITY = 242
 _SCRIPTS = {
     "KR-Regular.ttf": "[\uac00-\ud7af]",
     "JP-Regular.otf": "[\u3040-\u30ff]",

@@ -15,7 +15,7 @@ _ON_THE_GROUND, _OVER_ALL = -(2**20), 2**20
 
 
 class Block:
-    """`surface` starts as a rough stand-in, which `paint` replaces."""
+    """It is of one zoom and one season. `surface` starts as a rough stand-in, which `paint` replaces."""
 
     def __init__(self, colony: Colony, area: pygame.Rect, surface: pygame.Surface) -> None:
         self.surface = surface
@@ -27,16 +27,15 @@ class Block:
         rows, columns = (np.clip(start + around, 0, colony.size - 1) for start in (area.top, area.left))
         self._tiles = rows[:, None] * colony.size + columns
         self._ground = surface
-        self._ground_shows: object = None
-        self._shows: object = None
+        self._ground_shows = self._shows = b""
 
     def paint(self, atlas: Atlas, sprite_seconds: float) -> bool:
         """Bring it up to date. Returns False if its new sprites need longer; the next call goes on with them."""
         looks = Looks.of(self._colony, self._tiles)
-        if (shows := (looks.signature(), atlas.season)) == self._shows:
+        if (shows := looks.signature()) == self._shows:
             return True
         terrain = np.where(looks.terrain == constants.FIELD, constants.SOIL, looks.terrain)
-        if (ground_shows := (terrain.tobytes(), atlas.season)) != self._ground_shows:
+        if (ground_shows := terrain.tobytes()) != self._ground_shows:
             self._ground = paint_ground(terrain, *self.area.topleft, atlas.tile_pixels, atlas.season)
             self._ground_shows = ground_shows
         keys, x, y = self._things(looks, atlas)

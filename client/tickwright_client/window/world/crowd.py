@@ -15,12 +15,14 @@ _NEW_SPRITES_SECONDS = 0.0004
 _STEPS_PER_SECOND = 7
 _STROKES_PER_SECOND = 4
 _PICKING_TILES = 0.6
+_OUTFIT_ONLY = key_of(Family.COLONIST, 255)
 _DOT = (255, 246, 200)
 
 
 class Crowd:
     def __init__(self, colony: Colony) -> None:
         self._colony = colony
+        self._uses_tool = np.array([job.is_work for job in colony.job_kinds.entries])
         self.update()
 
     def update(self) -> None:
@@ -53,10 +55,10 @@ class Crowd:
             _draw_dots(target, x, y, camera.tile_pixels // 3 + 1)
             return
         keys = self._keys(shown, seconds).tolist()
-        # Drawing a whole town's sprites at once would be a hitch, so a plain figure stands in for a moment.
+        # Drawing a whole town's sprites at once would be a hitch, so for a moment some just stand.
         plain, needed = atlas[key_of(Family.COLONIST)], set(keys)
         atlas.prepare(needed, _NEW_SPRITES_SECONDS)
-        surfaces = {key: atlas.get(key, plain).surface for key in needed}
+        surfaces = {key: (atlas.get(key) or atlas[key & _OUTFIT_ONLY]).surface for key in needed}
         corners = zip((x + plain.left).tolist(), (y + plain.top).tolist(), strict=True)
         target.fblits(zip(map(surfaces.__getitem__, keys), corners, strict=True), pygame.BLEND_PREMULTIPLIED)
 
@@ -66,7 +68,8 @@ class Crowd:
         is_walking = table["stage"][number] == WALKING
         step = Pose.LEFT_STEP.value + (seconds * _STEPS_PER_SECOND + chance / 7).astype(np.int32) % 2
         stroke = Pose.TOOL_UP.value + (seconds * _STROKES_PER_SECOND + chance / 7).astype(np.int32) % 2
-        pose = is_walking * step + people.working[shown] * stroke + people.asleep[shown] * Pose.LYING.value
+        has_tool = people.working[shown] & self._uses_tool.take(people.job[shown])
+        pose = is_walking * step + has_tool * stroke + people.asleep[shown] * Pose.LYING.value
         sideways = table["tile"][number] % size - table["came_from"][number] % size
         faces_left = sideways * 2 < chance % 2
         keys: Array = key_of(Family.COLONIST, number % len(SHIRTS), pose * 2 + faces_left, people.load_good[shown] + 1)

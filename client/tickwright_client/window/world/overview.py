@@ -24,10 +24,14 @@ class Overview:
         self._pixels = np.zeros(colony.size**2, np.uint32)
         self.surface = pygame.image.frombuffer(self._pixels.data, (colony.size, colony.size), "BGRA")
         self._next_tile = 0
-        self._paint(slice(None))
+        self._season: Season | None = None
+        self.refresh()
 
     def refresh(self) -> None:
-        """Bring the next strip up to date."""
+        """Bring the next strip up to date, or all of it for a new season."""
+        if (season := season_of(self._colony.state.tick)) != self._season:
+            self._season = season
+            self._paint(slice(None))
         first, strip = self._next_tile, len(self._pixels) // _STRIPS
         self._paint(slice(first, first + strip))
         self._next_tile = (first + strip) % len(self._pixels)

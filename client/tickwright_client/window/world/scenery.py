@@ -5,6 +5,7 @@ import time
 
 import pygame
 
+from tickwright_client.window.art.palette import Season
 from tickwright_client.window.world.atlas import Atlas
 from tickwright_client.window.world.block import Block
 from tickwright_client.window.world.camera import Camera
@@ -16,6 +17,7 @@ SMALLEST_DETAIL_PIXELS = 4
 _BLOCK_PIXELS = 256
 _MOST_BLOCK_TILES = 32
 _CHECKS_PER_FRAME = 6
+_OPAQUE, _FADE_STEP = 255, 4
 _REPAINT_SHARE = 0.2
 """Of the budget. A tree that grows a frame late bothers nobody, but a stand-in does."""
 
@@ -29,17 +31,23 @@ class Scenery:
         self._blocks: dict[Place, Block] = {}
         """By the tile at their corner, and in the order in which they were last checked."""
         self._tile_pixels = self._block_tiles = 0
+        self._season: Season | None = None
+        self._last_season: dict[Place, Block] = {}
+        self._last_season_opacity = 0
 
     def draw(self, target: pygame.Surface, camera: Camera, atlas: Atlas, budget_seconds: float) -> None:
         """It paints for about `budget_seconds` at most, but the very first picture is painted whole."""
         view, pixels = camera.view(), camera.tile_pixels
         if pixels < SMALLEST_DETAIL_PIXELS:
-            self._blocks.clear()
+            self._blocks, self._last_season = {}, {}
             self._overview.draw(target, view, camera.to_window(*view.topleft), pixels)
             return
         budget_seconds = budget_seconds if self._tile_pixels else math.inf
         if pixels != self._tile_pixels or not self._blocks:
             self._change_zoom(target, camera)
+        elif atlas.season != self._season:
+            self._blocks, self._last_season, self._last_season_opacity = {}, self._blocks, _OPAQUE
+        self._season = atlas.season
         for place in self._places_missing(view):
             self._add_block(place)
         kept = view.inflate(5 * self._block_tiles, 5 * self._block_tiles)
@@ -48,6 +56,18 @@ class Scenery:
         self._refresh(shown, view, atlas, budget_seconds)
         left, top = camera.origin
         target.fblits([(self._blocks[x, y].surface, (left + x * pixels, top + y * pixels)) for x, y in shown])
+        if self._last_season:
+            self._fade_last_season(target, camera, shown)
+
+    def _fade_last_season(self, target: pygame.Surface, camera: Camera, shown: list[Place]) -> None:
+        """It covers the new season until that is painted throughout, which would otherwise arrive as a patchwork."""
+        if not any(self._blocks[place].is_rough for place in shown):
+            self._last_season_opacity -= _FADE_STEP
+        if self._last_season_opacity <= 0:
+            self._last_season = {}
+        for place, block in self._last_season.items():
+            block.surface.set_alpha(self._last_season_opacity)
+            target.blit(block.surface, camera.to_window(*place))
 
     def _refresh(self, shown: list[Place], view: pygame.Rect, atlas: Atlas, budget_seconds: float) -> None:
         """Stand-ins first, from the middle out; then what has changed; then what a pan would bring into view."""
@@ -92,7 +112,7 @@ class Scenery:
                 part = block.surface.subsurface([edge * self._tile_pixels for edge in shown.move(-x, -y)])
                 stretched = pygame.transform.scale(part, (shown.width * pixels, shown.height * pixels))
                 target.blit(stretched, camera.to_window(*shown.topleft))
-        self._blocks, self._tile_pixels = {}, pixels
+        self._blocks, self._last_season, self._tile_pixels = {}, {}, pixels
         self._block_tiles = min(_BLOCK_PIXELS // pixels, _MOST_BLOCK_TILES)
         for place in self._places_missing(view):
             self._add_block(place, target, camera.to_window(*place))
