@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 _STARVING = FATAL_HUNGER * 3 // 5
 _LOW_FOOD_DAYS = 2.5
+_WINTER_FOOD_DAYS = 4
+"""Two cold days, and the wait for the first harvest."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def _about_people(colony: "Colony", summary: "Summary") -> list[Alert]:
         alerts.append(Alert(text, urgent=days <= 1))
     elif summary.food_days < FOOD_DAYS_FOR_NEWCOMERS and summary.beds > summary.population:
         alerts.append(Alert(f"Newcomers wait until there is food for {FOOD_DAYS_FOR_NEWCOMERS} days"))
-    if 0 < summary.days_to_winter <= SEASON_DAYS and summary.food_days < SEASON_DAYS + 1:
+    if 0 < summary.days_to_winter <= SEASON_DAYS and summary.food_days < _WINTER_FOOD_DAYS:
         alerts.append(Alert("Winter is near, and the food won't last through it", urgent=True))
     if summary.beds < summary.population:
         alerts.append(Alert(f"{_counted(summary.population - summary.beds, 'colonist has', 'colonists have')} no bed"))

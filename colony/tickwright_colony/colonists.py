@@ -1,6 +1,7 @@
 """Colonists' arrival, names and deaths."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,7 +20,10 @@ MOST_COLONISTS = 30_000
 MOST_ARRIVALS = 60
 ARRIVAL_TICKS = 2_000
 FOOD_DAYS_FOR_NEWCOMERS = 3
+FOOD_DAYS_OF_PLENTY = 5
 RENOWN_PER_NEWCOMER = 10
+_POPULATION_PER_NEWCOMER = 200
+_BEDS_TRIED = 4 * MOST_ARRIVALS
 _STRENGTHS = range(4, 9)
 
 _SYLLABLES = """
@@ -109,18 +113,15 @@ class Colonists:
         world, town, tick = colony.world, colony.world.town, colony.state.tick
         if tick % ARRIVAL_TICKS != ARRIVAL_TICKS // 2 or is_night(tick) or is_winter(tick) or not len(self):
             return
-        unbidden = 1 + len(self) // 200
-        fed = self.food_ticks() // (FOOD_DAYS_FOR_NEWCOMERS * DAY_TICKS)
-        coming = min(unbidden + town.renown[0] // RENOWN_PER_NEWCOMER, min(fed, MOST_COLONISTS) - len(self))
-        table = colony.state["buildings"]
-        beds = np.asarray(world.kinds.beds)[table["kind"]] * ((table["status"] == BUILT) & (table["paused"] == 0))
-        # Those who are here already get the free beds first.
-        homeless = len(self) - int(table["residents"].sum())
-        free_beds = np.repeat(np.arange(len(beds)), np.maximum(beds - table["residents"], 0))[homeless:]
-        houses = [house for house in free_beds[: 4 * MOST_ARRIVALS].tolist() if self._can_find_food(house)]
-        for number, house in enumerate(houses[: max(min(coming, MOST_ARRIVALS), 0)]):
+        has_plenty = self.food_ticks() >= FOOD_DAYS_OF_PLENTY * DAY_TICKS * len(self)
+        unbidden = (1 + len(self) // _POPULATION_PER_NEWCOMER) * (2 if has_plenty else 1)
+        willing = unbidden + town.renown[0] // RENOWN_PER_NEWCOMER
+        fed = min(self.food_ticks() // (FOOD_DAYS_FOR_NEWCOMERS * DAY_TICKS), MOST_COLONISTS)
+        coming = max(min(willing, fed - len(self), MOST_ARRIVALS), 0)
+        for number, house in enumerate(islice(self._spare_beds(), coming)):
             self.add(world.buildings.door[house], house)
-            town.renown[0] -= RENOWN_PER_NEWCOMER * (number >= unbidden)
+            if number >= unbidden:
+                town.renown[0] -= RENOWN_PER_NEWCOMER
             colony.probe.count(keys.ARRIVED)
         if len(self) >= town.goal[0]:
             town.won[0] = 1
@@ -134,9 +135,15 @@ class Colonists:
                 if colonists.job[colonist]:
                     colonists.stage[colonist] = ROUTING
 
-    def _can_find_food(self, house: int) -> bool:
-        door = self._colony.world.buildings.door[house]
-        return self._colony.searches.building(door, nearby.FOOD) != 0
+    def _spare_beds(self) -> Iterator[int]:
+        """A house for each free bed that the homeless don't need, and from which food can be reached."""
+        colony, table = self._colony, self._colony.state["buildings"]
+        is_open = (table["status"] == BUILT) & (table["paused"] == 0)
+        free = np.maximum(np.asarray(colony.world.kinds.beds)[table["kind"]] - table["residents"], 0) * is_open
+        homeless = len(self) - int(table["residents"].sum())
+        for house in np.repeat(np.arange(len(free)), free)[homeless : homeless + _BEDS_TRIED].tolist():
+            if colony.searches.building(colony.world.buildings.door[house], nearby.FOOD):
+                yield house
 
     def _nearest_open_tile(self, tile: int) -> int:
         """Among the nearest, the one with the shortest way to a storehouse: nobody walls themselves out."""

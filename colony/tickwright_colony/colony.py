@@ -23,6 +23,7 @@ from tickwright_colony.picture import draw_picture
 from tickwright_colony.random_orders import random_order
 from tickwright_colony.registry import MOST_ENTRIES, Registry
 from tickwright_colony.searches import Searches
+from tickwright_colony.seasons import is_winter
 from tickwright_colony.settings import ColonySettings
 from tickwright_colony.tables import bind_world, catalog_columns, declare_tables
 from tickwright_colony.view import View
@@ -116,7 +117,8 @@ class Colony(Simulation):
         self.blocks.make_room(len(self.colonists))
 
     def tick_colonists(self) -> None:
-        awake, idle = walkers.tick_colonists(self.world)
+        tick = self.state.tick
+        awake, idle = walkers.tick_colonists(self.world, tick % 2 if is_winter(tick) else 0)
         self.probe.count(keys.AWAKE_TICKS, awake)
         self.probe.count(keys.IDLE_TICKS, idle)
 

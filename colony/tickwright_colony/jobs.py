@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 TIME_LIMIT_TICKS = DAY_TICKS
 """No job lasts longer, so nothing stays reserved for ever."""
+_SETTLED_PER_TICK = 400
+"""Several times what the largest town needs, so that only a famine or the like has to wait."""
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,10 @@ class Jobs:
         """Deal with everyone whose work is over, whose job has failed, or who has starved."""
         colony = self._colony
         world, stages, colonist = colony.world, colony.world.colonists.stage, NOBODY
-        while (colonist := walkers.next_in_stages(world, FINISHED, STARVED, colonist)) != NOBODY:
+        for _ in range(_SETTLED_PER_TICK):
+            colonist = walkers.next_in_stages(world, FINISHED, STARVED, colonist)
+            if colonist == NOBODY:
+                return
             if stages[colonist] == FINISHED:
                 self._finish(colonist)
             elif stages[colonist] == STARVED:

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
 Decision: TypeAlias = Callable[["Colony", int], bool]
 
+_FOODS = tuple(good for good, ticks in enumerate(NOURISHMENT) if ticks)
+_FEWEST_THINKERS = 16
+_POPULATION_PER_THINKER = 200
 _MEAL_TICKS = 90
 _NAP_TICKS = 2_500
 _BEDTIME_SPREAD_TICKS = 400
@@ -28,7 +31,7 @@ _JOBS_AT_ONE_WORK = 4
 def think(colony: "Colony") -> None:
     """Find jobs for those who have none. When too many ask at once, as at dawn, the rest wait their turn."""
     world, town = colony.world, colony.world.town
-    for _ in range(16 + town.population[0] // 160):
+    for _ in range(_FEWEST_THINKERS + town.population[0] // _POPULATION_PER_THINKER):
         colonist = walkers.next_in_stages(world, THINKING, THINKING, town.last_thinker[0])
         if colonist == NOBODY:
             return
@@ -108,8 +111,6 @@ def wander(colony: "Colony", colonist: int) -> bool:
     colony.jobs.start(colonist, "wander", goal, _LINGER_TICKS + roll(world, _LINGER_TICKS))
     return True
 
-
-_FOODS = tuple(good for good, ticks in enumerate(NOURISHMENT) if ticks)
 
 THINK_NODES: dict[str, Decision] = {
     "eat": eat,

@@ -101,7 +101,7 @@ def catalog_columns(kinds: Sequence[BuildingKind], works: Mapping[str, int]) -> 
 
 
 def _fill_kind(columns: shapes.Kinds, number: int, kind: BuildingKind) -> None:
-    for column in ("workers", "beds", "radius", "stores", "shelters"):
+    for column in ("workers", "beds", "radius", "stores", "paving", "shelters"):
         getattr(columns, column)[number] = getattr(kind, column)
     columns.labour[number] = kind.labour_ticks
     columns.crafts[number] = kind.craft_ticks > 0

@@ -33,6 +33,7 @@ OFF, LOW, NORMAL, HIGH, URGENT = PRIORITIES = range(5)
 _SOWING_TICKS = 120
 _SPROUTING_TICKS = 600
 _ROTTING_TICKS = 2_000
+_MOST_RENOWN = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,7 @@ def finish_crafting(colony: "Colony", colonist: int) -> None:
     for good, amount in kind.outputs.items():
         colony.buildings.make(building, GOOD_NAMES.index(good), amount)
     renown = colony.world.town.renown
-    renown[0] = min(renown[0] + kind.renown, 1_000_000)
+    renown[0] = min(renown[0] + kind.renown, _MOST_RENOWN)
 
 
 def finish_shift(colony: "Colony", colonist: int) -> None:

@@ -89,7 +89,8 @@ def test_everyone_sleeps_at_night_which_doubles_the_speed():
 @pytest.mark.parametrize(
     ("buildings", "tick", "arrivals"),
     [
-        ([("storehouse", 12, 12, PLENTY), ("house", 20, 20)], 0, 1),
+        ([("storehouse", 12, 12, PLENTY), ("house", 20, 20)], 0, 2),
+        ([("storehouse", 12, 12, {"bread": 19}), ("house", 20, 20)], 0, 1),
         ([("storehouse", 12, 12, PLENTY)], 0, 0),
         ([("storehouse", 12, 12, {"bread": 12}), ("house", 20, 20)], 0, 0),
         ([("storehouse", 12, 12, PLENTY), ("house", 20, 20)], WINTER_TICK, 0),
@@ -102,9 +103,20 @@ def test_newcomers_need_beds_food_and_no_winter_and_win_the_game(buildings, tick
     assert colony.view.summary().won == bool(arrivals)
 
 
+def test_winter_makes_hungry_whoever_is_not_in_bed():
+    colony = meadow(("house", 9, 8), people=6)
+    colony.state.tick = WINTER_TICK + DUSK_TICK
+    run(colony, 100, until=lambda: colony.speed_factor() == 2)
+    hunger = colony.state["colonists"]["hunger"]
+    hunger[:] = 0
+    run(colony, 100)
+    assert sorted(hunger[:6]) == [100] * 5 + [150]
+
+
 def test_renown_from_a_market_draws_more_newcomers():
-    colony = meadow(("storehouse", 12, 12, PLENTY), ("market", 16, 12), ("house", 20, 20), ("house", 24, 20), people=4)
-    assert run(colony, DUSK_TICK)["colonistsArrived"] > 4
+    houses = [("house", x, 20) for x in (16, 20, 24)]
+    colony = meadow(("storehouse", 12, 12, {**PLENTY, "bread": 250}), ("market", 16, 12), *houses, people=4)
+    assert run(colony, DUSK_TICK)["colonistsArrived"] > 4 * 2
 
 
 def test_a_party_left_alone_starves_before_spring_and_others_can_try_again():

@@ -80,6 +80,13 @@ def test_a_road_fills_its_area_and_a_wall_goes_round_it_without_shutting_its_bui
     assert all(colony.view.is_reachable(*colony.view.spot(colony.world.colonists.tile[c]), 13, 15) for c in range(3))
 
 
+def test_a_building_gets_scarce_stone_before_a_nearer_road():
+    colony = meadow(("storehouse", 12, 12, {"planks": 6, "stone": 8, "bread": 50}), people=4)
+    order(colony, "pave", kind="road", x=5, y=9, x2=15, y2=9)
+    order(colony, "place", kind="bakery", x=30, y=20)
+    run(colony, 6000, until=lambda: colony.view.building(colony.view.building_at(30, 20)).built)
+
+
 def test_felling_by_area_takes_the_marked_trees_and_their_stumps_rot():
     colony = meadow(("storehouse", 12, 12, {"bread": 50}), people=2, random_ticks_per_chunk=0)
     plant(colony, k.TREE, np.s_[8, 16:22])

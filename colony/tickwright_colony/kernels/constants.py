@@ -40,7 +40,7 @@ GROUND_TICKS = 17
 SHIFT_TICKS = 200
 """One job's labour on a building site."""
 
-# Hunger and tiredness rise by 1 each tick.
+# Hunger and tiredness rise by 1 each tick; hunger faster in the cold.
 HUNGRY = 6_000
 FATAL_HUNGER = 28_000
 EXHAUSTED = 14_000

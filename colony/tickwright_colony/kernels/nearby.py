@@ -23,8 +23,11 @@ FOOD, GOOD_ON_OFFER, ROOM_FOR_GOOD, FREE_BED, WORK, BUILDING_WORK, HAULING = ran
 NEAR, NEAR_OR_NEGLECTED, ANYWHERE = range(3)
 NEAR_BUILDINGS = 60
 NEGLECTED = 60
+"""Censuses without a job."""
 BUILDERS = 3
 _NEAR_TREE_TILES = 48
+_PAVING_HANDICAP_TICKS = 48 * GROUND_TICKS
+"""Roads and walls count as this much farther, so that a long one doesn't take the stone that a bakery waits for."""
 
 
 @inlined
@@ -175,13 +178,13 @@ def nearest_building(world: World, tile: int, want: int, detail: int, reach: int
                 while building and seen < len(buildings.status):
                     seen += 1
                     seen_built += buildings.status[building] == BUILT
-                    if (not beyond or buildings.neglect[building] == NEGLECTED) and _suits(
-                        world, building, want, detail
-                    ):
+                    in_reach = not beyond or buildings.neglect[building] == NEGLECTED
+                    if in_reach and _suits(world, building, want, detail):
                         door = buildings.door[building]
-                        rank = open_ground_ticks(door % size - x, door // size - y, GROUND_TICKS) << TILE_BITS
-                        if rank | building < best and region_of(world, door) == region:
-                            best = rank | building
+                        ticks = open_ground_ticks(door % size - x, door // size - y, GROUND_TICKS)
+                        ticks += world.kinds.paving[buildings.kind[building]] * _PAVING_HANDICAP_TICKS
+                        if ticks << TILE_BITS | building < best and region_of(world, door) == region:
+                            best = ticks << TILE_BITS | building
                     building = buildings.next_in_chunk[building]
     return best & TILE_MASK, seen
 

@@ -59,8 +59,11 @@ def _take_step(world: World, colonist: int) -> None:
 
 
 @kernel
-def tick_colonists(world: World) -> tuple[int, int]:
-    """Advance needs, steps and work. Returns how many colonists are awake, and how many of those are idle."""
+def tick_colonists(world: World, chill: int) -> tuple[int, int]:
+    """Advance needs, steps and work. `chill` is the extra hunger of whoever is not in bed.
+
+    Returns how many colonists are awake, and how many of those are idle.
+    """
     colonists = world.colonists
     awake = 0
     asleep = 0
@@ -69,6 +72,7 @@ def tick_colonists(world: World) -> tuple[int, int]:
         stage = colonists.stage[colonist]
         if stage == ABSENT:
             continue
+        in_bed = False
         if stage == SLEEPING:
             asleep += 1
             in_bed = colonists.tile[colonist] == world.buildings.door[colonists.home[colonist]]
@@ -89,7 +93,7 @@ def tick_colonists(world: World) -> tuple[int, int]:
             colonists.time_left[colonist] -= 1
             if colonists.time_left[colonist] <= 0:
                 colonists.stage[colonist] = FAILED
-        colonists.hunger[colonist] += 1
+        colonists.hunger[colonist] += 1 if in_bed else 1 + chill
         if colonists.hunger[colonist] >= FATAL_HUNGER:
             colonists.stage[colonist] = STARVED
     world.town.asleep[0] = asleep

@@ -163,6 +163,7 @@ class Kinds(Bundle):
     radius: Int8
     stores: Int8
     crafts: Int8
+    paving: Int8
     shelters: Int8
     cost: PerGood
     room: PerGood
