@@ -29,6 +29,7 @@ _SPARE_BEDS = 4
 _WINTER_FOOD_DAYS = 3.5
 _MARKED_TREES = 8
 _ROAD_SITES = 8
+_PRIORITY_FIRST_SHARE = 0.25
 
 
 class Planner:
@@ -47,7 +48,7 @@ class Planner:
         # With nothing better to do it confirms a priority, which is harmless.
         work = self._chooser.choice(overdue or list(due))
         priority: Command = {"type": "priority", "work": work, "priority": due[work]}
-        if overdue and self._chooser.random() < 0.5:
+        if overdue and self._chooser.random() < _PRIORITY_FIRST_SHARE:
             return priority
         return self._build(summary, quarter) or self._tidy(summary, quarter) or priority
 
