@@ -57,9 +57,9 @@ class Player:
         """Keep this window and the others drawing until the condition holds."""
         async with asyncio.timeout(PATIENCE_SECONDS):
             while not condition():
+                await asyncio.sleep(0.01)
                 for player in (self, *others):
                     player.frame()
-                await asyncio.sleep(0.01)
 
     async def sees(self, text, *others):
         await self.until(lambda: text in self.text(), *others)

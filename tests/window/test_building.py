@@ -104,6 +104,7 @@ async def test_kinds_from_mods_are_in_the_menu_each_with_its_own_look(evening):
     assert len(looks) == len(ada.colony.kinds.numbers)
 
     ada.push("More")
+    assert "Demolish" in ada.buttons()
     ada.push("Mill 9")
     x, y = free_tile(ada.colony, "mill9")
     ada.click(ada.at(x + 1, y + 1))

@@ -11,7 +11,7 @@ from tickwright_client.window.art.palette import Season
 from tickwright_client.window.sources import Recorded
 from tickwright_client.window.world.camera import ZOOMS, Camera
 from tickwright_client.window.world.looks import season_of
-from tickwright_colony import seasons
+from tickwright_colony import Colony, ColonySettings, seasons
 from tickwright_colony.kernels.constants import FATAL_HUNGER
 
 
@@ -95,7 +95,9 @@ async def test_a_hitch_leaves_a_backlog_that_is_worked_off_over_many_frames(even
     await until(lambda: server.simulation.state.tick > ada.colony.state.tick + 1500)
     ada.frame()
     assert ada.colony.state.tick < server.simulation.state.tick - 1000
-    await ada.sees("Catching up")
+    ada.frame(pygame.Event(pygame.KEYDOWN, key=pygame.K_F1, mod=0))
+    assert "Catching up" in ada.text()
+    await ada.until(lambda: "Catching up" not in ada.text())
 
 
 async def test_a_lost_colony_can_be_settled_again(evening):
@@ -169,3 +171,16 @@ def test_snow_comes_and_goes_by_way_of_frost():
     looks = [season_of(tick) for tick in range(0, seasons.YEAR_TICKS + seasons.DAY_TICKS, 500)]
     changes = [look for look, before in zip(looks, [None, *looks], strict=False) if look != before]
     assert changes == [Season.SUMMER, Season.AUTUMN, Season.FROST, Season.WINTER, Season.FROST, Season.SUMMER]
+
+
+async def test_an_alert_leads_to_its_cause(evening):
+    await evening.serve(lambda: Colony(ColonySettings(scenario="full-flags")))
+    ada = await evening.join()
+    await ada.sees("lumberjack flags are full")
+    for card in ada.window.game.widgets.cards:
+        for number, row in enumerate(card.rows if card.is_shown else ()):
+            if "lumberjack flags" in getattr(row, "text", ""):
+                spot = card.box_of(number).center
+    ada.click(spot)
+    assert "Lumberjack flag" in ada.text()
+    assert ada.seat.camera.view().collidepoint(ada.seat.building_tile)

@@ -1,8 +1,11 @@
 """Several windows on one server."""
 
+from unittest import mock
+
 import pygame
 
 from tests.window.driving import free_tile
+from tickwright_proto.messages import ClientStatus, GameStatus
 
 
 async def test_one_places_a_house_and_the_other_sees_it_built(evening):
@@ -76,3 +79,22 @@ async def test_an_order_given_in_an_outage_stays_pending_and_lands_afterwards(ev
     await evening.serve(save=tmp_path / "game.save", port=evening.transport.port, speed=0)
     await ada.until(lambda: ada.colony.view.building_at(x, y) and not order.is_pending)
     assert order.refusal is None
+
+
+async def test_a_repair_shows_while_it_lasts(evening):
+    await evening.serve()
+    ada = await evening.join()
+    ada.colony.state["town"]["renown"] += 1
+    await ada.until(lambda: ada.client.counters.desyncs)
+    ada.press(pygame.K_F1)
+    assert "Repairing" in ada.text()
+    await ada.until(lambda: ada.client.counters.repairs and "Repairing" not in ada.text())
+
+
+async def test_everyone_is_told_for_whom_the_game_slows(ada):
+    def status(slowing_for):
+        return GameStatus(1, [], slowing_for, 1, [ClientStatus("Ada", "player", 0, 1.0, False)])
+
+    for name, whom in (("Ben", "Ben"), ("Ada", "you")):
+        with mock.patch.object(type(ada.client), "status", status(name)):
+            await ada.sees(f"Slowing down for {whom}.")

@@ -52,8 +52,8 @@ class HostProcess:
             self._process.kill()
             raise TickwrightError("The game didn't stop in time and was ended; it will go on from its journal.")
         # A last save that failed is worth hearing of.
-        if self._report and not any(exception) and isinstance(failure := await self._report, TickwrightError):
-            raise failure
+        if not any(exception):
+            await self.wait_stopped()
 
     async def open(self) -> Opening:
         """Start the game. Call it once the rules are compiled, so that two processes don't both do that."""
@@ -65,9 +65,9 @@ class HostProcess:
         return opening
 
     async def wait_stopped(self) -> None:
-        """Always raises, with the reason: it is for the window to end the game."""
-        assert self._report
-        raise TickwrightError(str(await asyncio.shield(self._report) or "The game was stopped, and it is saved."))
+        """Returns if an admin stops the game, and raises if it fails."""
+        if self._report and isinstance(failure := await asyncio.shield(self._report), TickwrightError):
+            raise failure
 
     def _tell(self, *, is_wanted: bool) -> None:
         with contextlib.suppress(OSError):

@@ -43,7 +43,7 @@ class Visit:
         self._replay = replay
         self._opened = AsyncExitStack()
         self._endings: list[Callable[[], Awaitable[None]]] = []
-        """Each waits for something that would end the game, and raises its reason."""
+        """Each waits for something that ends the game, and raises if that is a failure."""
 
     async def run(self, seconds: float | None, screenshot: Path | None) -> None:
         simulation = colony_of(self._configuration.simulation())
@@ -57,6 +57,7 @@ class Visit:
                     await asyncio.wait([attending])
                 failure = None if attending.cancelled() else attending.exception()
                 if screenshot and (window.game or not failure):
+                    window.frame([], 0)
                     window.save_picture(screenshot)
                 if failure or window.failure:
                     raise failure or TickwrightError(window.failure)
@@ -84,7 +85,7 @@ class Visit:
         finally:
             for wait in waits:
                 wait.cancel()
-        if reasons := [wait.exception() for wait in ended]:
+        if reasons := [wait.exception() for wait in ended if wait.exception()]:
             window.failure = str(reasons[0])
             # Somebody who is looking at the window should get to read why.
             if seconds is None and window.is_seen:

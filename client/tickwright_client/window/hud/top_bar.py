@@ -20,7 +20,6 @@ from tickwright_proto.pacing import TICK_RATES
 SEASON_COLOURS = ((146, 208, 112), (244, 208, 88), (222, 132, 64), (196, 222, 248))
 _SPEED_BUTTON = (34, 30)
 _CALENDAR_PIXELS = 170
-_ROOMY_PIXELS = 1150
 
 
 class _Figure(NamedTuple):
@@ -29,6 +28,21 @@ class _Figure(NamedTuple):
     colour: Colour
     title: str
     explanation: str
+
+
+class _Size(NamedTuple):
+    points: int
+    icon_pixels: int
+    gap_pixels: int
+
+    def width_of(self, figure: _Figure) -> int:
+        """Room for three digits at least, so that the row doesn't shiver with every count."""
+        style = Style(self.points, bold=True)
+        text_pixels = max(theme.lettering(text, style).surface.width for text in (figure.text, "000"))
+        return self.icon_pixels + 3 + text_pixels + self.gap_pixels
+
+
+_SIZES = (_Size(15, 26, 16), _Size(14, 22, 10), _Size(12, 18, 6), _Size(11, 14, 3))
 
 
 class TopBar:
@@ -56,7 +70,7 @@ class TopBar:
             self._painted, self._tips = shown, []
             bar = theme.backing((self._area.width + 20, TOP_BAR_HEIGHT + 10))
             bar = bar.subsurface(10, 10, self._area.width, TOP_BAR_HEIGHT)
-            self._paint_figures(bar, figures)
+            self._paint_figures(bar, figures, left - _CALENDAR_PIXELS - theme.GAP)
             self._paint_calendar(bar, left - _CALENDAR_PIXELS - theme.GAP, year_pixels)
             self._card.show_picture(bar, topleft=(0, 0))
 
@@ -97,21 +111,18 @@ class TopBar:
         makers = [kind.label for kind in self._seat.colony.kinds if good in kind.outputs or good in kind.harvests]
         return f"Comes from: {', '.join(makers)}."
 
-    def _paint_figures(self, bar: pygame.Surface, figures: Sequence[_Figure]) -> None:
-        is_roomy = bar.width >= _ROOMY_PIXELS
-        x, middle, side = 12, TOP_BAR_HEIGHT // 2 - 1, 26 if is_roomy else 20
+    def _paint_figures(self, bar: pygame.Surface, figures: Sequence[_Figure], room: int) -> None:
+        fitting = (size for size in _SIZES if sum(size.width_of(figure) for figure in figures) <= room - 2 * theme.GAP)
+        size, x, middle = next(fitting, _SIZES[-1]), theme.GAP + 4, TOP_BAR_HEIGHT // 2 - 1
         for figure in figures:
-            icon(figure.icon, side).draw(bar, x, middle - side // 2)
-            style = Style(15 if is_roomy else 13, figure.colour, bold=True)
-            text = write(bar, figure.text, style, midleft=(x + side + 4, middle))
-            # In steps, so that the row doesn't shiver with every count.
-            end = text.left + max(-(-text.width // 9) * 9, 27 if is_roomy else 0) + (16 if is_roomy else 6)
+            icon(figure.icon, size.icon_pixels).draw(bar, x, middle - size.icon_pixels // 2)
+            style = Style(size.points, figure.colour, bold=True)
+            write(bar, figure.text, style, midleft=(x + size.icon_pixels + 3, middle))
             rows = [Text(figure.title, theme.HEADING), Text(figure.explanation)]
-            self._tips.append((pygame.Rect(x, 0, end - x, TOP_BAR_HEIGHT), rows))
-            x = end
+            self._tips.append((pygame.Rect(x, 0, size.width_of(figure), TOP_BAR_HEIGHT), rows))
+            x += size.width_of(figure)
             if figure.icon == "food":
-                bar.fill(theme.EDGE, (x, 10, 1, TOP_BAR_HEIGHT - 22))
-                x += 14 if is_roomy else 6
+                bar.fill(theme.EDGE, (x - size.gap_pixels // 2, 10, 1, TOP_BAR_HEIGHT - 22))
 
     def _paint_calendar(self, bar: pygame.Surface, left: int, year_pixels: int) -> None:
         summary = self._seat.summary
