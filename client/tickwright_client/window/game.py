@@ -139,8 +139,8 @@ class GameScreen:
             pygame.K_p: partial(seat.toggle_panel, side.WORK),
             pygame.K_TAB: partial(seat.toggle_panel, side.PLAYERS),
             **dict.fromkeys(_ENTER_KEYS, self._chat.open),
-            **dict.fromkeys((pygame.K_PLUS, pygame.K_EQUALS, pygame.K_KP_PLUS), partial(self._zoom, 1)),
-            **dict.fromkeys((pygame.K_MINUS, pygame.K_KP_MINUS), partial(self._zoom, -1)),
+            **dict.fromkeys((pygame.K_PLUS, pygame.K_EQUALS, pygame.K_KP_PLUS), partial(seat.camera.zoom, 1)),
+            **dict.fromkeys((pygame.K_MINUS, pygame.K_KP_MINUS), partial(seat.camera.zoom, -1)),
         }
         for speed in range(1, 5):
             keys[pygame.K_0 + speed] = keys[pygame.K_KP_1 + speed - 1] = partial(seat.set_speed, speed)
@@ -157,13 +157,11 @@ class GameScreen:
             self.seat.toggle_panel("")
         self.seat.tool = None
 
-    def _zoom(self, steps: int) -> None:
-        self.seat.camera.zoom(steps, self.widgets.area.center)
-
     def _toggle_stats(self) -> None:
         for panel in self._stats:
             panel.toggle()
         self._advice.is_covered = self._stats[0].is_open
+        self.notices.covered_pixels = self._stats[-1].right + theme.GAP if self._stats[0].is_open else 0
 
     def _read_colony(self) -> None:
         self.seat.read_summary()

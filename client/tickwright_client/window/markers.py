@@ -51,8 +51,8 @@ class Markers:
         path = [camera.to_window(across + 0.5, down + 0.7) for across, down in details.path] if details else []
         for step, point in enumerate(path, 1):
             radius = max(camera.tile_pixels / (5 if step == len(path) else 10), 1.5)
-            pygame.draw.circle(target, theme.PANEL, point, radius + 1)
-            pygame.draw.aacircle(target, theme.ACCENT, point, radius)
+            pygame.draw.aacircle(target, theme.PANEL, point, radius + 1.5)
+            pygame.draw.aacircle(target, theme.TEXT, point, radius)
         top = y - camera.tile_pixels - 6 - 3 * abs(time.monotonic() * 2 % 2 - 1)
         arrow = ((x, top), (x - 7, top - 11), (x + 7, top - 11))
         pygame.draw.polygon(target, theme.ACCENT, arrow)

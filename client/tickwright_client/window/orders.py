@@ -51,7 +51,7 @@ class Orders:
             return
 
         def answered(receipt: asyncio.Future[str | None]) -> None:
-            order.answer(receipt.result())
+            order.answer(str(receipt.exception()) if receipt.exception() else receipt.result())
 
         try:
             self._client.send(command).add_done_callback(answered)

@@ -96,7 +96,7 @@ class Pointer:
     def scroll(self, amount: float) -> None:
         """A touchpad sends many fractions of a step."""
         self._scrolled += amount
-        if (steps := int(self._scrolled)) and self.position:
+        if steps := int(self._scrolled):
             self._scrolled -= steps
             self._seat.camera.zoom(steps, self.position)
 

@@ -92,7 +92,7 @@ class BuildMenu:
             picture.draw(face, middle - _ICON_PIXELS // 2, 4)
             write(face, *_shortened(tool.label, width - 3), center=(middle, 56))
             for place, (good, amount) in enumerate(cost.items()):
-                x = middle - 14 * len(cost) + 28 * place + 1
+                x = middle - 15 * len(cost) + 31 * place + 1
                 icon(good, 14).draw(face, x, 64)
                 write(face, str(amount), Style(11, theme.BAD if lacking[place] else theme.MUTED), midleft=(x + 15, 71))
             self._faces[key] = Sprite(face, 0, 0)

@@ -59,7 +59,6 @@ class Inspector:
         return [
             Text(colonist.name, theme.HEADING),
             Text(colonist.doing),
-            *(Text(f"Carrying {amount} {good}", icon=good) for good, amount in colonist.load.items()),
             Space(),
             Meter("Food", round(1 - colonist.hunger, 2), hunger, _health(colonist.hunger / 0.6), "food"),
             Meter("Rest", round(1 - colonist.tiredness, 2), rest, _health(colonist.tiredness), "bed"),
@@ -67,6 +66,7 @@ class Inspector:
             _fact("Path", f"{len(colonist.path)} steps to go" if colonist.path else "not walking"),
             _fact("Home", "has a bed" if colonist.home else "sleeps on the ground"),
             _fact("Trade", works[colonist.trade].label if colonist.trade else "any work"),
+            _fact("Load", ", ".join(f"{amount} {good}" for good, amount in colonist.load.items()) or "nothing"),
             _fact("Can carry", str(colonist.strength)),
             _fact("Jobs done", f"{colonist.jobs_done:,}"),
         ]

@@ -25,11 +25,14 @@ class Notices:
         self._ending = widgets.card(400)
         self._button = widgets.button("Go on", self._go_on)
         self._knows_of_win = seat.summary.won
+        self.covered_pixels = 0
+        """How much of the window's left side the banner must keep clear of."""
         self.failure = ""
         """Why the game is over for this window."""
 
     def refresh(self) -> None:
         self._banner.show(self._banner_rows(), midtop=(self._area.centerx, TOP_BAR_HEIGHT + GAP))
+        self._banner.rect.left = max(self._banner.rect.left, self.covered_pixels)
         rows, action = self._ending_rows()
         self._ending.show(
             [*rows, Space(12), Space(34)] if action else rows, center=(self._area.centerx, self._area.centery - 40)

@@ -32,6 +32,7 @@ class StatsPanel:
         self._event = event
         self._colour = colour
         self._corner = (GAP + place * (_WIDTH + 4), TOP_BAR_HEIGHT + GAP)
+        self.right = self._corner[0] + _WIDTH
         self._card = widgets.card(_WIDTH)
         self._gathering = Summary()
         self._points: deque[ProfilerTickData] = deque(maxlen=_POINTS)

@@ -87,10 +87,6 @@ class Button:
             self._element.kill()
             self._element = None
 
-    def draw_face(self, target: pygame.Surface) -> None:
-        if self._element:
-            self.face.draw(target, *self.face.surface.get_rect(center=self.rect.center).topleft)
-
 
 class Widgets:
     def __init__(self, size: tuple[int, int]) -> None:
@@ -100,6 +96,7 @@ class Widgets:
         self.buttons: list[Button] = []
         self._tooltip = Card(_TIP_WIDTH, snug=True)
         self._dragged: Card | None = None
+        self._shown: list[Button] = []
         self._has_input, self._unattended_seconds = True, 0.0
 
     def card(self, width: int = 0, *, snug: bool = False) -> Card:
@@ -137,14 +134,16 @@ class Widgets:
 
     def draw(self, target: pygame.Surface, elapsed_seconds: float) -> None:
         self._unattended_seconds += elapsed_seconds
-        if self._has_input or self._unattended_seconds >= _IDLE_UPDATE_SECONDS:
+        shown = [button for button in self.buttons if button.is_shown]
+        if self._has_input or shown != self._shown or self._unattended_seconds >= _IDLE_UPDATE_SECONDS:
             self.manager.update(self._unattended_seconds)
+            self._shown = shown
             self._has_input, self._unattended_seconds = False, 0.0
         for card in self.cards:
             card.draw(target)
         self.manager.draw_ui(target)
-        for button in self.buttons:
-            button.draw_face(target)
+        for button in shown:
+            button.face.draw(target, *button.face.surface.get_rect(center=button.rect.center).topleft)
 
     def draw_tip(self, target: pygame.Surface, pointer: Position, map_rows: Sequence[Row]) -> None:
         """Explain what the pointer is on: a widget, or else whatever `map_rows` describe."""

@@ -43,8 +43,9 @@ class Camera:
     def pan(self, right_pixels: float, down_pixels: float) -> None:
         self.look_at(self.x + right_pixels / self.tile_pixels, self.y + down_pixels / self.tile_pixels)
 
-    def zoom(self, steps: int, around: tuple[int, int]) -> None:
-        """Zoom in, or with negative steps out, keeping what is at the position `around` in place."""
+    def zoom(self, steps: int, around: tuple[int, int] | None = None) -> None:
+        """Zoom in, or with negative steps out, keeping what is at `around` in place: by default, the middle."""
+        around = around or (self.size[0] // 2, self.size[1] // 2)
         widest = max(zoom for zoom in ZOOMS if zoom == 1 or zoom * self.map_tiles <= min(self.size))
         index = max(ZOOMS.index(self.tile_pixels) + steps, ZOOMS.index(widest))
         x, y = self.to_map(around)
