@@ -77,7 +77,7 @@ class Server:
         await asyncio.sleep(seconds)
         elapsed, cpu_seconds = time.perf_counter() - started, self._cpu_seconds() - cpu_before
         if end := next((client.end for client in self.clients if client.end), None):
-            raise click.ClickException(f"A client was dropped while being measured: {end}")
+            raise click.ClickException(f"`{' '.join(self.process.cmdline())}` dropped a client: {end}")
         delivered = sum(client.frame_messages for client in self.clients)
         received_bytes = sum(client.received_bytes for client in self.clients)
         client_seconds = len(self.clients) * elapsed

@@ -31,7 +31,8 @@ async def stock_websockets(port: int, frame_bytes: int) -> None:
             async for message in connection:
                 msgpack.unpackb(message)
 
-    async with serve(read_acks, "127.0.0.1", port, compression=None) as server:
+    # It is suspended between its turns, and mustn't hold that against a client's pong.
+    async with serve(read_acks, "127.0.0.1", port, compression=None, ping_timeout=None) as server:
         await each_frame(lambda: broadcast(server.connections, bytes(frame_bytes)))
 
 

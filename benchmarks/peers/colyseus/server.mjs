@@ -19,6 +19,8 @@ class Relay extends Room {
   }
 }
 
-const server = new Server({ transport: new WebSocketTransport(), greet: false, gracefullyShutdown: false });
+// A thousand clients in one process may answer pings late, which is no reason to drop them.
+const transport = new WebSocketTransport({ pingMaxRetries: 100 });
+const server = new Server({ transport, greet: false, gracefullyShutdown: false });
 server.define("relay", Relay);
 await server.listen(port, "127.0.0.1");
