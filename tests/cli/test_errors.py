@@ -86,3 +86,10 @@ def test_a_closed_pipe_ends_a_command_quietly():
     ended = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, check=False)
     os.close(writer)
     assert (ended.returncode, ended.stderr) == (141, b"")
+
+
+def test_ctrl_c_during_the_first_imports_gives_no_traceback():
+    Path("click.py").write_text("raise KeyboardInterrupt")
+    Path("numpy.py").write_text("raise KeyboardInterrupt")
+    ended = subprocess.run([sys.executable, "-m", "tickwright", "serve"], capture_output=True, check=False)
+    assert (ended.returncode, ended.stderr.strip()) == (130, b"Interrupted.")
