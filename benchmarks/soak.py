@@ -81,8 +81,8 @@ class Soak:
             leave.set()
 
         try:
-            await client.start()
-            await asyncio.gather(Bot(client, plays=not spectates).play(leave), stay())
+            async with client:
+                await asyncio.gather(Bot(client, plays=not spectates).play(leave), stay())
         except TickwrightError as error:
             click.echo(f"{client.name} was let go: {error}", err=True)
             self.totals["let_go"] += 1

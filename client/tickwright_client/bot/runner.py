@@ -1,6 +1,7 @@
 """Clients that play by themselves."""
 
 import asyncio
+import contextlib
 import logging
 import random
 import sys
@@ -12,13 +13,13 @@ from tickwright_client.bot.drill import corrupt_next_tick
 from tickwright_client.client import Client
 from tickwright_client.replica import Phase
 from tickwright_proto.commands import Command
-from tickwright_proto.errors import TickwrightError
+from tickwright_proto.errors import SimulationError, TickwrightError, describe_error
 from tickwright_proto.simulation import Simulation
 
 FIRST_ORDER_SECONDS = (0.2, 0.8)
 ORDER_INTERVAL_SECONDS = (1.0, 3.0)
 SETTLE_SECONDS = 2.0
-"""How long a bot that is leaving waits for its last receipt."""
+"""How long a bot that is leaving waits for its last receipt, and then for its replica to come to rest."""
 _POLL_SECONDS = 0.05
 
 log = logging.getLogger("tickwright.bot")
@@ -38,7 +39,7 @@ class Bot:
         return place | asdict(self.client.counters)
 
     async def play(self, stop: asyncio.Event) -> None:
-        """Give orders until `stop`, then leave. Raises TickwrightError if the server lets the client go first."""
+        """Give orders until `stop`, and hear the last answered. Raises TickwrightError if the client ends first."""
         endings = [asyncio.create_task(stop.wait()), asyncio.create_task(self.client.wait_stopped())]
         tasks: list[asyncio.Task[Any]] = list(endings)
         if self._plays:
@@ -54,20 +55,25 @@ class Bot:
         finally:
             for task in tasks:
                 task.cancel()
-            await self._leave()
-
-    async def _leave(self) -> None:
         # With its last order answered, the counts of both ends agree.
-        if self._receipt and self.client.phase is not Phase.ENDED:
+        if self._receipt:
             await asyncio.wait([self._receipt], timeout=SETTLE_SECONDS)
+
+    async def leave(self) -> None:
         await self.client.stop()
+        if self._corrupt_after_seconds is not None and self.client.has_world and not self.client.counters.desyncs:
+            log.warning("Drill: %s left without a desync, which takes a tick after the set time.", self.client.name)
 
     async def _give_orders(self) -> None:
         next_command = _strategy(self.client.simulation, self._chooser)
         await asyncio.sleep(self._chooser.uniform(*FIRST_ORDER_SECONDS))
         while True:
             await self._until_live()
-            if (command := next_command()) is not None:
+            try:
+                command = next_command()
+            except Exception as error:
+                raise SimulationError(f"Choosing an order raised {describe_error(error)}.") from error
+            if command is not None:
                 self._receipt = self.client.send(command)
                 # One order at a time, so that none pile up while the link is down.
                 await asyncio.wait([self._receipt])
@@ -97,15 +103,34 @@ async def run_bots(bots: Sequence[Bot], stop: asyncio.Event, seconds: float | No
             await bot.play(stop)
         except TickwrightError as error:
             failures.append(error)
+            await bot.client.stop()
             if len(failures) < len(bots) and not stop.is_set():
                 log.warning("%s is out: %s", bot.client.name, error)
 
     await bots[0].client.start()
     if seconds is not None:
         asyncio.get_running_loop().call_later(seconds, stop.set)
-    await asyncio.gather(*map(join_and_play, bots))
+    try:
+        await asyncio.gather(*map(join_and_play, bots))
+        # They leave together, so that each has seen the others' last orders.
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(SETTLE_SECONDS):
+                while not _are_at_rest([bot.client for bot in bots]):  # noqa: ASYNC110 - nothing signals it
+                    await asyncio.sleep(_POLL_SECONDS)
+    finally:
+        await asyncio.gather(*(bot.leave() for bot in bots))
     if failures:
         raise failures[0]
+
+
+def _are_at_rest(clients: Sequence[Client]) -> bool:
+    """Whether their hashes are worth reporting: none is being repaired, and in a paused game they are the same."""
+    linked = [client for client in clients if client.phase not in (Phase.RECONNECTING, Phase.ENDED)]
+    if any(client.phase in (Phase.REPAIRING, Phase.DOWNLOADING) for client in linked):
+        return False
+    paused = [client for client in linked if client.status and client.status.paused]
+    hashes = {client.simulation.hash() for client in paused}
+    return len(hashes) <= 1 and all(client.phase is Phase.LIVE for client in paused)
 
 
 def _strategy(simulation: Simulation, chooser: random.Random) -> Callable[[], Command | None]:
