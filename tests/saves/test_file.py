@@ -184,11 +184,19 @@ def saved_then(statement):
     return lambda path: (reopened(path), run_sql(path, statement))
 
 
+def backup_over_a_crash(path):
+    reopened(path)
+    backup = path.read_bytes()
+    Recording(path).play_at_random(30).save.abandon()
+    path.write_bytes(backup)
+
+
 REFUSED = {
+    "a backup beside a crash's log": (backup_over_a_crash, "-wal is left from another"),
     "empty": (lambda path: path.write_bytes(b""), "not a Tickwright save"),
     "text": (lambda path: path.write_text("Dear diary\n" * 100), "not a Tickwright save"),
     "another database": (lambda path: run_sql(path, "CREATE TABLE notes (text)"), "not a Tickwright save"),
-    "cut short": (lambda path: (reopened(path), path.write_bytes(path.read_bytes()[:9000])), "can't be opened"),
+    "cut short": (lambda path: (reopened(path), path.write_bytes(path.read_bytes()[:9000])), "or cut short"),
     "newer format": (saved_then("PRAGMA user_version = 2"), "newer version of Tickwright"),
     "a trigger": (saved_then("CREATE TRIGGER t AFTER INSERT ON game BEGIN SELECT 1; END"), "tables aren't"),
     "no snapshot": (saved_then("DELETE FROM pieces"), "no intact snapshot"),
@@ -219,6 +227,16 @@ def test_a_folder_or_a_missing_folder_is_refused(tmp_path):
         reopened(tmp_path)
     with pytest.raises(SaveError, match="no folder"):
         reopened(tmp_path / "unmounted" / "game.save")
+
+
+def test_a_save_that_may_not_be_written_is_refused_by_its_own_name(path, monkeypatch):
+    reopened(path)
+    for locked in (path, path.parent):
+        # Modes alone wouldn't do, since they don't bind root.
+        monkeypatch.setattr("os.access", lambda place, _, locked=locked: place != locked)
+        with pytest.raises(SaveError) as refusal:
+            reopened(path)
+        assert str(refusal.value) == f"The save {path} can't be opened: this user may not write to {locked}."
 
 
 def test_an_older_format_is_migrated_when_served_but_not_when_read(path, monkeypatch):

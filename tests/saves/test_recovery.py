@@ -1,5 +1,6 @@
 """Resuming a save that is damaged, or whose rules have changed."""
 
+import errno
 import logging
 from pathlib import Path
 
@@ -76,12 +77,20 @@ def test_a_damaged_end_of_the_journal_is_reported_and_written_over(path, caplog)
     assert verified(path, Walkers()).findings == []
 
 
-def test_a_file_with_broken_pages_is_kept_aside_and_the_game_goes_on_in_a_fresh_one(path, caplog):
+def test_a_file_with_broken_pages_is_kept_aside_and_the_game_goes_on_in_a_fresh_one(path, caplog, monkeypatch):
+    def copy_to_a_full_disk(source, target):
+        target.write_bytes(b"SQL")
+        raise OSError(errno.ENOSPC, "No space left")
+
     game = Recording(path).play_at_random(100)
     game.save.close()
     content = bytearray(path.read_bytes())
     content[32:40] = bytes.fromhex("0000000200000009")  # A list of free pages that are in use.
     path.write_bytes(content)
+    with monkeypatch.context() as patch, pytest.raises(SaveError, match="No space left"):
+        patch.setattr("shutil.copyfile", copy_to_a_full_disk)
+        reopened(path)
+    assert list(path.parent.iterdir()) == [path]
     again = Recording(path)
     assert (again.simulation.hash(), again.game) == (game.simulation.hash(), game.game)
     again.play_at_random(30).save.close()

@@ -110,6 +110,19 @@ def test_a_snapshot_that_someone_waits_for_is_on_the_disk_when_they_hear_of_it(g
     assert_closes_whole(game)
 
 
+def test_so_is_a_later_snapshot_that_stands_in_for_it(game):
+    syncing, may_sync = game.hold("sync")
+    _, may_commit = game.hold("commit")
+    game.play(5, snapshot=True, snapshot_is_urgent=True)
+    game.play(5, snapshot=True)
+    may_commit.set()
+    assert syncing.wait(PATIENCE_S)
+    assert game.snapshots.empty()
+    may_sync.set()
+    assert take(game.snapshots, 2) == [1, 2]
+    assert_closes_whole(game)
+
+
 @pytest.mark.parametrize("part", ["commit", "compress", "write_piece", "tidy", "sync"])
 def test_a_failure_is_reported_once_and_retried_until_it_is_over(game, part):
     mended = game.fail(part)

@@ -18,6 +18,8 @@ _BUSY_TIMEOUT_S = 1.0
 _WAL_LIMIT_BYTES = 4 * 2**20
 _WAL_LAST_RESORT_PAGES = 8192
 """A commit that finds the log this long folds it in itself, and so waits for the disk. Syncs normally come first."""
+_HEADER_MODE_OFFSET = 18
+_MODE_WITHOUT_LOG = b"\x01"
 SQLITE_SUFFIXES = ("-wal", "-shm", "-journal")
 
 
@@ -81,6 +83,19 @@ def connect_to_write(path: Path, *, durable: bool) -> sqlite3.Connection:
         connection.close()
         raise
     return connection
+
+
+def require_own_log(path: Path) -> None:
+    """Refuse a backup that was put over a crashed save, since SQLite would mix the crashed one's log into it.
+
+    Call it only while holding the lock, before any connection is open.
+    """
+    log = beside(path, "-wal")
+    if log.exists() and log.stat().st_size:
+        with path.open("rb") as file:
+            header = file.read(_HEADER_MODE_OFFSET + 1)
+        if header.startswith(b"SQLite") and header[_HEADER_MODE_OFFSET:] == _MODE_WITHOUT_LOG:
+            raise SaveError(f"The save {path} is complete by itself, but {log} is left from another; move that away.")
 
 
 def remove(path: Path, suffixes: tuple[str, ...]) -> None:

@@ -58,6 +58,10 @@ class SaveFile:
                 raise SaveError(f"The save {path} can't be opened: there is no folder {path.parent}.")
             if path.exists() and not path.is_file():
                 raise SaveError(f"The save {path} can't be opened: it is not a file.")
+            # Before the lock, whose failure would blame a file that the host has never heard of.
+            for place in (path, path.parent):
+                if place.exists() and not os.access(place, os.W_OK):
+                    raise SaveError(f"The save {path} can't be opened: this user may not write to {place}.")
             return cls(path, simulation, max_bytes, durable)
 
     @property
@@ -142,14 +146,20 @@ def _begin(path: Path, simulation: Simulation, durable: bool) -> Recovery:
 
 
 def _resume(path: Path, simulation: Simulation, durable: bool) -> Recovery:
+    access.require_own_log(path)
     recovery = recover(path, simulation)
     if recovery.sound:
         return recovery
     names = (beside(path, f".damaged{number}") for number in itertools.count(1))
     kept = next(name for name in names if not name.exists())
-    for suffix in ("", "-wal"):
-        if beside(path, suffix).exists():
-            shutil.copyfile(beside(path, suffix), beside(kept, suffix))
+    try:
+        for suffix in ("", "-wal"):
+            if beside(path, suffix).exists():
+                shutil.copyfile(beside(path, suffix), beside(kept, suffix))
+    except OSError:
+        # On a full disk, each restart would otherwise leave one more piece of a copy.
+        access.remove(kept, ("", "-wal"))
+        raise
     log.error("%s: The file is damaged, so the game goes on in a fresh one. Its history stays in %s.", path, kept)
     return _write_afresh(path, simulation, recovery.saved, durable)
 

@@ -36,6 +36,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
 STORAGE_ERRORS = (sqlite3.Error, OSError, UnicodeDecodeError)
 
 _CAUSES = {
+    sqlite3.SQLITE_CORRUPT: "it is damaged or cut short",
     sqlite3.SQLITE_FULL: "the disk is full",
     sqlite3.SQLITE_IOERR_WRITE: "the disk is full, over its quota or failing",
 }

@@ -53,6 +53,8 @@ class SaveWriter:
         self._to_compress: Commit | None = None
         self._to_write: tuple[Commit, PendingSnapshot] | None = None
         self._snapshots_owed: deque[int] = deque(maxlen=MAX_QUEUED_COMMITS)
+        self._last_urgent = 0
+        """The latest commit whose snapshot somebody waits for. A later snapshot may stand in for it."""
         self._untidy = True
         self._unsynced = True
         self._sync_lock = threading.Lock()
@@ -79,6 +81,8 @@ class SaveWriter:
             if commit.snapshot:
                 self._snapshots_owed.append(commit.number)
                 self._to_compress = None
+                if commit.snapshot_is_urgent:
+                    self._last_urgent = commit.number
                 self._commits = deque(dataclasses.replace(queued, snapshot=None) for queued in self._commits)
             self._commits.append(commit)
             if len(self._commits) >= STALLED_COMMITS:
@@ -155,7 +159,9 @@ class SaveWriter:
         self._unsynced = True
         if not is_whole:
             return
-        if commit.snapshot_is_urgent:
+        with self._changed:
+            is_awaited = self._snapshots_owed[0] <= self._last_urgent
+        if is_awaited:
             self._attempt("sync", self._sync)
         with self._changed:
             self._to_write, self._untidy = None, True
