@@ -1,15 +1,15 @@
-"""Joins a game and stays in it: the link, reconnecting, and the frame timer around a Replica."""
+"""Joins a game and stays in it: the asyncio shell around a Replica."""
 
 import asyncio
 import itertools
 import logging
-import random
 import secrets
 import time
 from collections import deque
 from collections.abc import Callable
 from typing import Self, get_args
 
+from tickwright_client.link import SILENCE_SECONDS, Link
 from tickwright_client.replica import FRAME_BUDGET_SECONDS, Decode, Effect, Phase, Replica
 from tickwright_client.submissions import Submission
 from tickwright_profiler.stream import RecordReader, RecordStream, StatsEvent
@@ -17,7 +17,7 @@ from tickwright_proto import messages
 from tickwright_proto.codec import encode
 from tickwright_proto.commands import Command
 from tickwright_proto.diff import DesyncReport
-from tickwright_proto.errors import TickwrightError, TransportError, describe_error
+from tickwright_proto.errors import TickwrightError, describe_error
 from tickwright_proto.futures import fail, resolve
 from tickwright_proto.messages import Action, ClientMessage, GameStatus, Goodbye, Hello, Reply, Said
 from tickwright_proto.playback import DivergenceError
@@ -31,10 +31,6 @@ from tickwright_proto.transport import ClientTransport
 from tickwright_proto.warmup import warm_up
 from tickwright_transport.websocket_client import WebSocketClientTransport
 
-_FIRST_BACKOFF_SECONDS = 0.1
-_LONGEST_BACKOFF_SECONDS = 3.0
-_FIRST_JOIN_SECONDS = 15.0
-_SILENCE_SECONDS = 30.0
 _LEAVE_SECONDS = 1.0
 _KEPT_CHAT_LINES = 200
 _KEPT_REPORTS = 20
@@ -89,26 +85,26 @@ class Client:
         self.chat: deque[Said] = deque(maxlen=_KEPT_CHAT_LINES)
         self.desync_reports: deque[DesyncReport] = deque(maxlen=_KEPT_REPORTS)
 
+        self._link = Link(self.transport, self._replica, self._on_message, self._on_link_lost)
         self._self_paced = self_paced
         self._compiled_share = 0.0
         self._is_prepared = False
-        self._linking: asyncio.Task[None] | None = None
+        self._living: asyncio.Task[None] | None = None
         self._decoding: set[asyncio.Task[None]] = set()
         self._joined = asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
-        self._timer_at = self._heard_at = 0.0
+        self._timer_at = 0.0
         self._receipts: dict[Submission, asyncio.Future[str | None]] = {}
         self._replies: dict[int, asyncio.Future[Reply]] = {}
         self._request_numbers = itertools.count(1)
-        self._goodbye: Goodbye | None = None
         self._failure: TickwrightError | None = None
-        self._gets_server_stats = self._is_leaving = self._has_ended = False
+        self._gets_server_stats = self._has_ended = False
 
     async def start(self) -> None:
         """Return once the replica has a world, or raise TickwrightError. After that, a lost link mends itself."""
-        if self._linking or self._has_ended:
+        if self._living or self._has_ended:
             raise TickwrightError("A Client can be started only once; make a new one.")
-        self._linking = asyncio.create_task(self._stay_connected())
+        self._living = asyncio.create_task(self._live())
         try:
             await self._joined.wait()
         except asyncio.CancelledError:
@@ -120,23 +116,23 @@ class Client:
 
     async def stop(self) -> None:
         """Leave the game. The futures of commands without a receipt raise, since they may or may not apply."""
-        if self._linking is None:
+        if self._living is None:
             return
-        if not self._is_leaving and self._replica.is_admitted:
+        if not self._link.is_leaving and self._replica.is_admitted:
             # The server closes in answer, so nothing that it sent goes unread.
-            self._is_leaving = True
+            self._link.is_leaving = True
             self._tell(messages.Leave())
-            await asyncio.wait([self._linking], timeout=_LEAVE_SECONDS)
+            await asyncio.wait([self._living], timeout=_LEAVE_SECONDS)
         # A task that is cancelled before its first step would never tidy up.
         await asyncio.sleep(0)
         if not self._has_ended:
-            self._linking.cancel()
-        await asyncio.wait([self._linking])
+            self._living.cancel()
+        await asyncio.wait([self._living])
 
     async def wait_stopped(self) -> None:
         """Wait for the end. Raises TickwrightError, with the reason, if it wasn't `stop` that brought it."""
-        if self._linking:
-            await asyncio.wait([self._linking])
+        if self._living:
+            await asyncio.wait([self._living])
         if self._failure:
             raise self._failure
 
@@ -169,7 +165,7 @@ class Client:
         self._replies[request] = asyncio.get_running_loop().create_future()
         self._tell(messages.Control(request, action, str(argument)[: messages.MAX_TEXT_LENGTH]))
         try:
-            return await asyncio.wait_for(self._replies[request], _SILENCE_SECONDS)
+            return await asyncio.wait_for(self._replies[request], SILENCE_SECONDS)
         except TimeoutError:
             return Reply(request, False, "The server didn't answer.")
         finally:
@@ -201,6 +197,8 @@ class Client:
 
     @profiler_enabled.setter
     def profiler_enabled(self, enabled: bool) -> None:
+        if enabled and not self._stepper.recording:
+            self._stream.forget_collections()
         self._stepper.recording = enabled
 
     @property
@@ -233,28 +231,13 @@ class Client:
 
     # The link.
 
-    async def _stay_connected(self) -> None:
-        backoff_seconds = _FIRST_BACKOFF_SECONDS
+    async def _live(self) -> None:
         try:
             await warm_up(self.simulation, lambda share: setattr(self, "_compiled_share", share))
             self._is_prepared = True
             self._stream.start()
             self._schedule_frame()
-            give_up_at = time.monotonic() + _FIRST_JOIN_SECONDS
-            while True:
-                reason = await self._use_link()
-                was_admitted = self._drop_link(reason)
-                if self._is_leaving or self._failure:
-                    return
-                may_retry = self._goodbye.retry if self._goodbye else self._replica.welcome is not None
-                if not may_retry or (not self.has_world and time.monotonic() > give_up_at):
-                    raise TickwrightError(reason)
-                if was_admitted:
-                    backoff_seconds = _FIRST_BACKOFF_SECONDS
-                    logger.warning("%s lost the server and is reconnecting: %s", self.name, reason)
-                # Spread out, so that a restarted server doesn't meet everyone at once.
-                await asyncio.sleep(backoff_seconds * random.uniform(0.7, 1))
-                backoff_seconds = min(2 * backoff_seconds, _LONGEST_BACKOFF_SECONDS)
+            await self._link.keep()
         except TickwrightError as error:
             self._failure = error
         except Exception as error:
@@ -263,36 +246,15 @@ class Client:
         finally:
             await self._end()
 
-    async def _use_link(self) -> str:
-        """Connect and read until the link is lost, then say why it was."""
-        self._goodbye, self._gets_server_stats = None, False
-        replica = self._replica
-        try:
-            await self.transport.connect()
-            self._carry_out(replica.connected())
-            async with asyncio.timeout(_SILENCE_SECONDS) as silence:
-                while True:
-                    payload = await self.transport.receive()
-                    now, started_ns = time.monotonic(), time.perf_counter_ns()
-                    if now - self._heard_at > 1:
-                        self._heard_at = now
-                        silence.reschedule(asyncio.get_running_loop().time() + _SILENCE_SECONDS)
-                    self._carry_out(replica.receive(payload, now))
-                    replica.ledger.add(Key.RECEIVE_DURATION, time.perf_counter_ns() - started_ns)
-                    if replica.next_frame_at < self._timer_at:
-                        self._schedule_frame()
-        except TransportError as error:
-            return printable(self._goodbye.reason) if self._goodbye else str(error)
-        except TimeoutError:
-            await self.transport.close()
-            return f"The server sent nothing for {_SILENCE_SECONDS:.0f} s."
+    def _on_message(self, effects: list[Effect]) -> None:
+        self._carry_out(effects)
+        if self._replica.next_frame_at < self._timer_at:
+            self._schedule_frame()
 
-    def _drop_link(self, reason: str) -> bool:
-        was_admitted = self._replica.is_admitted
-        self._replica.disconnected()
+    def _on_link_lost(self, reason: str) -> None:
+        self._gets_server_stats = False
         for request in self._replies:
             self._answer(Reply(request, False, reason))
-        return was_admitted
 
     async def _end(self) -> None:
         self._has_ended = True
@@ -301,7 +263,7 @@ class Client:
         for task in self._decoding:
             task.cancel()
         reason = str(self._failure or "The client left before the server answered.")
-        self._drop_link(reason)
+        self._on_link_lost(reason)
         self._carry_out(self._replica.end(reason))
         await self.transport.close()
         self._replica.close_last_record()
@@ -314,9 +276,9 @@ class Client:
             self.transport.send(encode(message))
 
     def _fail(self, failure: TickwrightError) -> None:
-        if self._linking and not self._has_ended:
+        if self._living and not self._has_ended:
             self._failure = failure
-            self._linking.cancel()
+            self._living.cancel()
 
     # The replica.
 
@@ -342,7 +304,7 @@ class Client:
     def _carry_out(self, effects: list[Effect]) -> None:
         for effect in effects:
             match effect:
-                case bytes() if not self._is_leaving:
+                case bytes() if not self._link.is_leaving:
                     self.transport.send(effect)
                 case Submission(lost=str(reason)):
                     fail(self._receipts.pop(effect), reason)
@@ -363,7 +325,7 @@ class Client:
                 case messages.Stats():
                     self.server_stats_event.emit(ProfilerTickData.seal(effect.tick_id, Figures(effect.figures)))
                 case Goodbye():
-                    self._goodbye = effect
+                    self._link.goodbye = effect
 
     def _answer(self, reply: Reply) -> None:
         if reply.request in self._replies:

@@ -1,0 +1,86 @@
+"""Keeps a replica connected: reads the server's messages into it, and comes back after a loss."""
+
+import asyncio
+import logging
+import random
+import time
+from collections.abc import Callable
+from typing import NoReturn
+
+from tickwright_client.replica import Effect, Replica
+from tickwright_proto.errors import TickwrightError, TransportError
+from tickwright_proto.messages import Goodbye
+from tickwright_proto.record import ProfilerConstants as Key
+from tickwright_proto.text import printable
+from tickwright_proto.transport import ClientTransport
+
+SILENCE_SECONDS = 30.0
+_FIRST_BACKOFF_SECONDS = 0.1
+_LONGEST_BACKOFF_SECONDS = 3.0
+_FIRST_JOIN_SECONDS = 15.0
+
+logger = logging.getLogger("tickwright.client")
+
+
+class Link:
+    def __init__(
+        self,
+        transport: ClientTransport,
+        replica: Replica,
+        on_effects: Callable[[list[Effect]], None],
+        on_lost: Callable[[str], None],
+    ) -> None:
+        self.is_leaving = False
+        self.goodbye: Goodbye | None = None
+        self._transport = transport
+        self._replica = replica
+        self._on_effects = on_effects
+        self._on_lost = on_lost
+
+    async def keep(self) -> None:
+        """Returns when the link ends while `is_leaving`. Raises TickwrightError when trying again can't help."""
+        replica = self._replica
+        give_up_at = time.monotonic() + _FIRST_JOIN_SECONDS
+        backoff_seconds = _FIRST_BACKOFF_SECONDS
+        while True:
+            reason = await self._use()
+            was_admitted = replica.is_admitted
+            replica.disconnected()
+            self._on_lost(reason)
+            if self.is_leaving:
+                return
+            may_retry = self.goodbye.retry if self.goodbye else replica.welcome is not None
+            if not may_retry or (not replica.has_world and time.monotonic() > give_up_at):
+                raise TickwrightError(reason)
+            if was_admitted and replica.welcome:
+                backoff_seconds = _FIRST_BACKOFF_SECONDS
+                logger.warning("%s lost the server and is reconnecting: %s", replica.welcome.name, reason)
+            # Spread out, so that a restarted server doesn't meet everyone at once.
+            await asyncio.sleep(backoff_seconds * random.uniform(0.7, 1))
+            backoff_seconds = min(2 * backoff_seconds, _LONGEST_BACKOFF_SECONDS)
+
+    async def _use(self) -> str:
+        """Connect and read until the link is lost, then say why it was."""
+        self.goodbye = None
+        try:
+            await self._transport.connect()
+            self._on_effects(self._replica.connected())
+            await self._read()
+        except TransportError as error:
+            return printable(self.goodbye.reason) if self.goodbye else str(error)
+        except TimeoutError:
+            await self._transport.close()
+            return f"The server sent nothing for {SILENCE_SECONDS:.0f} s."
+
+    async def _read(self) -> NoReturn:
+        loop, extended_at = asyncio.get_running_loop(), time.monotonic()
+        async with asyncio.timeout(SILENCE_SECONDS) as silence:
+            while True:
+                payload = await self._transport.receive()
+                now, started_ns = time.monotonic(), time.perf_counter_ns()
+                # Moving a timer costs more than handling most messages.
+                if now - extended_at > 1:
+                    extended_at = now
+                    silence.reschedule(loop.time() + SILENCE_SECONDS)
+                self._on_effects(self._replica.receive(payload, now))
+                self._replica.ledger.add(Key.RECEIVE_DURATION, time.perf_counter_ns() - started_ns)
