@@ -37,6 +37,7 @@ async def test_chat_arrives_as_typed_and_its_keys_do_nothing_else(evening):
     line = "<font size=99>%{x} &amp; pygame-gui.OK 日本語"
 
     ada.press(pygame.K_RETURN, pygame.K_SPACE, pygame.K_3)
+    ada.type("\u200b")
     ada.type(line)
     ada.press(pygame.K_RETURN)
     await ben.sees(f"<b>Ada</b>: {line}", ada)

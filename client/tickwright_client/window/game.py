@@ -76,7 +76,17 @@ class GameScreen:
         self._is_stale |= event.type in (pygame.KEYDOWN, pygame.MOUSEBUTTONUP)
         if event.type == pygame.KEYDOWN and self._chat.is_open and event.key in (*_ENTER_KEYS, pygame.K_ESCAPE):
             self._chat.close(send=event.key != pygame.K_ESCAPE)
-        elif not self.widgets.handle(event):
+            return
+        try:
+            was_taken = self.widgets.handle(event)
+        except pygame.error:
+            if not self._chat.is_open:
+                raise
+            # The library's text line can't show text without width, such as a lone accent. Start it afresh.
+            self._chat.close()
+            self._chat.open()
+            return
+        if not was_taken:
             self._handle_on_map(event)
 
     def draw(self, target: pygame.Surface, elapsed_seconds: float) -> None:

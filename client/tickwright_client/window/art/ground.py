@@ -30,14 +30,16 @@ def paint_ground(terrain: NDArray[np.int8], left: int, top: int, tile_pixels: in
     fields = np.dstack([meadow, *(_softened(mask, wobble) for mask in masks)]).astype(np.uint8)
     coarse = pygame.image.frombuffer(fields.tobytes(), (tiles + 2, tiles + 2), "BGRA")
     side, start = (tiles + 1) * tile_pixels, tile_pixels // 2
-    spread = np.frombuffer(pygame.transform.smoothscale(coarse, (side, side)).get_buffer().raw, np.uint8)
+    spread = np.asarray(pygame.transform.smoothscale(coarse, (side, side)).get_view("0"))
     pixels = tiles * tile_pixels
     levels = spread.reshape(side, side, 4)[start : start + pixels, start : start + pixels]
     ground = pygame.Surface((pixels, pixels))
     for layer, ramp in enumerate(_ramps(season)):
         if layer == 0 or masks[layer - 1].any():
             colours = ramp.take(levels[:, :, layer])
-            ground.blit(pygame.image.frombuffer(colours.data, (pixels, pixels), "BGRA"))
+            cover = pygame.image.frombuffer(colours.data, (pixels, pixels), "BGRA")
+            cover.set_alpha(255 if layer else None)  # The lowest layer is copied, which is quicker than blending.
+            ground.blit(cover)
     return ground
 
 

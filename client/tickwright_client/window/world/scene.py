@@ -23,7 +23,7 @@ _SMALLEST_SMOKE_PIXELS = 24
 _SMOKE_AGES_PER_SECOND = 14
 _GOODS_PER_HEAP = 7
 _LARGEST_BUILDING_TILES = 6
-_PAINTING_SHARE = 0.14
+_PAINTING_SHARE = 0.09
 """Of the time between frames, so that a slow machine gets a sharp picture as soon as a fast one."""
 
 

@@ -18,7 +18,7 @@ _BLOCK_PIXELS = 256
 _MOST_BLOCK_TILES = 32
 _CHECKS_PER_FRAME = 6
 _OPAQUE, _FADE_STEP = 255, 4
-_REPAINT_SHARE = 0.2
+_REPAINT_SHARE = 0.3
 """Of the budget. A tree that grows a frame late bothers nobody, but a stand-in does."""
 
 Place = tuple[int, int]
@@ -36,7 +36,7 @@ class Scenery:
         self._last_season_opacity = 0
 
     def draw(self, target: pygame.Surface, camera: Camera, atlas: Atlas, budget_seconds: float) -> None:
-        """It paints for about `budget_seconds` at most, but the very first picture is painted whole."""
+        """No block is begun after `budget_seconds`, except for the very first picture, which is painted whole."""
         view, pixels = camera.view(), camera.tile_pixels
         if pixels < SMALLEST_DETAIL_PIXELS:
             self._blocks, self._last_season = {}, {}
@@ -76,7 +76,7 @@ class Scenery:
         rough.sort(key=lambda place: math.dist(self._blocks[place].area.center, view.center))
         deadline = started + budget_seconds * (1 if rough else _REPAINT_SHARE)
         for place in rough or shown[:_CHECKS_PER_FRAME]:
-            if self._blocks[place].paint(atlas, budget_seconds / 2):
+            if self._blocks[place].paint(atlas, budget_seconds):
                 self._blocks[place] = self._blocks.pop(place)
             if time.perf_counter() > deadline:
                 return
@@ -85,7 +85,7 @@ class Scenery:
             for place in self._places_missing(around)[:1]:
                 self._add_block(place)
             if block := next((block for block in self._blocks.values() if block.is_rough), None):
-                block.paint(atlas, budget_seconds / 2)
+                block.paint(atlas, budget_seconds)
 
     def _places_missing(self, area: pygame.Rect) -> list[Place]:
         step = self._block_tiles
