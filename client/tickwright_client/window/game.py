@@ -77,17 +77,9 @@ class GameScreen:
         if event.type == pygame.KEYDOWN and self._chat.is_open and event.key in (*_ENTER_KEYS, pygame.K_ESCAPE):
             self._chat.close(send=event.key != pygame.K_ESCAPE)
             return
-        try:
-            was_taken = self.widgets.handle(event)
-        except pygame.error:
-            if not self._chat.is_open:
-                raise
-            # The library's text line can't show text without width, such as a lone accent. Start it afresh.
-            self._chat.close()
-            self._chat.open()
-            return
-        if not was_taken:
-            self._handle_on_map(event)
+        with self._chat.surviving_odd_text():
+            if not self.widgets.handle(event):
+                self._handle_on_map(event)
 
     def draw(self, target: pygame.Surface, elapsed_seconds: float) -> None:
         seat = self.seat
@@ -107,7 +99,8 @@ class GameScreen:
 
         seat.scene.draw(target, seat.camera, self._running_seconds, step_seconds)
         self._markers.draw(target, self.ghost)
-        self.widgets.draw(target, elapsed_seconds)
+        with self._chat.surviving_odd_text():
+            self.widgets.draw(target, elapsed_seconds)
         if self.widgets.card_at(self._minimap.card.rect.topleft) is self._minimap.card:
             self._minimap.draw_view(target)
         if self._menu:

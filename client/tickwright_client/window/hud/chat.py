@@ -1,8 +1,10 @@
 """What players say and what happens to the colony, in one feed, with the line to type in."""
 
+import contextlib
 import itertools
 import time
 from collections import deque
+from collections.abc import Iterator
 from typing import Any
 
 import pygame
@@ -55,6 +57,17 @@ class Chat:
             self._entry.kill()
             self._entry = None
             pygame.key.set_repeat()
+
+    @contextlib.contextmanager
+    def surviving_odd_text(self) -> Iterator[None]:
+        """The library's text line raises on text without width, such as a lone accent. It then starts afresh."""
+        try:
+            yield
+        except pygame.error:
+            if not self.is_open:
+                raise
+            self.close()
+            self.open()
 
     def refresh(self) -> None:
         if self._seat.client:
