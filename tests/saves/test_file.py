@@ -158,6 +158,22 @@ def test_what_a_kill_during_creation_leaves_does_not_block_the_next_start(path):
     assert [file.name for file in path.parent.iterdir()] == [path.name]
 
 
+@pytest.mark.parametrize(
+    "leave",
+    [lambda log: b"", lambda log: log[:32], lambda log: log[:100], lambda log: log[:20] + bytes(12) + log[32:]],
+    ids=["nothing", "its header", "part of a page", "a torn header"],
+)
+def test_a_crash_as_the_log_begins_anew_resumes_from_the_last_sync(path, leave):
+    game, log = Recording(path).play_at_random(10), path.with_name(path.name + "-wal")
+    game.save.sync()
+    synced = game.tick, game.simulation.hash()
+    game.play(5)
+    game.save.abandon()
+    log.write_bytes(leave(log.read_bytes()))
+    with SaveHistory(path) as history:
+        assert (history.last_tick, reopened(path).hash()) == synced
+
+
 def test_the_log_of_a_deleted_save_does_not_leak_into_a_new_one(path):
     Recording(path).play_at_random(30).save.abandon()
     path.unlink()

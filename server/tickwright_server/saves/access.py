@@ -6,6 +6,7 @@ Only SQLite may open the main file while it is in use: on Unix, closing any othe
 import os
 import shutil
 import sqlite3
+import struct
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -18,6 +19,7 @@ _BUSY_TIMEOUT_S = 1.0
 _WAL_LIMIT_BYTES = 4 * 2**20
 _WAL_LAST_RESORT_PAGES = 8192
 """A commit that finds the log this long folds it in itself, and so waits for the disk. Syncs normally come first."""
+_LOG_HEADER_BYTES = 32
 _HEADER_MODE_OFFSET = 18
 _MODE_WITHOUT_LOG = b"\x01"
 SQLITE_SUFFIXES = ("-wal", "-shm", "-journal")
@@ -38,7 +40,7 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
     with ExitStack() as stack:
         if not path.is_file():
             raise SaveError(f"{path} is not a Tickwright save." if path.exists() else f"There is no save at {path}.")
-        if not beside(path, "-wal").exists():
+        if not beside(path, "-wal").exists() or _is_void(beside(path, "-wal")):
             connection = _connect(path, "immutable=1")
         elif beside(path, "-shm").exists():
             connection = _connect(path, "mode=ro&readonly_shm=1")
@@ -51,6 +53,25 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
         stack.enter_context(closing(connection))
         format.require_save(connection, path)
         yield connection
+
+
+def _is_void(log: Path) -> bool:
+    """Whether SQLite would ignore this log, as when a crash left only its header or tore that.
+
+    A reader that may not write the index can't: it retries for ten seconds, and fails with "locking protocol".
+    """
+    with log.open("rb") as file:
+        start = file.read(_LOG_HEADER_BYTES + 1)
+    if len(start) <= _LOG_HEADER_BYTES:
+        # An empty one may be a running server's.
+        return bool(start)
+    # The checksum is that of https://www.sqlite.org/fileformat.html#checksum_algorithm.
+    words = struct.unpack_from(">6I" if start[3] & 1 else "<6I", start)
+    first = second = 0
+    for even, odd in zip(words[::2], words[1::2], strict=True):
+        first = (first + even + second) % 2**32
+        second = (second + odd + first) % 2**32
+    return (first, second) != struct.unpack_from(">2I", start, offset=24)
 
 
 def private_copy(source: sqlite3.Connection) -> sqlite3.Connection:
