@@ -16,6 +16,7 @@ from tickwright_profiler.analyzer.capture import Capture, capture_ticks, write_c
 from tickwright_profiler.analyzer.tables import print_capture
 from tickwright_proto.errors import SaveError
 from tickwright_proto.warmup import warm_up_blocking
+from tickwright_server.saves.access import SQLITE_SUFFIXES, beside
 
 log = logging.getLogger("tickwright.replay")
 
@@ -45,7 +46,7 @@ def command(
     """
     if out and profile is None:
         raise click.UsageError("--out needs --profile.")
-    if out and out.resolve() == Path(save).resolve():
+    if out and out.resolve() in (beside(Path(save).resolve(), suffix) for suffix in ("", *SQLITE_SUFFIXES)):
         raise click.UsageError("--out would overwrite the save.")
     simulation = configuration.simulation()
     warm_up_blocking(simulation)
