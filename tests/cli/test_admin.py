@@ -21,7 +21,7 @@ def admin(server, processes):
     return act
 
 
-def test_an_admin_steers_saves_and_stops_the_game(server, admin):
+def test_an_admin_steers_saves_and_stops_the_game(server, admin, processes):
     assert admin("speed", "3").stdout == "Running at speed 3.\n"
     assert [admin("pause").exit_code, admin("pause").exit_code] == [0, 0]
     status = server.status()
@@ -30,7 +30,8 @@ def test_an_admin_steers_saves_and_stops_the_game(server, admin):
     assert admin("resume").stdout == "Running at speed 3.\n"
     assert admin("save").stdout == "Saved.\n"
     assert admin("say", "back", "in", "five", "caf\udce9").exit_code == 0
-    assert admin("stop").exit_code == 0
+    assert admin("stop").stdout == "Saved and stopped.\n"
+    assert [file.name for file in processes.folder.glob("*.save*")] == ["tickwright.save"]
     assert server.wait() == 0
     assert "back in five" in server.stderr
 

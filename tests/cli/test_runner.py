@@ -1,6 +1,7 @@
 """Bots in this process, hurried so that they are amid their orders when they stop."""
 
 import asyncio
+import time
 
 import pytest
 
@@ -8,6 +9,7 @@ from tests.support.walkers import Walkers
 from tickwright import Client, GameSettings, NetworkManager, TickwrightError, WebSocketTransport
 from tickwright_client.bot import runner
 from tickwright_client.bot.runner import Bot, run_bots
+from tickwright_proto.snapshot import decode_snapshot
 
 
 @pytest.fixture(autouse=True)
@@ -38,7 +40,12 @@ def test_bots_that_play_a_paused_game_all_end_on_the_servers_hash():
     assert sum(report["commands_accepted"] for report in reports) == status["commands"]
 
 
-def test_a_bot_that_stops_as_it_diverges_is_repaired_first():
+def test_a_bot_that_stops_as_it_diverges_is_repaired_first(monkeypatch):
+    def decode_slowly(data):
+        time.sleep(0.1)
+        return decode_snapshot(data)
+
+    monkeypatch.setattr("tickwright_client.client.decode_snapshot", decode_slowly)
     [report], _ = play(1, 1, lambda client: client.counters.desyncs, plays=False, corrupt_after_seconds=0)
     assert (report["desyncs"], report["repairs"]) == (1, 1)
 

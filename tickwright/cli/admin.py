@@ -16,6 +16,7 @@ from tickwright_proto.codec import decode_from_server, encode
 from tickwright_proto.errors import TickwrightError, TransportError
 from tickwright_proto.messages import MAX_TEXT_LENGTH, PROTOCOL_VERSION, Action, Control, Goodbye, Hello, Reply
 from tickwright_proto.text import printable
+from tickwright_transport.reasons import SERVER_STOPPING
 from tickwright_transport.websocket_client import WebSocketClientTransport
 
 REPLY_TIMEOUT_SECONDS = 60
@@ -63,14 +64,20 @@ def command(configuration: Configuration, url: str, action: str, words: tuple[st
 async def _ask(url: str, control: Control, configuration: Configuration) -> Reply:
     link = WebSocketClientTransport(url, ca_file=configuration.read(ProgramSettings).ca_file or None)
     await link.connect()
+    is_stopping = False
     try:
         link.send(encode(Hello(PROTOCOL_VERSION, "admin", admin_token=admin_token_for(url, configuration))))
         link.send(encode(control))
         async with asyncio.timeout(REPLY_TIMEOUT_SECONDS):
             while True:
                 match decode_from_server(await link.receive()):
+                    case Reply(ok=True) if control.action == "stop":
+                        is_stopping = True
                     case Reply() as reply:
                         return reply
+                    # The server says this only once its save is closed, and names the cause instead if that failed.
+                    case Goodbye(reason=reason) if is_stopping and reason == SERVER_STOPPING:
+                        return Reply(control.request, True, "Saved and stopped.")
                     case Goodbye(reason=reason):
                         raise TransportError(reason)
     except TimeoutError:
