@@ -7,14 +7,17 @@ limits on connections and on how fast they are read, keepalive, and TLS.
 import asyncio
 import contextlib
 from collections import Counter
+from collections.abc import Mapping
 
 from tickwright import (
     Client,
     NetworkManager,
     ProfilerConstants,
     Simulation,
+    SimulationSettings,
     TrafficCounter,
     TransportError,
+    TransportListener,
     declare_key,
 )
 
@@ -29,19 +32,19 @@ class Link:
 
     round_trip_ns = 0
 
-    def __init__(self, reader, writer, counter):
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, counter: TrafficCounter) -> None:
         self.reader, self.writer, self.counter = reader, writer, counter
-        self.address = writer.get_extra_info("peername")[0]
-        self.reason = None
+        self.address: str = writer.get_extra_info("peername")[0]
+        self.reason: str | None = None
 
-    def send(self, payload):
+    def send(self, payload: bytes) -> None:
         if self.writer.transport.get_write_buffer_size() > MAX_BACKLOG_BYTES:
             self.close("The other end doesn't read.")
         if not self.writer.is_closing():
             self.writer.write(len(payload).to_bytes(PREFIX_BYTES) + payload)
             self.counter.count_sent(payload)
 
-    async def receive(self):
+    async def receive(self) -> bytes:
         with contextlib.suppress(asyncio.IncompleteReadError, OSError):
             size = int.from_bytes(await self.reader.readexactly(PREFIX_BYTES))
             if size > MAX_PAYLOAD_BYTES:
@@ -54,7 +57,7 @@ class Link:
         self.close("The connection was lost.")
         raise TransportError(self.reason)
 
-    def close(self, reason):
+    def close(self, reason: str) -> None:
         self.reason = self.reason or reason
         self.writer.close()
         if self.writer.transport.get_write_buffer_size():
@@ -64,16 +67,18 @@ class Link:
 class TcpTransport(TrafficCounter):
     """TrafficCounter implements ITransportProfilerData with the standard keys. This adds one of its own."""
 
-    def __init__(self, port=0):
+    def __init__(self, port: int = 0) -> None:
         super().__init__()
         self.port = port
-        self.server = None
-        self.readers = {}
+        self.server: asyncio.Server | None = None
+        self.readers: dict[Link, asyncio.Task[None]] = {}
 
-    async def start(self, listener):
-        async def serve(reader, writer):
+    async def start(self, listener: TransportListener) -> None:
+        def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
             link = Link(reader, writer, self)
-            self.readers[link] = asyncio.current_task()
+            self.readers[link] = asyncio.create_task(serve(link))
+
+        async def serve(link: Link) -> None:
             listener.connected(link)
             try:
                 while True:
@@ -83,22 +88,22 @@ class TcpTransport(TrafficCounter):
                 listener.disconnected(link, str(error))
 
         try:
-            self.server = await asyncio.start_server(serve, "127.0.0.1", self.port)
+            self.server = await asyncio.start_server(accept, "127.0.0.1", self.port)
         except OSError as error:
             raise TransportError(f"Can't listen on port {self.port}: {error}.") from error
         self.port = self.server.sockets[0].getsockname()[1]
 
-    async def stop(self):
+    async def stop(self) -> None:
         if self.server:
             self.server.close()
         for link in self.readers:
             link.close("The server is stopping.")
         await asyncio.gather(*self.readers.values())
 
-    def round_trips_ns(self):
+    def round_trips_ns(self) -> list[int]:
         return [link.round_trip_ns for link in self.readers]
 
-    def get_transport_profiler_data(self):
+    def get_transport_profiler_data(self) -> Mapping[str, int]:
         figures = dict(super().get_transport_profiler_data())
         buffered = figures[ProfilerConstants.NUMBER_OF_BUFF_MESSAGES_OUT]
         unbuffered = figures[ProfilerConstants.NUMBER_OF_UNBUFF_MESSAGES_OUT]
@@ -106,43 +111,46 @@ class TcpTransport(TrafficCounter):
 
 
 class TcpClientTransport(TrafficCounter):
-    def __init__(self, port):
+    def __init__(self, port: int) -> None:
         super().__init__()
         self.port = port
-        self.link = None
+        self.link: Link | None = None
 
-    async def connect(self):
+    async def connect(self) -> None:
         try:
             self.link = Link(*await asyncio.wait_for(asyncio.open_connection("127.0.0.1", self.port), 10), self)
         except OSError as error:
             raise TransportError(f"No server answers on port {self.port}.") from error
 
-    def send(self, payload):
+    def send(self, payload: bytes) -> None:
         if self.link:
             self.link.send(payload)
 
-    async def receive(self):
+    async def receive(self) -> bytes:
+        if self.link is None:
+            raise TransportError("The client isn't connected.")
         return await self.link.receive()
 
-    async def close(self):
+    async def close(self) -> None:
         if self.link:
             self.link.close("The client left.")
 
 
 class Stopwatch(Simulation):
-    def __init__(self, settings=None):
+    def __init__(self, settings: SimulationSettings | None = None) -> None:
         super().__init__(settings)
         self.watch = self.state.add_table("watch", 1, {"ticks": "int64"})
         self.systems.add("count", self.count)
 
-    def count(self):
+    def count(self) -> None:
         self.watch["ticks"][0] += 1
 
 
-async def main():
+async def main() -> None:
     # To serve WebSocket clients as well: MultiplexTransport(transport, WebSocketTransport()).
     transport = TcpTransport()
-    manager, server_totals, client_totals = NetworkManager(Stopwatch, transport), Counter(), Counter()
+    manager = NetworkManager(Stopwatch, transport)
+    server_totals, client_totals = Counter[str](), Counter[str]()
     manager.performance_data_event += lambda record: server_totals.update(record.tick_data)
     async with manager:
         client = Client(Stopwatch, TcpClientTransport(transport.port))
