@@ -1,6 +1,8 @@
 import importlib
 
 from tests.analyzer import workshop
+from tickwright_profiler.analyzer.tabs_file import Tab
+from tickwright_profiler.analyzer.targets import Target
 
 
 def test_only_the_calls_made_from_the_function_count(rig):
@@ -84,3 +86,15 @@ def test_callers_are_listed_with_their_stacks_and_counts(rig):
     assert [caller.calls for caller in callers] == [3, 1, 1]
     assert names == [["job", "work", "_step_timed"], ["branch", "job", "work"], ["branch", "job", "work"]]
     assert callers[2].stack[0].line == callers[1].stack[0].line + 1
+
+
+def test_callers_count_from_a_viewers_own_opening_or_reset(rig):
+    rig.open("callers=workshop:leaf")
+    rig.run(workshop.leaf, ticks=5)
+    with rig.analyzer.viewer() as second:
+        second.open(Tab("tab", [Target("workshop:leaf", "callers")]))
+        rig.run(workshop.leaf, ticks=2)
+        assert [caller.calls for caller in second.read().tabs[0].callers] == [2]
+    assert sum(caller.calls for caller in rig.capture().callers["tab"]) == 7
+    rig.viewer.restart()
+    assert rig.capture().callers["tab"] == []

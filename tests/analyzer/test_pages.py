@@ -82,6 +82,8 @@ def test_a_host_catches_the_slow_mod_and_leaves_no_hook(page, processes):
 
     page.click("#drills >> text=Calls inside")
     expect(page.locator("#rows tbody tr:not(.idle)", has_text="self.distance")).to_be_visible()
+    page.set_viewport_size({"width": 900, "height": 900})
+    assert page.locator("#rows").evaluate("table => table.offsetWidth <= table.parentNode.clientWidth")
     page.click("#rows >> text=self.distance")
     expect(page.locator("#row-name")).to_have_text("self.distance")
     page.click("#drills >> text=Callers")

@@ -3,6 +3,7 @@ from tests.analyzer.workshop import spend
 from tests.support.walkers import Walkers
 from tickwright_profiler.analyzer.analyzer import Analyzer
 from tickwright_profiler.analyzer.spikes import SpikeWatch
+from tickwright_profiler.analyzer.tabs import TabMaker
 from tickwright_profiler.analyzer.tabs_file import Tab
 from tickwright_profiler.analyzer.targets import Target
 from tickwright_proto.stepper import Stepper
@@ -79,6 +80,16 @@ def test_the_analyzer_shows_its_own_cost_which_grows_with_the_calls_it_times(rea
     real_time_rig.run(job, ticks=21)
     assert 0 < quiet_ms < real_time_rig.rows("Frame")["the analyzer's own cost"].median_ms / 2
     assert real_time_rig.capture().analyzer_ms > quiet_ms
+
+
+def test_work_between_ticks_is_the_analyzers_own_and_reported_as_a_hold_up(rig, monkeypatch):
+    held_ns = []
+    rig.analyzer = Analyzer(rig.stepper, rig.stream.event, held_up=held_ns.append)
+    monkeypatch.setattr(TabMaker, "add_target", lambda *_: workshop.spend(70_000))
+    rig.open("workshop:leaf")
+    rig.frame()
+    assert sum(held_ns) == 70_000_000
+    assert rig.rows("Frame")["the analyzer's own cost"].total_ms == 70
 
 
 def test_a_function_that_visits_most_used_rows_is_marked_as_a_scan(rig):

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import time
 
 import pytest
 from websockets.asyncio.client import connect
@@ -7,6 +8,7 @@ from websockets.asyncio.client import connect
 from tests.support.processes import wait_until
 from tests.support.walkers import Walkers
 from tickwright import GameSettings, MemoryTransport, Monitor, NetworkManager
+from tickwright_profiler.analyzer.tabs import TabMaker
 from tickwright_server.monitor import analyzer as routes
 
 TOKEN = "right"
@@ -106,6 +108,19 @@ async def test_ticks_go_on_while_statistics_are_worked_out(served, socket, monke
 
     monkeypatch.setattr(routes.messages, "report_of", only_after_more_ticks)
     assert (await ask(socket, "report", type="attach", token=TOKEN))["entry"] == "Tick"
+
+
+async def test_ticks_go_on_while_a_long_list_of_names_is_looked_up(served, socket, monkeypatch):
+    ticks = []
+
+    def slowly(*_):
+        ticks.append(served[0].simulation.state.tick)
+        time.sleep(0.01)
+
+    monkeypatch.setattr(TabMaker, "add_target", slowly)
+    tabs = [{"title": "long", "targets": [{"name": "any"}] * 12}]
+    await ask(socket, "recorded", type="record", token=TOKEN, seconds=0.01, tabs=tabs, category="tick")
+    assert ticks[-1] > ticks[0]
 
 
 async def test_without_records_the_analyzer_says_why_it_cannot_attach(served, socket):

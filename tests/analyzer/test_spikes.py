@@ -72,6 +72,14 @@ def test_a_frame_that_is_late_through_no_work_of_the_games_is_a_spike():
     assert "other work on the machine held the game for 283 ms" in game.play(frameInterval=300 * MS).text
 
 
+def test_the_analyzer_owns_up_to_a_hold_up_but_hides_no_other():
+    game = Game()
+    game.play(100)
+    game.watch.held_by_analyzer(280 * MS)
+    assert "the analyzer held the game for 280 ms at tick 101" in game.play(frameInterval=300 * MS).text
+    assert game.play(paths_ms=40).where == "paths"
+
+
 def test_slowing_down_for_a_player_is_named_as_the_cause():
     assert Game().play(100, pacedTickRate=42).text.startswith("The game is slowed to 42 ticks a second for a player")
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tickwright_profiler.analyzer.tabs_file import Tab, TabsFileError, read_tabs
+from tickwright_profiler.analyzer.tabs_file import Tab, TabsFileError, read_tabs, tabs_of_mods
 from tickwright_profiler.analyzer.targets import Target
 from tickwright_proto.simulation import Mod
 
@@ -36,6 +36,7 @@ AS_WRITTEN = {
     "names that share an item": PLAIN.replace(TWO_ITEMS, "; ").encode(),
     "a name twice": PLAIN.replace(TWO_ITEMS, "</li><li>a.b.Tool</li><li>").encode(),
     "parameters and spaces": PLAIN.replace("Tool:use", "Tool : use(self, force)").encode(),
+    "dashes in a comment": PLAIN.replace("<Types>", "<!-- ---- tools\n---- --><Types>").encode(),
     "CDATA": PLAIN.replace("a.b.Axe", "<![CDATA[a.b.Axe]]>").encode(),
 }
 
@@ -64,6 +65,7 @@ def test_lists_outside_any_tab_make_one_named_after_the_folder(tmp_path):
         (PLAIN.replace("</Types>", "</Type>"), r"line 7 \('</Type>'\): mismatched tag"),
         (PLAIN.replace("Mühle", "My tab"), "line 3.*no spaces"),
         ('<!DOCTYPE a [<!ENTITY b "c">]><Analyzer>&b;</Analyzer>', "declares entities"),
+        (f"<Analyzer>{'<Tab/>' * 65}</Analyzer>", "more than 64 tabs"),
         (PLAIN + " " * 200_000, "larger than"),
         (PLAIN.replace("a.b.Axe", " ".join(f"a:b{number}" for number in range(600))), "more than 500 names"),
     ],
@@ -77,7 +79,8 @@ def test_a_file_that_cannot_be_used_is_refused_with_the_cause(tmp_path, text, re
 def open_mod_with(rig, folder: Path, text):
     (folder / "analyzer.XML").write_text(text)
     rig.simulation.install(Mod("mine", "1", lambda game: None, folder))
-    rig.viewer.open_mod_tabs()
+    for tab in tabs_of_mods(rig.simulation.mods):
+        rig.viewer.open(tab)
     return rig.capture()
 
 

@@ -1,14 +1,16 @@
 import sys
 import types
+from dataclasses import make_dataclass
 from pathlib import Path
 
 import pytest
 
 from tests.analyzer import workshop
-from tickwright_profiler.analyzer.targets import Target, TargetError
+from tickwright_profiler.analyzer.targets import Target
 from tickwright_proto.simulation import Mod
 
 MODULE = workshop.__name__
+WEIGHT = {"Tool.weight", "Tool.weight (setter)"}
 
 
 @pytest.mark.parametrize(
@@ -19,10 +21,12 @@ MODULE = workshop.__name__
         (f"{MODULE}.Tool.use()", {"Tool.use"}),
         ("tests/analyzer/workshop.py::Tool::use", {"Tool.use"}),
         ("Hatchet:throw", {"Hatchet.throw"}),
-        (f"{MODULE}:Hatchet.sharpen", {"Tool.sharpen"}),
+        (f"{MODULE}:Hatchet.sharpen", {"Hatchet.sharpen"}),
+        (f"{MODULE}:Tool.__rebalance", {"Tool.__rebalance"}),
+        ("Tool.weight", WEIGHT),
         ("Tool+Handle", {"Tool.Handle.grip"}),
         ("workshop:decorated", {"decorated"}),
-        ("workshop:Tool", {"Tool.use", "Tool.sharpen", "Tool.make", "Tool.weight"}),
+        ("workshop:Tool", {"Tool.use", "Tool.sharpen", "Tool.make", "Tool.__rebalance", *WEIGHT}),
         ("subclasses=workshop:Tool", {"Axe.use", "Hatchet.throw"}),
         ("nested=workshop:Tool", {"Tool.Handle.grip", "Tool.Handle.Wrap.tighten"}),
     ],
@@ -45,7 +49,10 @@ def test_a_module_is_what_it_defines_and_not_what_it_imports(rig):
         ("workshop.hatchet:Throw", f"the nearest is {MODULE}:Hatchet.throw"),
         ("json:dump_s", "the nearest is json:dumps"),
         ("use", "give its whole name"),
-        ("time:sleep", "no, Python function or kernel"),
+        ("time:sleep", "written in C, inside="),
+        ("within=workshop:branch", "there are functions, subclasses"),
+        ("exec('a=1')", "Nothing loaded"),
+        ("workshop:Tool().use()", "Nothing loaded"),
         ("subclasses=workshop:leaf", "not a class"),
         ("inside=workshop:Tool", "not a single Python function"),
         ("hooks=workshop:leaf", "No mod has a hook"),
@@ -59,9 +66,23 @@ def test_a_name_that_does_not_resolve_is_reported_and_the_rest_load(rig, target,
     assert set(rig.rows()) == {"leaf"}
 
 
-def test_an_unknown_mode_is_refused():
-    with pytest.raises(TargetError, match="there are functions, subclasses"):
-        Target.parse("within=a:b")
+def test_a_row_has_the_name_that_was_asked_for(rig):
+    rig.open(*(f"{MODULE}:{name}" for name in ("leaf", "alias", "cheap", "dear")))
+    rows = rig.run(lambda: (workshop.alias(), workshop.cheap(), workshop.dear()))
+    assert {name: (row.function, row.share) for name, row in rows.items()} == {
+        "leaf": ("leaf", 0.5),
+        "alias": ("leaf", 0.5),
+        "cheap": ("<lambda>", 0.05),
+        "dear": ("<lambda>", 0.45),
+    }
+
+
+def test_a_method_under_another_modules_bare_decorator_is_still_its_classs(rig, monkeypatch):
+    decorator = eval("lambda function: lambda *arguments: function(*arguments)", {"__name__": "elsewhere"})
+    monkeypatch.setattr(workshop.Hatchet, "throw", decorator(workshop.Hatchet.throw))
+    monkeypatch.setattr(workshop.Hatchet.throw, "__code__", workshop.Hatchet.throw.__code__.replace(co_filename="a.py"))
+    rig.open("workshop:Hatchet")
+    assert rig.run(workshop.Hatchet().throw)["Hatchet.throw"].total_ms == 0.001
 
 
 def test_looking_up_never_imports_or_evaluates(rig, tmp_path, monkeypatch):
@@ -114,3 +135,18 @@ def test_core_code_that_a_mod_puts_on_a_roster_is_the_mods(rig):
     rig.run(workshop.leaf)
     assert rig.rows("Tick")["extra"].mod == "busy"
     assert rig.rows("Mods")["busy"].total_ms == 0.025
+
+
+def test_a_mods_function_that_is_on_no_roster_is_still_the_mods(rig):
+    def validate(order, player):
+        workshop.spend(40)
+
+    def setup(game):
+        game.commands.add("knock", make_dataclass("Knock", []), validate=validate, apply=lambda order, player: None)
+
+    rig.simulation.install(Mod("strict", "1", setup, Path(__file__)))
+    rig.open()
+    rig.stepper.submit({"type": "knock"}, 1)
+    rig.run(workshop.leaf)
+    assert [(row.mod, row.total_ms) for row in rig.rows("Mods' callbacks").values()] == [("strict", 0.04)]
+    assert rig.rows("Mods")["strict"].total_ms == 0.04

@@ -88,6 +88,10 @@ def decorated():
     spend(6)
 
 
+alias = leaf
+cheap, dear = (lambda: spend(1)), (lambda: spend(9))
+
+
 class Tool:
     def use(self):
         spend(1)
@@ -103,6 +107,13 @@ class Tool:
     @property
     def weight(self):
         return 3
+
+    @weight.setter
+    def weight(self, _):
+        self.__rebalance()
+
+    def __rebalance(self):
+        spend(1)
 
     class Handle:
         def grip(self):

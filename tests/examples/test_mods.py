@@ -88,3 +88,17 @@ def test_the_manuals_first_mod_gives_everyone_a_break(tmp_path):
     play(stepper, 4450)
     resting = colony.state["colonists"]["job"] == colony.job_kinds.numbers["siesta"]
     assert resting.sum() > len(colony.colonists) // 2
+
+
+def test_the_end_of_a_mods_job_is_blamed_on_the_mod(tmp_path):
+    (tmp_path / "prayer.py").write_text(
+        "from tickwright.colony import JobKind\n"
+        "def finish(colony, colonist): pass\n"
+        "def setup(colony): colony.add_job(JobKind('pray', 'Praying', finish))\n"
+    )
+    colony, stepper = colony_with(str(tmp_path / "prayer.py"), map_size=64)
+    colony.jobs.start(0, "pray", colony.world.colonists.tile[0], 1)
+    with capture_ticks(stepper) as finish:
+        play(stepper, 20)
+        rows = [(row.name, row.mod, row.calls) for row in finish().rows if row.entry == "Mods' callbacks"]
+    assert rows == [("prayer:finish", "prayer", 1)]

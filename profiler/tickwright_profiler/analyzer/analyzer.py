@@ -2,10 +2,9 @@
 
 import threading
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from time import perf_counter_ns
 
 from tickwright_profiler.analyzer.entries import Entry, FrameWork, RowMaker, frame_entries, tick_entries, with_spans
 from tickwright_profiler.analyzer.history import WINDOW_PERIODS, Category, History
@@ -14,24 +13,30 @@ from tickwright_profiler.analyzer.origins import Origins
 from tickwright_profiler.analyzer.recorder import Recorder
 from tickwright_profiler.analyzer.report import FRAMES_PER_SECOND, Reading, Readings, Window, used_rows
 from tickwright_profiler.analyzer.tabs import TabMaker
-from tickwright_profiler.analyzer.tabs_file import FILE_NAME, Tab, TabsFileError, read_tabs, tabs_file_in
+from tickwright_profiler.analyzer.tabs_file import MAX_TABS, Tab
 from tickwright_profiler.analyzer.targets import Mode, Names, Target, TargetError, Timeable
 from tickwright_profiler.event import StatsEvent
 from tickwright_proto.errors import TickwrightError
 from tickwright_proto.stepper import Stepper
-
-MAX_TABS = 64
 
 # Hooks belong to the process, as functions do.
 _in_use = threading.Lock()
 
 
 class Analyzer:
-    """Without `records` there are no frames, and so only the entries per tick."""
+    """Without `records` there are no frames, and so only the entries per tick.
+
+    `held_up` is told the nanoseconds of each piece of the analyzer's work between ticks.
+    """
 
     def __init__(
-        self, stepper: Stepper, records: StatsEvent | None = None, frame_work: Mapping[str, FrameWork] | None = None
+        self,
+        stepper: Stepper,
+        records: StatsEvent | None = None,
+        frame_work: Mapping[str, FrameWork] | None = None,
+        held_up: Callable[[int], None] = lambda time_ns: None,
     ) -> None:
+        self._held_up = held_up
         self._stepper = stepper
         self._records = records
         self._frame_work = frame_work or {}
@@ -44,7 +49,8 @@ class Analyzer:
     @contextmanager
     def viewer(self, max_periods: int | None = WINDOW_PERIODS) -> Iterator["Viewer"]:
         """Look at the game for as long as the block lasts. Call it, and the viewer, between ticks."""
-        attachment = self._attachment = self._attachment or Attachment(self._stepper, self._records, self._frame_work)
+        attachment = self._attachment or Attachment(self._stepper, self._records, self._frame_work, self._held_up)
+        self._attachment = attachment
         viewer = Viewer(attachment, max_periods)
         try:
             yield viewer
@@ -52,43 +58,53 @@ class Analyzer:
             viewer.leave()
             if not attachment.recorder.histories:
                 self._attachment = None
-                attachment.detach()
+                with attachment.recorder.own_work():
+                    attachment.detach()
 
 
 class Attachment:
     """What all viewers share: the hooks, the recorder and the built-in entries."""
 
-    def __init__(self, stepper: Stepper, records: StatsEvent | None, frame_work: Mapping[str, FrameWork]) -> None:
+    def __init__(
+        self,
+        stepper: Stepper,
+        records: StatsEvent | None,
+        frame_work: Mapping[str, FrameWork],
+        held_up: Callable[[int], None],
+    ) -> None:
         if not _in_use.acquire(blocking=False):
             raise TickwrightError("The analyzer is attached to another game in this process.")
         with ExitStack() as until:
             until.callback(_in_use.release)
-            started_ns = perf_counter_ns()
             simulation = self.simulation = stepper.simulation
             self.origins = Origins(simulation)
             self.names = Names(simulation)
-            recorder = self.recorder = Recorder(stepper, self.origins)
+            recorder = self.recorder = Recorder(stepper, self.origins, held_up)
             self.hooks = Hooks(recorder.lanes, self.origins, recorder.forget)
-            for work in (Stepper.step, Stepper.submit):
-                self.hooks.hold(work, until, "gate", recorder.gate)
-            maker = RowMaker(self.hooks, until)
-            self.entries = tick_entries(simulation, recorder, maker)
-            if records is not None:
-                self.entries += frame_entries(frame_work, recorder, maker)
-                records.subscribe(recorder.add)
-                until.callback(records.unsubscribe, recorder.add)
+            with recorder.own_work():
+                for work in (Stepper.step, Stepper.submit):
+                    self.hooks.hold(work, until, "gate", recorder.gate)
+                maker = RowMaker(self.hooks, until)
+                self.entries = tick_entries(simulation, self.origins, recorder, maker)
+                if records is not None:
+                    self.entries += frame_entries(frame_work, recorder, maker)
+                    records.subscribe(recorder.add)
+                    until.callback(records.unsubscribe, recorder.add)
             stepper.observe(recorder)
             until.callback(stepper.observe, None)
-            recorder.spent(perf_counter_ns() - started_ns)
             self.detach = until.pop_all().close
 
 
 @dataclass
 class _OpenTab:
-    entry: Entry
+    maker: TabMaker
     opened_at: int
     hooked: ExitStack
     about: tuple[Timeable, Mode, Category] | None = None
+
+    @property
+    def entry(self) -> Entry:
+        return self.maker.entry
 
 
 class Viewer:
@@ -102,11 +118,17 @@ class Viewer:
 
     def open(self, tab: Tab, category: Category = "tick") -> Entry:
         """Add a tab. What doesn't resolve is in the entry's `unresolved`, and the rest is timed."""
-        with self._new_tab(tab.title, category) as maker:
-            maker.entry.unresolved.update(tab.problems)
-            for target in tab.targets:
-                maker.add_target(target)
-        return maker.entry
+        return list(self.opening(tab, category))[-1]
+
+    def opening(self, tab: Tab, category: Category) -> Iterator[Entry]:
+        """`open`, a target at a time, so that the game can go on between them."""
+        opened = self._new_tab(tab.title, category)
+        opened.entry.unresolved.update(tab.problems)
+        for target in tab.targets:
+            yield opened.entry
+            with self.attachment.recorder.own_work():
+                opened.maker.add_target(target)
+        yield self._start(opened)
 
     def open_row(self, entry_title: str, slot: int, mode: Mode) -> Entry:
         """Add a tab about a row's function, which needs no name that could be looked up, or find the open one."""
@@ -118,29 +140,28 @@ class Viewer:
         for tab in self._tabs.values():
             if tab.about == (row.function, mode, entry.category):
                 return tab.entry
-        with self._new_tab(title, entry.category) as maker:
-            maker.add(row.function, mode, row.origin.target)
-        self._tabs[maker.entry.title].about = (row.function, mode, entry.category)
-        return maker.entry
-
-    def open_mod_tabs(self) -> None:
-        for mod in self.attachment.simulation.mods:
-            if path := tabs_file_in(mod.source):
-                try:
-                    tabs = read_tabs(path)
-                except TabsFileError as error:
-                    tabs = [Tab(FILE_NAME, [], {str(path): str(error)})]
-                for tab in tabs[: MAX_TABS - len(self._tabs)]:
-                    self.open(Tab(f"{mod.name}: {tab.title}", tab.targets, tab.problems))
+        opened = self._new_tab(title, entry.category)
+        opened.about = (row.function, mode, entry.category)
+        try:
+            with self.attachment.recorder.own_work():
+                opened.maker.add(row.function, mode, row.origin.target)
+        except TargetError:
+            self.close(opened.entry.title)
+            raise
+        return self._start(opened)
 
     def close(self, title: str) -> None:
         if tab := self._tabs.pop(title, None):
-            tab.hooked.close()
+            with self.attachment.recorder.own_work():
+                tab.hooked.close()
 
     def restart(self) -> None:
         """Forget the periods so far."""
         for history in self._histories.values():
             history.clear()
+        for tab in self._tabs.values():
+            if tab.entry.callers:
+                tab.entry.callers.restart()
 
     def leave(self) -> None:
         for title in list(self._tabs):
@@ -160,7 +181,7 @@ class Viewer:
             return windows.setdefault((category, len(periods)), Window(periods, per_frame, used))
 
         def reading(entry: Entry, of: Window) -> Reading:
-            callers = entry.caller_log.callers(attachment.origins) if entry.caller_log else []
+            callers = entry.callers.read(attachment.origins) if entry.callers else []
             return Reading(entry, entry.rows(), of, callers)
 
         whole = {category: window(category) for category in self._histories}
@@ -172,20 +193,22 @@ class Viewer:
         built_in = with_spans(self.attachment.entries, self.attachment.recorder)
         return [*built_in, *(tab.entry for tab in self._tabs.values())]
 
-    @contextmanager
-    def _new_tab(self, title: str, category: Category) -> Iterator[TabMaker]:
+    def _new_tab(self, title: str, category: Category) -> _OpenTab:
         if len(self._tabs) >= MAX_TABS:
             raise TargetError(f"At most {MAX_TABS} tabs can be open at once.")
-        attachment, recorder, started_ns = self.attachment, self.attachment.recorder, perf_counter_ns()
+        attachment, hooked = self.attachment, ExitStack()
         taken = {entry.title for entry in self._entries()}
         titles = (title if number == 1 else f"{title} ({number})" for number in range(1, len(taken) + 2))
         title = next(free for free in titles if free not in taken)
-        with ExitStack() as until:
-            maker = TabMaker(title, category, attachment.simulation, attachment.names, attachment.hooks, until)
-            yield maker
-            if category == "frame":
-                meters = Counter(maker.meters())
-                recorder.framed += meters
-                until.callback(recorder.framed.__isub__, meters)
-            self._tabs[title] = _OpenTab(maker.entry, self._histories[category].added, until.pop_all())
-        recorder.spent(perf_counter_ns() - started_ns)
+        maker = TabMaker(title, category, attachment.simulation, attachment.names, attachment.hooks, hooked)
+        self._tabs[title] = _OpenTab(maker, self._histories[category].added, hooked)
+        return self._tabs[title]
+
+    def _start(self, tab: _OpenTab) -> Entry:
+        """A tab's periods begin once all its rows are timed."""
+        tab.opened_at = self._histories[tab.entry.category].added
+        if tab.entry.category == "frame":
+            framed, meters = self.attachment.recorder.framed, Counter(tab.maker.meters())
+            framed += meters
+            tab.hooked.callback(framed.__isub__, meters)
+        return tab.entry

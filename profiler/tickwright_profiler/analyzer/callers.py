@@ -29,9 +29,11 @@ class Caller(msgspec.Struct):
 
 
 class CallerLog:
+    """The calls of one function by stack, shared by all who look."""
+
     def __init__(self, lanes: Lanes) -> None:
+        self.counts: Counter[tuple[tuple[str, str, int], ...]] = Counter()
         self._lanes = lanes
-        self._counts: Counter[tuple[tuple[str, str, int], ...]] = Counter()
 
     def around(self, body: Callable[..., Any]) -> Callable[..., Any]:
         def noting_caller(*arguments: Any, **keywords: Any) -> Any:
@@ -41,12 +43,6 @@ class CallerLog:
 
         return noting_caller
 
-    def callers(self, origins: Origins) -> list[Caller]:
-        return [
-            Caller(calls, [StackLine(name, origins.mod_of(file), file, line) for name, file, line in stack])
-            for stack, calls in self._counts.copy().most_common()
-        ]
-
     def _note(self, frame: FrameType | None) -> None:
         lines: list[tuple[str, str, int]] = []
         while frame and len(lines) < MAX_DEPTH:
@@ -55,4 +51,21 @@ class CallerLog:
                 lines.append((code.co_qualname, code.co_filename, frame.f_lineno))
             frame = frame.f_back
         stack = tuple(lines)
-        self._counts[stack if stack in self._counts or len(self._counts) < MAX_STACKS else ()] += 1
+        self.counts[stack if stack in self.counts or len(self.counts) < MAX_STACKS else ()] += 1
+
+
+class CallerCount:
+    """The part of a log that came after one tab was opened or reset."""
+
+    def __init__(self, log: CallerLog) -> None:
+        self._log = log
+        self.restart()
+
+    def restart(self) -> None:
+        self._before = self._log.counts.copy()
+
+    def read(self, origins: Origins) -> list[Caller]:
+        return [
+            Caller(calls, [StackLine(name, origins.mod_of(file), file, line) for name, file, line in stack])
+            for stack, calls in (self._log.counts.copy() - self._before).most_common()
+        ]

@@ -10,6 +10,7 @@ import msgspec
 from tickwright_profiler.analyzer.analyzer import Analyzer
 from tickwright_profiler.analyzer.callers import Caller
 from tickwright_profiler.analyzer.report import Readings, RowFigures
+from tickwright_profiler.analyzer.tabs_file import tabs_of_mods
 from tickwright_proto.errors import TickwrightError
 from tickwright_proto.simulation import CORE, Simulation
 from tickwright_proto.stepper import Stepper
@@ -61,7 +62,7 @@ def capture_of(readings: Readings, simulation: Simulation, *, built_in: bool = T
         rows=[figures for reading in chosen for _, figures in reading.row_figures()],
         unresolved=list(unresolved),
         problems=list(unresolved.values()),
-        callers={reading.entry.title: reading.callers for reading in chosen if reading.entry.caller_log},
+        callers={reading.entry.title: reading.callers for reading in chosen if reading.entry.callers},
     )
 
 
@@ -69,7 +70,8 @@ def capture_of(readings: Readings, simulation: Simulation, *, built_in: bool = T
 def capture_ticks(stepper: Stepper) -> Iterator[Callable[[], Capture]]:
     """Analyze the ticks that the block runs, each followed by `take_figures`. Yields the way to get their capture."""
     with Analyzer(stepper).viewer(max_periods=None) as viewer:
-        viewer.open_mod_tabs()
+        for tab in tabs_of_mods(stepper.simulation.mods):
+            viewer.open(tab)
         yield lambda: capture_of(viewer.read(), stepper.simulation)
 
 

@@ -5,11 +5,12 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from tickwright_profiler.analyzer.callers import CallerLog
+from tickwright_profiler.analyzer.callbacks import mod_callbacks
+from tickwright_profiler.analyzer.callers import CallerCount
 from tickwright_profiler.analyzer.history import Category
 from tickwright_profiler.analyzer.hooks import Hooks
 from tickwright_profiler.analyzer.meters import Meter
-from tickwright_profiler.analyzer.origins import Origin
+from tickwright_profiler.analyzer.origins import Origin, Origins
 from tickwright_profiler.analyzer.recorder import FRAME_UNATTRIBUTED, OWN_COST, WHOLE_FRAME, Recorder, part_keys
 from tickwright_profiler.analyzer.targets import Timeable, timeable
 from tickwright_proto.record import ProfilerConstants as Key
@@ -54,7 +55,7 @@ class Entry:
     """What shares are shares of; without it, the sum of the rows."""
     unresolved: dict[str, str] = field(default_factory=dict)
     """Names that were left out, each with the reason."""
-    caller_log: CallerLog | None = None
+    callers: CallerCount | None = None
 
 
 class FrameWork(NamedTuple):
@@ -90,7 +91,7 @@ class RowMaker:
         )
 
 
-def tick_entries(simulation: Simulation, recorder: Recorder, maker: RowMaker) -> list[Entry]:
+def tick_entries(simulation: Simulation, origins: Origins, recorder: Recorder, maker: RowMaker) -> list[Entry]:
     keys = recorder.keys
     parts = []
     for name, key in part_keys(simulation).items():
@@ -106,6 +107,10 @@ def tick_entries(simulation: Simulation, recorder: Recorder, maker: RowMaker) ->
     for title, functions in {**groups, **simulation.profile_entries()}.items():
         entries.append(Entry(_titled(title), "tick", maker.named(functions.items()).copy))
     entries.append(Entry("Mods' hooks", "tick", maker.mod_hooks(simulation.hooks).copy))
+    if simulation.mods:
+        shown = {row.function for entry in entries for row in entry.rows()}
+        others = [maker.timing(function) for function in mod_callbacks(simulation, origins) if function not in shown]
+        entries.append(Entry("Mods' callbacks", "tick", others.copy))
     return [entry for entry in entries if entry.rows()]
 
 

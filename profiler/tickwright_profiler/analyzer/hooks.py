@@ -32,7 +32,7 @@ class Hook:
         self.origin = origin
         self.meter = Meter(origin.mod)
         self.sites: list[CallSite] = []
-        self.caller_log: CallerLog | None = None
+        self.caller_log = CallerLog(lanes)
         self.gate: Gate | None = None
         self.uses: Counter[Use] = Counter()
         self._lanes = lanes
@@ -75,7 +75,7 @@ class Hook:
         return type(self._kind.__name__, (self._kind,), {"__call__": call, "__slots__": ()})
 
     def _noting_callers(self, body: Callable[..., Any]) -> Callable[..., Any]:
-        return self.caller_log.around(body) if self.caller_log and self.uses["callers"] else body
+        return self.caller_log.around(body) if self.uses["callers"] else body
 
 
 class Hooks:

@@ -137,7 +137,7 @@ def report_of(readings: Readings, look: Look) -> Report:
         tabs=[reading.summary() for reading in readings.tabs],
         entry=shown.entry.title,
         rows=rows,
-        callers=shown.callers if shown.entry.caller_log else None,
+        callers=shown.callers if shown.entry.callers else None,
         row=chosen,
         graph_ms=[] if chosen is None else shown.window.statistics.graph_ms(chosen),
         own_cost_ms=readings.own_cost_ms("tick"),

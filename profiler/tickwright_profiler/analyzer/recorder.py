@@ -2,8 +2,8 @@
 
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from time import perf_counter_ns
 from typing import Any, NamedTuple
 
@@ -59,7 +59,8 @@ class _VisitRun:
 class Recorder:
     """The stepper's observer. `keys` has a meter for each record key and for the three figures named above."""
 
-    def __init__(self, stepper: Stepper, origins: Origins) -> None:
+    def __init__(self, stepper: Stepper, origins: Origins, held_up: Callable[[int], None]) -> None:
+        self._held_up = held_up
         self._outside_ticks: dict[int, Tallies] = {}
         self.lanes = Lanes(self._outside_ticks)
         self.keys: defaultdict[str, Meter] = defaultdict(Meter)
@@ -147,11 +148,18 @@ class Recorder:
         if figures[Key.FRAMES]:
             started_ns = perf_counter_ns()
             self._frame_finished(figures)
-            self.spent(perf_counter_ns() - started_ns)
+            self._frame[OWN_COST] += perf_counter_ns() - started_ns
 
-    def spent(self, time_ns: int) -> None:
-        """Own up to work of the analyzer's that no tick holds."""
-        self._frame[OWN_COST] += time_ns
+    @contextmanager
+    def own_work(self) -> Iterator[None]:
+        """Own up to work of the analyzer's between frames, which no record holds."""
+        started_ns = perf_counter_ns()
+        try:
+            yield
+        finally:
+            time_ns = perf_counter_ns() - started_ns
+            self._frame[OWN_COST] += time_ns
+            self._held_up(time_ns)
 
     def forget(self, meter: Meter) -> None:
         for tallies in (self._in_tick, self._in_frame, *self._outside_ticks.copy().values()):

@@ -84,10 +84,9 @@ class Reading:
 
     def _whole_ns(self) -> float:
         whole = self.entry.whole
-        return self.window.statistics[whole.slot].total_ns if whole else sum(map(self._total_ns, self.rows))
-
-    def _total_ns(self, row: Row) -> float:
-        return self.window.statistics[row.slot].total_ns
+        # A function that was asked for under two names has two rows, but counts once.
+        slots = {whole.slot} if whole else {row.slot for row in self.rows}
+        return sum(self.window.statistics[slot].total_ns for slot in slots)
 
     def _figures(self, row: Row, whole_ns: float) -> RowFigures:
         statistics, origin, inner = self.window.statistics, row.origin, row.inner or row.meter

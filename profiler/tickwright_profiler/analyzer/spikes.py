@@ -33,6 +33,7 @@ _OTHER_WORK = {
 }
 _GARBAGE = "garbage collection"
 _ELSEWHERE = "other work on the machine"
+_ANALYZER = "the analyzer"
 _SLOWED_SHARE = 0.95
 
 
@@ -72,6 +73,8 @@ class _Stretch:
     other_ns: dict[str, int] = field(default_factory=lambda: dict.fromkeys(_OTHER_WORK, 0))
     worst_pause: tuple[int, str, int] = (0, "", 0)
     """The longest hold-up that wasn't a tick: nanoseconds, cause and tick."""
+    analyzer_pause: tuple[int, str, int] = (0, "", 0)
+    """Kept apart, so that attaching never hides the trouble that the host came to find."""
 
 
 class SpikeWatch:
@@ -81,6 +84,11 @@ class SpikeWatch:
         self._stretches = deque([_Stretch()], maxlen=_STRETCHES)
         self._awaiting_frame: list[_SlowTick] = []
         self._last_frame: Mapping[str, int] = Figures()
+        self._analyzer_ns = 0
+
+    def held_by_analyzer(self, time_ns: int) -> None:
+        """Note work of the analyzer's between two frames, so that nothing else is blamed for it."""
+        self._analyzer_ns += time_ns
 
     def add(self, record: ProfilerTickData) -> None:
         figures, stretch = record.tick_data, self._stretches[-1]
@@ -95,8 +103,10 @@ class SpikeWatch:
                 keep = heapq.heappush if len(stretch.slowest) < KEPT_SPIKES else heapq.heapreplace
                 keep(stretch.slowest, slow)
                 self._awaiting_frame.append(slow)
-        if figures[Key.FRAMES] and not figures[Key.PAUSED]:
-            self._end_frame(figures, stretch)
+        if figures[Key.FRAMES]:
+            if not figures[Key.PAUSED]:
+                self._end_frame(figures, stretch)
+            self._analyzer_ns = 0
 
     def spikes(self) -> list[Spike]:
         """The slowest recent ticks, the worst first."""
@@ -147,11 +157,14 @@ class SpikeWatch:
             # A collection lengthens whatever it interrupts, so it takes the blame unless it was the lesser half.
             if time_ns > 2 * worst_ns or (time_ns > worst_ns and cause != _GARBAGE):
                 worst_ns, cause = time_ns, _OTHER_WORK[key]
+        if self._analyzer_ns > max(stretch.analyzer_pause[0], _LATE_NS):
+            stretch.analyzer_pause = (self._analyzer_ns, _ANALYZER, figures[Key.SIMULATION_TICK])
         interval_ns = figures[Key.FRAME_INTERVAL]
         if interval_ns > _LATE_NS:
             # The interval began with the frame before, so that frame's work lies in it.
             worked_ns = self._last_frame[Key.FRAME_DURATION] + sum(map(figures.__getitem__, _OTHER_WORK))
             waited_ns = interval_ns - worked_ns - figures[Key.GC_DURATION] - figures[Key.FRAMES] * FRAME_NS
+            waited_ns -= self._analyzer_ns
             if waited_ns > max(worst_ns, _LATE_NS):
                 worst_ns, cause = waited_ns, _ELSEWHERE
         self._last_frame = figures
@@ -187,6 +200,8 @@ class SpikeWatch:
     def _worst_hold_up(self, spikes: list[_SlowTick]) -> tuple[str, str] | None:
         """Where the longest stall was, and a clause that describes it."""
         pause_ns, cause, tick = max(stretch.worst_pause for stretch in self._stretches)
+        if pause_ns < FRAME_NS and not spikes:
+            pause_ns, cause, tick = max(stretch.analyzer_pause for stretch in self._stretches)
         if pause_ns >= FRAME_NS and (not spikes or pause_ns > spikes[0].duration_ns):
             return cause, f"{cause} held the game for {pause_ns / 1e6:.0f} ms at tick {tick}"
         if not spikes:

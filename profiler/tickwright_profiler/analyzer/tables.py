@@ -1,5 +1,6 @@
 """Prints captures in a terminal."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from itertools import groupby
 
@@ -52,11 +53,16 @@ def print_capture(capture: Capture, *, uncalled: bool = False) -> None:
 
 
 def print_comparison(before: Capture, after: Capture) -> None:
-    """Rows match by entry and name. Averages are compared, since the captures may differ in length."""
-    pairs: dict[str, dict[str, list[RowFigures | None]]] = {}
+    """Rows match by entry, name and mod. Averages are compared, since the captures may differ in length."""
+    pairs: dict[tuple[str, str], dict[tuple[str, str, int], list[RowFigures | None]]] = {}
     for side, capture in enumerate((before, after)):
+        # Lambdas and closures can share a name. They match in the order of their lines, which edits seldom change.
+        namesakes: Counter[tuple[str, ...]] = Counter()
         for row in capture.rows:
-            pairs.setdefault(f"{row.entry}\0{row.category}", {}).setdefault(row.name, [None, None])[side] = row
+            pairs.setdefault((row.entry, row.category), {})
+        for row in sorted(capture.rows, key=lambda row: (row.file, row.line)):
+            namesakes[key := (row.entry, row.category, row.name, row.mod)] += 1
+            pairs[key[:2]].setdefault((row.name, row.mod, namesakes[key]), [None, None])[side] = row
     console = _console()
     roomy = console.width >= _ROOMY_WIDTH
     table = _table(["A average", "B average", "difference", "change", *(["A max", "B max"] if roomy else [])])

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from tickwright_profiler.analyzer.call_sites import CallSite
+from tickwright_profiler.analyzer.callers import CallerCount
 from tickwright_profiler.analyzer.entries import Entry, Row, RowMaker
 from tickwright_profiler.analyzer.history import Category
 from tickwright_profiler.analyzer.hooks import Hook, Hooks
@@ -38,7 +39,7 @@ class TabMaker:
         self._hooks = hooks
         self._until = until
         self._maker = RowMaker(hooks, until)
-        self._rows: dict[Meter, Row] = {}
+        self._rows: dict[tuple[Meter, str], Row] = {}
         self._opened: list[Hook] = []
 
     def add_target(self, target: Target) -> None:
@@ -48,7 +49,8 @@ class TabMaker:
             if target.mode == "mod" or (target.mode == "functions" and target.name in mods):
                 self._add_mod(target.name)
             else:
-                self.add(self._names.find(target.name), target.mode, target.name)
+                thing, name = self._names.find(target.name)
+                self.add(thing, target.mode, name)
         except TargetError as error:
             self.entry.unresolved[target.name] = str(error)
 
@@ -58,7 +60,8 @@ class TabMaker:
         elif mode == "hooks":
             self._add_mod_hooks(thing, name)
         elif mode == "functions":
-            self._add_functions([thing], f"{name} is not, and has no, Python function or kernel to time.")
+            in_c = "is not a Python function. If it is written in C, inside=CALLER times the calls to it"
+            self._add_functions([thing], f"{name} {'has no Python functions' if is_container(thing) else in_c}.", name)
         elif not issubclass(type(thing), type):
             raise TargetError(f"{name} is not a class.")
         elif mode == "subclasses":
@@ -67,7 +70,7 @@ class TabMaker:
             self._add_functions(classes_in(thing), f"{name} has no nested class with methods.")
 
     def meters(self) -> list[Meter]:
-        return [*self._rows, *(site.meter for hook in self._opened for site in hook.sites)]
+        return [*(meter for meter, _ in self._rows), *(site.meter for hook in self._opened for site in hook.sites)]
 
     def _add_mod(self, name: str) -> None:
         sources = {mod.name: mod.source for mod in self._simulation.mods}
@@ -75,16 +78,16 @@ class TabMaker:
             raise TargetError(f"There is no mod named {name!r}; this game has {', '.join(sources) or 'none'}.")
         self._add_functions([*modules_under([sources[name]]).values()], f"The mod {name!r} has no functions.")
 
-    def _add_functions(self, things: list[Any], if_none: str) -> None:
-        functions = [function for thing in things for function in functions_in(thing)]
+    def _add_functions(self, things: list[Any], if_none: str, name: str = "") -> None:
+        functions = [named for thing in things for named in functions_in(thing, name).items()]
         if not functions:
             raise TargetError(if_none)
-        for function in functions:
-            self._keep(self._maker.timing(function))
+        for function, label in functions:
+            self._keep(self._maker.timing(function, label))
 
     def _add_mod_hooks(self, thing: Any, name: str) -> None:
         lineage = thing.__mro__ if issubclass(type(thing), type) else [thing]
-        functions = {function for holder in lineage for function in functions_in(holder)}
+        functions = {function for holder in lineage for function in functions_in(holder, name)}
         hooks = [hook for hook in self._simulation.hooks if timeable(hook.target) in functions]
         if not hooks:
             raise TargetError(f"No mod has a hook on {name}.")
@@ -101,11 +104,12 @@ class TabMaker:
             self._opened.append(hook)
             self._keep(Row(ITSELF, hook.meter, hook.origin, function, self_slot=hook.meter.self_slot()))
         else:
-            self.entry.caller_log = self._hooks.hold(function, self._until, "callers").caller_log
-            self._keep(self._maker.timing(function))
+            log = self._hooks.hold(function, self._until, "callers").caller_log
+            self.entry.callers = CallerCount(log)
+            self._keep(self._maker.timing(function, name))
 
     def _keep(self, row: Row) -> None:
-        self._rows.setdefault(row.meter, row)
+        self._rows.setdefault((row.meter, row.name), row)
 
     def _current_rows(self) -> list[Row]:
         sites = (self._site_row(hook, site) for hook in self._opened for site in hook.sites if site.is_shown)

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -9,10 +10,12 @@ import msgspec
 
 from tickwright_profiler.analyzer.targets import Mode, Target
 from tickwright_proto.errors import TickwrightError
+from tickwright_proto.simulation import Mod
 
 FILE_NAME = "Analyzer.xml"
 MAX_BYTES = 128 * 1024
 MAX_NAMES = 500
+MAX_TABS = 64
 
 _LISTS: dict[str, Mode] = {"types": "functions", "methods": "functions", "nestedtypes": "nested"}
 _WIDE_ENCODINGS = {
@@ -34,7 +37,20 @@ class Tab(msgspec.Struct):
     """What the file holds for this tab that was left out, each with the reason."""
 
 
-def tabs_file_in(folder: Path) -> Path | None:
+def tabs_of_mods(mods: Iterable[Mod]) -> list[Tab]:
+    """A file that can't be read gives an empty tab that says why."""
+    tabs = []
+    for mod in mods:
+        if path := _tabs_file_in(mod.source):
+            try:
+                own = read_tabs(path)
+            except TabsFileError as error:
+                own = [Tab(FILE_NAME, [], {str(path): str(error)})]
+            tabs += [Tab(f"{mod.name}: {tab.title}", tab.targets, tab.problems) for tab in own]
+    return tabs[:MAX_TABS]
+
+
+def _tabs_file_in(folder: Path) -> Path | None:
     """A mod's file of tabs, in any letter case, since it was perhaps written where case doesn't matter."""
     files = sorted(folder.iterdir()) if folder.is_dir() else []
     return next((file for file in files if file.name.lower() == FILE_NAME.lower()), None)
@@ -56,6 +72,8 @@ def read_tabs(path: Path) -> list[Tab]:
         tabs.append(_tab(path.resolve().parent.name, loose, None))
     if not tabs:
         raise TabsFileError(f"{path} has no tabs: put an element for each inside <Analyzer>.")
+    if len(tabs) > MAX_TABS:
+        raise TabsFileError(f"{path} has more than {MAX_TABS} tabs.")
     if sum(len(tab.targets) for tab in tabs) > MAX_NAMES:
         raise TabsFileError(f"{path} lists more than {MAX_NAMES} names; name whole classes or modules instead.")
     return tabs
@@ -76,6 +94,8 @@ def _decode(data: bytes) -> str:
 def _parse(text: str, path: Path) -> ElementTree.Element:
     if not text.strip():
         raise TabsFileError(f"{path} is empty.")
+    # People rule off sections with dashes, which XML forbids in a comment. The lines stay, for the errors' sake.
+    text = re.sub(r"<!--.*?(-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), text, flags=re.DOTALL)
     if "<!ENTITY" in text:
         raise TabsFileError(f"{path} declares entities, which a file of tabs may not.")
     # The declaration has served its purpose, and is an error wherever a comment or an empty line precedes it.

@@ -2,6 +2,7 @@
 
 import difflib
 import functools
+import gc
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -35,14 +36,12 @@ class Target(msgspec.Struct, frozen=True):
 
     @classmethod
     def parse(cls, text: str) -> "Target":
-        """Read `NAME` or `MODE=NAME`."""
+        """Read `MODE=NAME`. Anything else is a name, which `Names.find` judges."""
         mode, equals, name = text.partition("=")
-        if not equals:
-            return cls(text.strip())
         for known in MODES:
-            if known == mode.strip().lower():
+            if equals and known == mode.strip().lower():
                 return cls(name.strip(), known)
-        raise TargetError(f"{mode!r} is no way to profile something; there are {', '.join(MODES)}.")
+        return cls(text.strip())
 
     def __str__(self) -> str:
         return self.name if self.mode == "functions" else f"{self.mode}={self.name}"
@@ -89,13 +88,24 @@ def is_container(thing: object) -> bool:
     return issubclass(type(thing), type | ModuleType)
 
 
-def functions_in(thing: Any) -> list[Timeable]:
-    """A function itself, a class's own methods, or all that a module defines."""
+def functions_in(thing: Any, name: str) -> dict[Timeable, str]:
+    """The function called `name`, a class's own methods, or all that a module defines, each with its name.
+
+    That is the name that it is kept under, since lambdas and a decorator's wrappers all call themselves the same.
+    """
     if not is_container(thing):
-        return [found] if (found := timeable(thing)) else []
+        parts = {name: thing}
+        if type(thing) is property:
+            parts |= {f"{name} (setter)": thing.fset, f"{name} (deleter)": thing.fdel}
+        return {function: label for label, part in parts.items() if (function := timeable(part))}
     is_module = issubclass(type(thing), ModuleType)
-    functions = [member for _, member in _defined_in(thing, deep=is_module) if not is_container(member)]
-    return list(dict.fromkeys(map(timeable, functions)))
+    prefix = f"{_own_members(thing).get('__name__')}:" if is_module else f"{thing.__module__}:{thing.__qualname__}."
+    functions: dict[Timeable, str] = {}
+    for path, member in _defined_in(thing, deep=is_module):
+        if not is_container(member):
+            for function, label in functions_in(member, prefix + path).items():
+                functions.setdefault(function, label)
+    return functions
 
 
 def subclasses_of(kind: type) -> list[type]:
@@ -123,19 +133,22 @@ class Names:
     def __init__(self, simulation: Simulation) -> None:
         self._sources = [*simulation.rule_sources(), *(mod.source for mod in simulation.mods)]
 
-    def find(self, name: str) -> Any:
+    def find(self, name: str) -> tuple[Any, str]:
+        """The thing, and its whole name as `module:Class.method`."""
         parts = _parts(name) if len(name) <= MAX_NAME_LENGTH else []
         if not parts:
             raise TargetError(f"{name[:MAX_NAME_LENGTH]!r} isn't a name such as package.module:Class.method.")
-        thing, found = _follow(parts)
+        if mode := re.match(r"(\w+)\s*=", name):
+            raise TargetError(f"{mode[1]!r} is no way to profile something; there are {', '.join(MODES)}.")
+        thing, in_module, found = _follow(parts)
         if found == len(parts):
-            return thing
+            return thing, _whole_name(parts, in_module)
         ending = [known for known in self._catalogue if _parts(known)[-len(parts) :] == parts]
         if len(ending) == 1:
-            return self._catalogue[ending[0]]
+            return self._catalogue[ending[0]], ending[0]
         if ending:
             raise TargetError(f"{name!r} could be {' or '.join(ending[:3])}; give its whole name.")
-        beside = [f"{'.'.join(parts[:found])}:{member}" for member in _members(thing)] if found else []
+        beside = [_whole_name([*parts[:found], member], in_module) for member in _members(thing)] if found else []
         nearest = _nearest(parts, [*self._catalogue, *beside])
         raise TargetError(f"Nothing loaded is named {name!r}" + (f"; the nearest is {nearest}." if nearest else "."))
 
@@ -156,18 +169,23 @@ class Names:
 @functools.lru_cache(maxsize=4096)
 def _parts(name: str) -> list[str]:
     """Split at whichever separators were used, dropping a list of parameters and a file's extension."""
-    bare = re.sub(r"\.py\b(?!\.)", "", name.partition("(")[0])
+    bare = re.sub(r"\.py\b(?!\.)", "", re.sub(r"\([^()]*\)?\s*$", "", name))
     return re.findall(r"[^\s.:+/\\#\"'`]+", bare.replace("-", "_"))
 
 
-def _follow(parts: list[str]) -> tuple[Any, int]:
-    """The last thing that exists along a path, and how many parts led to it."""
-    for found in range(len(parts), 0, -1):
-        if (thing := sys.modules.get(".".join(parts[:found]))) is not None:
+def _whole_name(parts: list[str], in_module: int) -> str:
+    return f"{'.'.join(parts[:in_module])}:{'.'.join(parts[in_module:])}".removesuffix(":")
+
+
+def _follow(parts: list[str]) -> tuple[Any, int, int]:
+    """The last thing that exists along a path, how many parts name its module, and how many led to it."""
+    for in_module in range(len(parts), 0, -1):
+        if (thing := sys.modules.get(".".join(parts[:in_module]))) is not None:
+            found = in_module
             while found < len(parts) and is_container(thing) and parts[found] in (members := _members(thing)):
                 thing, found = members[parts[found]], found + 1
-            return thing, found
-    return None, 0
+            return thing, in_module, found
+    return None, 0, 0
 
 
 def _nearest(parts: list[str], candidates: list[str]) -> str | None:
@@ -189,9 +207,13 @@ def _members(thing: object) -> Mapping[str, Any]:
 
 
 def _own_members(thing: object) -> Mapping[str, Any]:
-    reader: Any = type if issubclass(type(thing), type) else object
+    if issubclass(type(thing), type):
+        # Python keeps `__private` as `_Class__private`.
+        mangled = f"_{type.__getattribute__(thing, '__name__').lstrip('_')}__"
+        stored = type.__getattribute__(thing, "__dict__").items()
+        return {f"__{name[len(mangled) :]}" if name.startswith(mangled) else name: value for name, value in stored}
     try:
-        members: Mapping[str, Any] = reader.__getattribute__(thing, "__dict__")
+        members: Mapping[str, Any] = object.__getattribute__(thing, "__dict__")
     except (AttributeError, TypeError):
         return {}
     return members
@@ -211,5 +233,8 @@ def _defined_in(container: Any, *, deep: bool) -> Iterator[tuple[str, Any]]:
                     yield from ((f"{name}.{inner}", thing) for inner, thing in _defined_in(member, deep=True))
         elif function := timeable(member):
             written = python_function(function)
-            if written.__module__ == module and written.__code__.co_filename != "<string>":
+            # The wrapper of another module's decorator holds the function that was written here.
+            held = gc.get_referents(*written.__closure__ or ())
+            homes = [each.__module__ for each in (written, *held) if type(each) is FunctionType]
+            if module in homes and written.__code__.co_filename != "<string>":
                 yield name, member

@@ -16,9 +16,9 @@ from tickwright_profiler.analyzer import messages
 from tickwright_profiler.analyzer.analyzer import Analyzer, Viewer
 from tickwright_profiler.analyzer.capture import capture_of
 from tickwright_profiler.analyzer.entries import FrameWork
-from tickwright_profiler.analyzer.history import WINDOW_PERIODS
+from tickwright_profiler.analyzer.history import WINDOW_PERIODS, Category
 from tickwright_profiler.analyzer.messages import Message
-from tickwright_profiler.analyzer.tabs_file import Tab
+from tickwright_profiler.analyzer.tabs_file import Tab, tabs_of_mods
 from tickwright_profiler.analyzer.targets import Target, TargetError
 from tickwright_proto.errors import TickwrightError
 from tickwright_proto.record import ProfilerConstants as Key
@@ -54,7 +54,7 @@ _FRAME_WORK = {
 
 
 def add_analyzer_routes(web: WebServer, manager: NetworkManager) -> None:
-    analyzer = Analyzer(manager.stepper, manager.performance_data_event, _FRAME_WORK)
+    analyzer = Analyzer(manager.stepper, manager.performance_data_event, _FRAME_WORK, manager.spikes.held_by_analyzer)
 
     async def serve(connection: ServerConnection, _query: Query) -> None:
         await _Visit(connection, manager, analyzer).run()
@@ -70,6 +70,12 @@ async def _describe_keys(query: Query) -> Reply:
     """How the overlay should show some keys, which only the server knows for a mod's."""
     specs = {name: key_spec(name)._asdict() for name in query.get("names", "").split(",")}
     return Reply(msgspec.json.encode(specs), "application/json")
+
+
+async def _open(viewer: Viewer, tabs: list[Tab], category: Category) -> None:
+    for tab in tabs:
+        for _ in viewer.opening(tab, category):
+            await asyncio.sleep(0)
 
 
 class _Visit:
@@ -116,7 +122,7 @@ class _Visit:
                 viewer = self._attach(token, WINDOW_PERIODS)
                 if isinstance(viewer, Message):
                     return viewer
-                viewer.open_mod_tabs()
+                await _open(viewer, tabs_of_mods(self._manager.simulation.mods), "tick")
                 self._viewer = viewer
                 return messages.Attached()
             case messages.Record() as record, _:
@@ -140,7 +146,8 @@ class _Visit:
             case messages.Restart(), Viewer() as viewer:
                 viewer.restart()
             case messages.Complete(text), Viewer() as viewer:
-                return messages.Completions(viewer.attachment.names.completions(text, _COMPLETIONS))
+                with viewer.attachment.recorder.own_work():
+                    return messages.Completions(viewer.attachment.names.completions(text, _COMPLETIONS))
         return None
 
     def _attach(self, token: str, max_periods: int | None) -> Viewer | Message:
@@ -162,10 +169,8 @@ class _Visit:
         if isinstance(viewer, Message):
             return viewer
         with self._viewing:
-            for tab in request.tabs:
-                viewer.open(tab, request.category)
-            if not request.tabs:
-                viewer.open_mod_tabs()
+            await _open(viewer, request.tabs or tabs_of_mods(self._manager.simulation.mods), request.category)
+            viewer.restart()
             await asyncio.sleep(request.seconds)
             readings = viewer.read()
         simulation, verdict = self._manager.simulation, self._manager.spikes.verdict().text
@@ -194,9 +199,8 @@ class _Visit:
 
     async def _send_report(self) -> None:
         if viewer := self._viewer:
-            started_ns = time.perf_counter_ns()
-            readings = viewer.read()
-            viewer.attachment.recorder.spent(time.perf_counter_ns() - started_ns)
+            with viewer.attachment.recorder.own_work():
+                readings = viewer.read()
             report = await asyncio.to_thread(messages.report_of, readings, self._look)
             if viewer is self._viewer:
                 await self._send(report)

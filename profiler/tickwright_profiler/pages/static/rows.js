@@ -18,6 +18,8 @@ const COLUMNS = [
 ];
 
 const body = byId("rows").tBodies[0];
+// One function can have two rows, under two names.
+const keyOf = ({ id, figures }) => `${id} ${figures.name}`;
 let sortBy = "average_ms";
 let actions;
 let shown;
@@ -39,16 +41,17 @@ export function setUpRows(given) {
 
 export function showRows(report) {
   // Rows hold still under the pointer, so that a click lands on the row that it was aimed at.
-  const places = [...body.rows].map((row) => Number(row.dataset.key));
+  const places = [...body.rows].map((row) => row.dataset.key);
+  const place = (row) => places.indexOf(keyOf(row));
   const holdStill = body.matches(":hover") && report.entry === shown?.entry && shown.rows.some((r) => r.figures.calls);
   const rows = report.rows.toSorted((one, other) =>
-    holdStill ? places.indexOf(one.id) - places.indexOf(other.id) : other.figures[sortBy] - one.figures[sortBy],
+    holdStill ? place(one) - place(other) : other.figures[sortBy] - one.figures[sortBy],
   );
   shown = report;
   COLUMNS.forEach(([key], index) => {
     byId("rows").tHead.rows[0].cells[index + 1].ariaSort = key === sortBy ? "descending" : null;
   });
-  showList(body, rows, (row) => row.id, createRow, updateRow);
+  showList(body, rows, keyOf, createRow, updateRow);
   showCallers(report.callers ?? []);
   showDetail(report.rows.find((row) => row.id === report.row), report.graph_ms);
 }
