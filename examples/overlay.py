@@ -1,6 +1,6 @@
 """A one-line overlay in the terminal: watches a game as a spectator and shows how its server is doing.
 
-python examples/overlay.py ws://127.0.0.1:8765
+python examples/overlay.py ws://127.0.0.1:8765 [MOD ...]
 """
 
 import asyncio
@@ -9,7 +9,7 @@ import os
 import sys
 
 from tickwright import Client, ProfilerConstants, ProfilerTickData, TickwrightError
-from tickwright.colony import Colony
+from tickwright.colony import colony_with_mods
 
 
 def show(data: ProfilerTickData) -> None:
@@ -23,9 +23,9 @@ def show(data: ProfilerTickData) -> None:
     print(line, end="\r" if sys.stdout.isatty() else "\n", flush=True)
 
 
-async def main(url: str) -> None:
+async def main(url: str = "127.0.0.1", *mods: str) -> None:
     password = os.environ.get("TICKWRIGHT_PASSWORD", "")
-    async with Client(Colony, url, name="overlay", spectate=True, password=password) as client:
+    async with Client(colony_with_mods(*mods), url, name="overlay", spectate=True, password=password) as client:
         client.server_stats_event += show
         await client.wait_stopped()
 
@@ -33,6 +33,6 @@ async def main(url: str) -> None:
 if __name__ == "__main__":
     try:
         with contextlib.suppress(KeyboardInterrupt):
-            asyncio.run(main(sys.argv[1] if len(sys.argv) > 1 else "127.0.0.1"))
+            asyncio.run(main(*sys.argv[1:]))
     except TickwrightError as error:
         sys.exit(str(error))

@@ -16,7 +16,9 @@ PUBLIC = {
         TransportListener WebSocketClientTransport WebSocketSettings WebSocketTransport declare_key setting
     """,
     "tickwright.check": "CheckResult Fault check",
-    "tickwright.colony": "DAY_TICKS GOOD_NAMES HIGH LOW NORMAL URGENT BuildingKind Colony JobKind work_at",
+    "tickwright.colony": """
+        DAY_TICKS GOOD_NAMES HIGH LOW NORMAL URGENT BuildingKind Colony JobKind colony_with_mods work_at
+    """,
     "tickwright.replay": "Replay",
     "tickwright.testing": "Sandbox run_with_faults",
 }

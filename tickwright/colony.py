@@ -1,9 +1,38 @@
 """What a mod of the colony imports. Everything else it reaches through the `Colony` that its `setup` is given."""
 
+from collections.abc import Callable
+from pathlib import Path
+
+from tickwright.mods import load_mods
 from tickwright_colony.catalog import GOOD_NAMES, BuildingKind
 from tickwright_colony.colony import Colony
 from tickwright_colony.jobs import JobKind
 from tickwright_colony.seasons import DAY_TICKS
 from tickwright_colony.work import HIGH, LOW, NORMAL, URGENT, work_at
 
-__all__ = ["DAY_TICKS", "GOOD_NAMES", "HIGH", "LOW", "NORMAL", "URGENT", "BuildingKind", "Colony", "JobKind", "work_at"]
+__all__ = [
+    "DAY_TICKS",
+    "GOOD_NAMES",
+    "HIGH",
+    "LOW",
+    "NORMAL",
+    "URGENT",
+    "BuildingKind",
+    "Colony",
+    "JobKind",
+    "colony_with_mods",
+    "work_at",
+]
+
+
+def colony_with_mods(*mods: str | Path) -> Callable[[], Colony]:
+    """What to give `Client` or `NetworkManager` in place of `Colony`. Each mod is named as for `--mod`."""
+    loaded = load_mods(map(str, mods), Path.cwd())
+
+    def make() -> Colony:
+        colony = Colony()
+        for mod in loaded:
+            colony.install(mod)
+        return colony
+
+    return make

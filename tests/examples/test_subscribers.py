@@ -14,9 +14,10 @@ def test_the_file_logger_writes_every_record(tmp_path):
     assert records[0]["tickData"]["tickDuration"] > 0
 
 
-def test_the_overlay_shows_the_servers_figures(tmp_path):
+def test_the_overlay_shows_a_modded_servers_figures(tmp_path):
     with Processes(tmp_path) as processes:
-        command = [sys.executable, ROOT / "examples/overlay.py", processes.serve().url]
+        mod = ROOT / "examples/mods/cellars"
+        command = [sys.executable, ROOT / "examples/overlay.py", processes.serve("--mod", mod).url, mod]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as overlay:
             try:
                 assert re.match(r" *[1-9]\d* ticks/s +\d+\.\d\d ms a tick", overlay.stdout.readline())
