@@ -1,6 +1,6 @@
 """Placing, finishing and removing buildings, and keeping the map's costs, regions and routes in step."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -87,32 +87,16 @@ class Buildings:
             doubt_routes(world, door)
             self._set_cost([tile for tile in footprint(colony.size, kind, corner) if tile != door], 0)
 
-    def remove(self, building: int) -> None:
-        """Leave a pile of what it held and half of what it cost. Removing a pile throws its goods away."""
-        colony = self._colony
-        world, buildings, kind = colony.world, colony.world.buildings, self.kind(building)
-        corner, door = buildings.corner[building], buildings.door[building]
-        colony.jobs.drop_those_at(building)
-        left = [0 if kind is PILE else buildings.stock[building, good] for good in range(GOODS)]
-        if buildings.status[building] == BUILT:
-            left = [held + world.kinds.cost[buildings.kind[building], good] // 2 for good, held in enumerate(left)]
-        if buildings.residents[building]:
-            homes = colony.state["colonists"]["home"]
-            homes[homes == building] = 0
-        self._use_up_stock(building)
-        self._forget(building)
-        doubt_routes(world, door)
-        self._set_cost(footprint(colony.size, kind, corner), GROUND_TICKS)
-        if any(left):
-            pile = self.add_pile(door)
-            for good, amount in enumerate(left):
-                self.make(pile, good, amount)
-
-    def remove_paving(self, tiles: Iterable[int]) -> None:
-        tiles = list(tiles)
-        for tile in tiles:
+    def remove(self, buildings: Iterable[int], paved_tiles: Sequence[int] = ()) -> None:
+        """Each building leaves a pile of what it held and half of what it cost. A pile's goods are thrown away."""
+        opened = list(paved_tiles)
+        for tile in paved_tiles:
             self._colony.world.tiles.paving[tile] = 0
-        self._set_cost(tiles, GROUND_TICKS)
+        for building in buildings:
+            opened += footprint(self._colony.size, self.kind(building), self._colony.world.buildings.corner[building])
+            self._tear_down(building)
+        # All at once, since relabelling the regions takes a pass over every chunk.
+        self._set_cost(opened, GROUND_TICKS)
 
     def add_pile(self, tile: int) -> int:
         """An empty pile on a free tile, or 0 if the table is full."""
@@ -139,6 +123,25 @@ class Buildings:
         world = self._colony.world
         world.buildings.stock[building, good] -= amount
         world.ledger.used[good] += amount
+
+    def _tear_down(self, building: int) -> None:
+        colony = self._colony
+        world, buildings, kind = colony.world, colony.world.buildings, self.kind(building)
+        door = buildings.door[building]
+        colony.jobs.drop_those_at(building)
+        left = [0 if kind is PILE else buildings.stock[building, good] for good in range(GOODS)]
+        if buildings.status[building] == BUILT:
+            left = [held + world.kinds.cost[buildings.kind[building], good] // 2 for good, held in enumerate(left)]
+        if buildings.residents[building]:
+            homes = colony.state["colonists"]["home"]
+            homes[homes == building] = 0
+        self._use_up_stock(building)
+        self._forget(building)
+        doubt_routes(world, door)
+        if any(left):
+            pile = self.add_pile(door)
+            for good, amount in enumerate(left):
+                self.make(pile, good, amount)
 
     def _use_up_stock(self, building: int) -> None:
         for good in range(GOODS):

@@ -12,11 +12,11 @@ from tickwright_colony.kernels import nearby
 from tickwright_colony.kernels.basics import roll
 from tickwright_colony.kernels.constants import BUILT, HUNGRY, ROUTING, THINKING
 from tickwright_colony.seasons import DAY_TICKS, is_night, is_winter
+from tickwright_colony.settings import MOST_COLONISTS
 
 if TYPE_CHECKING:
     from tickwright_colony.colony import Colony
 
-MOST_COLONISTS = 30_000
 MOST_ARRIVALS = 60
 ARRIVAL_TICKS = 2_000
 FOOD_DAYS_FOR_NEWCOMERS = 3

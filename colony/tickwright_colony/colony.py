@@ -24,7 +24,7 @@ from tickwright_colony.random_orders import random_order
 from tickwright_colony.registry import MOST_ENTRIES, Registry
 from tickwright_colony.searches import Searches
 from tickwright_colony.seasons import is_winter
-from tickwright_colony.settings import ColonySettings
+from tickwright_colony.settings import MOST_COLONISTS, ColonySettings
 from tickwright_colony.tables import bind_world, catalog_columns, declare_tables
 from tickwright_colony.view import View
 from tickwright_colony.work import NORMAL, PRIORITIES, Work
@@ -145,7 +145,8 @@ class Colony(Simulation):
         self._order_work()
         self.world.town.random[0] = scramble(self.settings.seed)
         self.found()
-        self.world.town.goal[0] = self.settings.population_goal or max(_SMALLEST_GOAL, 2 * len(self.colonists))
+        usual_goal = min(max(_SMALLEST_GOAL, 2 * len(self.colonists)), MOST_COLONISTS)
+        self.world.town.goal[0] = self.settings.population_goal or usual_goal
 
     def found(self) -> None:
         """Lay out the map of a new world, and put people on it."""

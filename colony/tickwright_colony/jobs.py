@@ -8,7 +8,17 @@ import numpy as np
 
 from tickwright_colony import keys
 from tickwright_colony.kernels import walkers
-from tickwright_colony.kernels.constants import FINISHED, GOODS, NO_JOB, NOBODY, ROUTING, STARVED, THINKING, WORKING
+from tickwright_colony.kernels.constants import (
+    FAILED,
+    FINISHED,
+    GOODS,
+    NO_JOB,
+    NOBODY,
+    ROUTING,
+    STARVED,
+    THINKING,
+    WORKING,
+)
 from tickwright_colony.seasons import DAY_TICKS
 
 if TYPE_CHECKING:
@@ -78,6 +88,10 @@ class Jobs:
             self._colony.buildings.clear_if_empty_pile(source)
         return good, amount
 
+    def give_up(self, colonist: int) -> None:
+        """For a `finish` that finds nothing left to do: the job ends without counting as done."""
+        self._colony.world.colonists.stage[colonist] = FAILED
+
     def drop(self, colonist: int) -> None:
         """End a job and release all that it reserved. Whatever the colonist carries stays in hand."""
         world = self._colony.world
@@ -135,8 +149,9 @@ class Jobs:
                     kind.finish(colony, colonist)
             else:
                 kind.finish(colony, colonist)
-        if colonists.stage[colonist] != ROUTING:
+        stage = colonists.stage[colonist]
+        if stage != ROUTING:
             self.drop(colonist)
-            if kind.is_work:
+            if kind.is_work and stage != FAILED:
                 colonists.jobs_done[colonist] += 1
                 colony.probe.count(keys.JOBS_DONE)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tickwright_proto.record import KeyKind, KeyUnit, declare_key
 
 POPULATION = declare_key("population", "Living colonists.", KeyKind.GAUGE)
-JOBS_DONE = declare_key("jobsDone", "Jobs finished, not counting meals, sleep and wandering.")
+JOBS_DONE = declare_key("jobsDone", "Jobs finished, not counting meals, sleep, wandering and jobs given up.")
 AWAKE_TICKS = declare_key("awakeTicks", "Ticks that colonists spent awake.")
 IDLE_TICKS = declare_key("idleTicks", "Waking ticks that colonists spent wandering or waiting.")
 STARVED = declare_key("colonistsStarved", "Colonists who starved.")
@@ -14,8 +14,8 @@ ARRIVED = declare_key("colonistsArrived", "Newcomers.")
 BUILT = declare_key("buildingsFinished", "Buildings, and tiles of road or wall, that were finished.")
 
 YIELDER_SEARCHES = declare_key("yielderSearches", "Searches for something to harvest.")
-YIELDER_LOOKUPS = declare_key("yielderLookups", "Plants whose distance or reach those searches looked up.")
-YIELDER_SAVED = declare_key("yielderLookupsSaved", "Plants in range that they didn't have to look up.")
+YIELDER_LOOKUPS = declare_key("yielderLookups", "Lookups that those searches made of a plant's distance or reach.")
+YIELDER_SAVED = declare_key("yielderLookupsSaved", "Plants of the wanted goods, in range, that needed no lookup.")
 YIELDER_OUTCOMES = (
     declare_key("yielder.found", "Harvest searches that found a load."),
     declare_key("yielder.no_room", "Harvest searches that could reach a plant but had no room for it."),

@@ -149,8 +149,7 @@ class Orders:
         return None if sites or self._within(order, "marked").any() else "There is no site or marked tree there."
 
     def cancel(self, order: Area, player: int) -> None:
-        for site in self._buildings(order, SITE):
-            self._colony.buildings.remove(site)
+        self._colony.buildings.remove(self._buildings(order, SITE))
         mark_trees(self._colony.world, *order.edges(), 0)
 
     def check_demolish(self, order: Area, player: int) -> str | None:
@@ -165,11 +164,10 @@ class Orders:
 
     def demolish(self, order: Area, player: int) -> None:
         colony = self._colony
-        for building in self._buildings(order, BUILT):
-            colony.buildings.remove(building)
         left, top, _, _ = order.edges()
         rows, columns = np.nonzero(self._within(order, "paving"))
-        colony.buildings.remove_paving(((rows + top) * colony.size + columns + left).tolist())
+        paved_tiles = (rows + top) * colony.size + columns + left
+        colony.buildings.remove(self._buildings(order, BUILT), paved_tiles.tolist())
 
     def check_pause(self, order: Pause, player: int) -> str | None:
         if problem := self._check_area(Area(x=order.x, y=order.y)):
@@ -217,9 +215,10 @@ class Orders:
         return self._colony.state["tiles"][column].reshape(self._colony.size, -1)[top : bottom + 1, left : right + 1]
 
     def _buildings(self, area: Area, status: int) -> list[int]:
-        numbers = self._within(area, "building")
-        statuses = self._colony.world.buildings.status
-        return [building for building in sorted(set(numbers[numbers != 0].tolist())) if statuses[building] == status]
+        numbers, statuses = self._within(area, "building"), self._colony.state["buildings"]["status"]
+        is_inside = np.zeros(len(statuses), bool)
+        is_inside[numbers[numbers != 0]] = True
+        return np.flatnonzero(is_inside & (statuses == status)).tolist()
 
     def _spots(self, order: Pave) -> list[tuple[int, int]]:
         """A road fills its area, and a wall goes round it. The list ends just past the limit."""

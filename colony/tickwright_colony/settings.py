@@ -8,6 +8,7 @@ from tickwright_proto.settings import SimulationSettings, setting
 
 SMALLEST_MAP = 64
 LARGEST_MAP = 1024
+MOST_COLONISTS = 30_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +23,7 @@ class ColonySettings(SimulationSettings):
         0, "Tiles along each side of the map; 0 fits it to the colony.", minimum=0, maximum=LARGEST_MAP, world=True
     )
     population_goal: int = setting(
-        0, "Colonists needed to win; 0 is 100, or twice a town's size.", minimum=0, maximum=30_000, world=True
+        0, "Colonists needed to win; 0 is 100, or twice a town's size.", minimum=0, maximum=MOST_COLONISTS, world=True
     )
 
     block_tick_interval: int = setting(6, "Ticks between block tick passes.", minimum=1, maximum=1000, world=True)

@@ -102,6 +102,9 @@ def found_full_flags(colony: "Colony") -> None:
     for x, y in flags:
         erect(colony, "lumberjack", x, y, colony.kinds["lumberjack"].room)
     _move_in(colony, houses, _FULL_FLAGS_PEOPLE)
+    # A paused house takes no newcomers, so the head count stays.
+    for house in houses:
+        colony.world.buildings.paused[house] = colony.world.buildings.residents[house] < colony.kinds["house"].beds
     northern = sorted(colony.colonists, key=lambda colonist: colony.world.colonists.tile[colonist])
     for colonist, (x, y) in zip(northern[:_FULL_FLAGS_LUMBERJACKS], flags, strict=False):
         colonists = colony.world.colonists

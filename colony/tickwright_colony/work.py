@@ -94,8 +94,9 @@ def finish_harvest(colony: "Colony", colonist: int) -> None:
     world, colonists = colony.world, colony.world.colonists
     tile, good = colonists.plot[colonist], colonists.good[colonist]
     plant = world.tiles.plant[tile]
-    # A building may have been placed on it meanwhile.
-    if world.tiles.growth[tile] != RIPE:
+    # Meanwhile a site may have been placed on it, or its felling cancelled.
+    if world.tiles.growth[tile] != RIPE or not (colonists.post[colonist] or world.tiles.marked[tile]):
+        colony.jobs.give_up(colonist)
         return
     if plant == TREE:
         set_plant(world, tile, STUMP, 0)
@@ -113,6 +114,7 @@ def finish_sowing(colony: "Colony", colonist: int) -> None:
     tiles, colonists = colony.world.tiles, colony.world.colonists
     tile = colonists.plot[colonist]
     if tiles.building[tile] or tiles.paving[tile]:
+        colony.jobs.give_up(colonist)
         return
     plant = PLANT_NAMES.index(colony.buildings.kind(colonists.post[colonist]).sows)
     set_plant(colony.world, tile, plant, SEED)

@@ -10,6 +10,7 @@ from tickwright_client.bot.planner import Planner
 from tickwright_colony import ColonySettings
 from tickwright_colony.kernels import constants as k
 from tickwright_colony.seasons import DAY_TICKS, DUSK_TICK, WINTER_TICK, YEAR_TICKS
+from tickwright_colony.settings import MOST_COLONISTS
 from tickwright_proto.errors import SettingsError
 from tickwright_proto.stepper import Stepper
 
@@ -111,6 +112,19 @@ def test_winter_makes_hungry_whoever_is_not_in_bed():
     hunger[:] = 0
     run(colony, 100)
     assert sorted(hunger[:6]) == [100] * 5 + [150]
+
+
+def test_a_far_errand_starves_nobody():
+    colony = meadow(("storehouse", 12, 12, PLENTY), people=1, map_size=512, random_ticks_per_chunk=0)
+    colony.world.colonists.hunger[0] = k.HUNGRY - 100
+    order(colony, "place", kind="road", x=500, y=500)
+    skip(colony, k.FATAL_HUNGER - k.HUNGRY + 200)
+    assert colony.view.summary().deaths == 0
+    assert stock(colony, 12, 12)["bread"] < PLENTY["bread"]
+
+
+def test_the_largest_town_has_a_goal_that_it_can_reach():
+    assert new_colony(colonists=15_001).view.summary().goal == MOST_COLONISTS
 
 
 def test_renown_from_a_market_draws_more_newcomers():

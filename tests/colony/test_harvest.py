@@ -8,6 +8,7 @@ from tickwright_colony import GOOD_NAMES, BuildingKind
 from tickwright_colony.catalog import PLANT_KINDS
 from tickwright_colony.kernels import constants as k
 from tickwright_colony.kernels import harvest
+from tickwright_colony.seasons import DAY_TICKS
 from tickwright_proto.stepper import Stepper
 
 ROOM = 6
@@ -37,6 +38,11 @@ def exhaustive(colony, goods, strength):
         if load > 0:
             return (k.FOUND, nearest[1], load), bool(others) and others[0][0] == nearest[0]
     return (k.NO_ROOM if candidates else k.OUT_OF_RANGE, 0, 0), False
+
+
+def goods_with_room(colony, goods):
+    taken = colony.state["buildings"]["stock"][1] + colony.state["buildings"]["incoming"][1]
+    return sum(taken[GOOD_NAMES.index(good)] < ROOM for good in goods)
 
 
 def scatter(colony, chance):
@@ -69,13 +75,13 @@ def test_the_search_matches_an_independent_exhaustive_one_on_4000_maps():
         *answer, lookups, _, _ = harvest.find_harvest(colony.world, 1, strength)
         assert tuple(answer) == expected, f"map {number}"
         assert harvest.find_harvest_exhaustively(colony.world, 1, strength) == expected, f"map {number}"
-        assert lookups <= 1
+        assert lookups <= 1 or goods_with_room(colony, goods)
         seen.update([expected[0], "tie" if is_tie else "no tie"])
     assert min(seen[case] for case in (k.FOUND, k.NO_ROOM, k.OUT_OF_RANGE, "tie")) > 100
 
 
 def test_1300_grown_trees_and_no_space_take_one_lookup():
-    colony = meadow(("flag", DOOR, DOOR, {"logs": ROOM}), kinds=[flag(("logs",), radius=20)])
+    colony = meadow(("flag", DOOR, DOOR, {"logs": ROOM}), kinds=[flag(("logs",), radius=20)], diagnostics=True)
     plant(colony, k.TREE, np.s_[DOOR - 20 : DOOR + 21, DOOR - 20 : DOOR + 21])
     trees = np.flatnonzero(colony.state["tiles"]["plant"])
     colony.state["tiles"]["plant"][trees[1301:]] = grid(colony, "plant")[DOOR, DOOR] = k.NO_PLANT
@@ -83,6 +89,19 @@ def test_1300_grown_trees_and_no_space_take_one_lookup():
     assert colony.searches.harvest(1, 5) == (k.NO_ROOM, 0, 0)
     figures = stepper.take_figures()
     assert (figures["yielderLookups"], figures["yielderLookupsSaved"], figures["yielder.no_room"]) == (1, 1299, 1)
+    assert figures["diagnostics.harvestSearch.nodes"] == 2, "the door, and the tree beside it"
+
+
+def test_a_walk_that_reaches_nothing_is_a_lookup_and_only_plants_of_the_wanted_goods_are_saved():
+    colony = meadow(("flag", DOOR, DOOR), kinds=[flag(("berries", "mushrooms"))])
+    grid(colony, "cost")[:, DOOR + 2] = 0
+    plant(colony, k.BUSH, np.s_[DOOR : DOOR + 4, DOOR + 3])
+    plant(colony, k.MUSHROOM, (DOOR, DOOR - 1))
+    plant(colony, k.TREE, np.s_[DOOR - 3, DOOR - 3 : DOOR])
+    stepper = Stepper(colony)
+    assert colony.searches.harvest(1, 5) == (k.FOUND, DOOR * colony.size + DOOR - 1, 3)
+    figures = stepper.take_figures()
+    assert (figures["yielderLookups"], figures["yielderLookupsSaved"]) == (2, 3)
 
 
 def test_verification_checks_a_live_game_and_finds_no_mismatch():
@@ -97,8 +116,8 @@ def test_verification_counts_a_wrong_answer(monkeypatch):
     assert run(small_town(yielder_search_verify=True), 200)["yielder.mismatches"] > 0
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_full_flags_is_the_known_bad_case_and_stays_so(seed):
+@pytest.mark.parametrize(("seed", "ticks"), [(1, DAY_TICKS + 4000), (2, 3000)])
+def test_full_flags_is_the_known_bad_case_and_stays_so(seed, ticks):
     colony = new_colony(scenario="full-flags", seed=seed)
     trees, table = colony.view.tiles("plant") == k.TREE, colony.state["buildings"]
     assert (len(colony.colonists), trees.sum(), (colony.view.tiles("growth")[trees] == k.RIPE).sum()) == (
@@ -107,8 +126,11 @@ def test_full_flags_is_the_known_bad_case_and_stays_so(seed):
         6208,
     )
     assert np.count_nonzero(colony.state["colonists"]["trade"] == colony.works.numbers["lumber"]) == 18
+    run(colony, ticks - 3000)
     totals = run(colony, 3000)
-    assert table["stock"][table["kind"] == colony.kinds.numbers["lumberjack"], k.LOGS].tolist() == [20] * 20
+    for kind, logs in (("lumberjack", [20] * 20), ("storehouse", [250] * 16)):
+        assert table["stock"][table["kind"] == colony.kinds.numbers[kind], k.LOGS].tolist() == logs
+    assert (len(colony.colonists), colony.state["ledger"]["made"][k.LOGS]) == (354, 20 * 20 + 250 * 16)
     assert totals["yielder.no_room"] > 300
     assert totals["yielderLookups"] <= totals["yielderSearches"]
     assert "20 lumberjack flags are full" in [alert.text for alert in colony.view.alerts()]

@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from tests.colony.support import copy_of, grid, meadow, order, passable, pave_at_once, run, walking_ticks
+from tests.colony.support import copy_of, grid, meadow, order, passable, pave_at_once, plant, run, walking_ticks
 from tickwright_colony import searches
 from tickwright_colony.kernels import astar, nearby, route_map
 from tickwright_colony.kernels import constants as k
@@ -89,6 +89,30 @@ def test_choosing_among_many_buildings_far_from_any_route_takes_one_path_search(
     totals = run(colony, 5)
     assert colony.view.colonist(0).home == 1
     assert totals["diagnostics.buildingSearch.count"] == totals["diagnostics.pathSearch.count"] == 1
+
+
+def test_the_nearest_marked_tree_is_found_whichever_chunk_it_is_in():
+    colony, chance = meadow(map_size=128), np.random.default_rng(2)
+    trees = [(x, y) for x, y in chance.integers(2, 126, (12, 2)).tolist()]
+    for x, y in trees:
+        plant(colony, k.TREE, (y, x))
+    order(colony, "fell", x=0, y=0, x2=127, y2=127)
+    for x, y in chance.integers(2, 126, (300, 2)).tolist():
+        offsets = {row * 128 + column: sorted((abs(column - x), abs(row - y))) for column, row in trees}
+        expected = min((17 * longer + 7 * shorter, tree) for tree, (shorter, longer) in offsets.items())[1]
+        assert colony.searches.marked_tree(y * 128 + x, nearby.ANYWHERE) == expected
+
+
+@pytest.mark.parametrize(("walled_in", "chunks"), [(False, 9), (True, 1)])
+def test_marking_a_whole_map_for_felling_makes_no_search_look_at_it_all(walled_in, chunks):
+    colony = meadow(map_size=256, diagnostics=True)
+    plant(colony, k.TREE, np.s_[2:-2:3, 2:-2:3])
+    for x, y in ((231, 232), (233, 232), (232, 231), (232, 233)) if walled_in else ():
+        pave_at_once(colony, "wall", x, y)
+    order(colony, "fell", x=0, y=0, x2=255, y2=255)
+    stepper = Stepper(colony)
+    assert bool(colony.searches.marked_tree(232 * 256 + 232, nearby.ANYWHERE)) != walled_in
+    assert stepper.take_figures()["diagnostics.fellingSearch.nodes"] == chunks * 16 * 16
 
 
 def maze_walker():

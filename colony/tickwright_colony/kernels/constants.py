@@ -26,7 +26,7 @@ ABSENT, WALKING, WORKING, SLEEPING, THINKING, ROUTING, QUEUED, SEARCHING, FINISH
 NOBODY = -1
 
 # The jobs that kernels tell apart; the others follow in the catalog.
-NO_JOB, WANDER, SLEEP = range(3)
+NO_JOB, WANDER, SLEEP, EAT = range(4)
 
 # How a harvest search ends.
 FOUND, NO_ROOM, OUT_OF_RANGE = range(3)
@@ -42,5 +42,7 @@ SHIFT_TICKS = 200
 
 # Hunger and tiredness rise by 1 each tick; hunger faster in the cold.
 HUNGRY = 6_000
+FAMISHED = 13_000
+"""Whoever gets this hungry on the way to work turns back, and has time enough left to walk as far again."""
 FATAL_HUNGER = 28_000
 EXHAUSTED = 14_000

@@ -61,15 +61,18 @@ def _area(world: World, building: int) -> tuple[int, int, int, int]:
 
 @helper
 def _survey(world: World, building: int) -> tuple[int, int]:
-    """All that the area offers, reachable or not, and the number of its plants."""
+    """All that the area offers, reachable or not, and how many plants of the building's goods it has, ripe or not."""
     size = world.grid.width[0]
     left, top, right, bottom = _area(world, building)
+    kind = world.buildings.kind[building]
     offers = 0
     plants = 0
     for y in range(top, bottom + 1):
         for tile in range(y * size + left, y * size + right + 1):
             offers |= _offers(world, tile)
-            plants += world.tiles.plant[tile] != NO_PLANT
+            plant = world.tiles.plant[tile]
+            if world.species.crop[plant]:
+                plants += world.kinds.harvests[kind, world.species.good[plant]]
     return offers, plants
 
 
@@ -127,9 +130,13 @@ def _load(world: World, building: int, strength: int, tile: int) -> int:
 
 @kernel
 def find_harvest(world: World, building: int, strength: int) -> tuple[int, int, int, int, int, int]:
-    """Returns the outcome, the plant's tile, the load, the lookups made, the plants in the area, and the nodes."""
+    """Returns the outcome, the plant's tile, the load, the lookups made, the plants in the area, and the nodes.
+
+    Each walk out from the door is a lookup, whether or not it reaches a plant.
+    """
     offers, plants = _survey(world, building)
     without_room = 0
+    lookups = 0
     nodes = 0
     for good in range(GOODS):
         if not (world.kinds.harvests[world.buildings.kind[building], good] and offers & 1 << good):
@@ -138,13 +145,14 @@ def find_harvest(world: World, building: int, strength: int) -> tuple[int, int, 
             without_room |= 1 << good
             continue
         tile, visited = _nearest(world, world.quick_search, building, 1 << good)
+        lookups += 1
         nodes += visited
         if tile:
-            return FOUND, tile, _load(world, building, strength, tile), 1, plants, nodes
+            return FOUND, tile, _load(world, building, strength, tile), lookups, plants, nodes
     if without_room == 0:
-        return OUT_OF_RANGE, 0, 0, 0, plants, nodes
+        return OUT_OF_RANGE, 0, 0, lookups, plants, nodes
     reachable, visited = _any_reachable(world, building, without_room)
-    return NO_ROOM if reachable else OUT_OF_RANGE, 0, 0, 1, plants, nodes + visited
+    return NO_ROOM if reachable else OUT_OF_RANGE, 0, 0, lookups + 1, plants, nodes + visited
 
 
 @kernel

@@ -12,7 +12,7 @@ from tickwright_colony.kernels.constants import (
     SITE,
     VACANT,
 )
-from tickwright_colony.kernels.regions import region_of
+from tickwright_colony.kernels.regions import reaches_into, region_of
 from tickwright_colony.kernels.route_map import follow_routes
 from tickwright_colony.kernels.world import World
 
@@ -146,6 +146,12 @@ def _ring_stride(ring: int, down: int) -> int:
     return 1 if abs(down) == ring else 2 * ring
 
 
+@inlined
+def _closest_in_ring(ring: int) -> int:
+    """No tile in a ring of chunks takes fewer ticks to reach."""
+    return ((ring - 1) * CHUNK_SIZE + 1) * GROUND_TICKS
+
+
 @kernel
 def nearest_building(world: World, tile: int, want: int, detail: int, reach: int) -> tuple[int, int]:
     """The nearest reachable building that suits, or 0; and how many the sweep looked at, 0 if the route map knew.
@@ -167,8 +173,7 @@ def nearest_building(world: World, tile: int, want: int, detail: int, reach: int
     seen_built = 0
     for ring in range(chunks):
         beyond = seen_built >= NEAR_BUILDINGS and reach != ANYWHERE
-        closest_possible = ((ring - 1) * CHUNK_SIZE + 1) * GROUND_TICKS
-        if best >> TILE_BITS < closest_possible or seen == world.town.buildings[0] or (beyond and reach == NEAR):
+        if best >> TILE_BITS < _closest_in_ring(ring) or seen == world.town.buildings[0] or (beyond and reach == NEAR):
             break
         for row in range(max(y // CHUNK_SIZE - ring, 0), min(y // CHUNK_SIZE + ring + 1, chunks)):
             stride = _ring_stride(ring, row - y // CHUNK_SIZE)
@@ -189,6 +194,20 @@ def nearest_building(world: World, tile: int, want: int, detail: int, reach: int
     return best & TILE_MASK, seen
 
 
+@helper
+def _nearest_marked_in(world: World, chunk: int, x: int, y: int, region: int) -> int:
+    """The ticks to a chunk's nearest tree to fell, above that tree's tile; or FAR."""
+    size = world.grid.width[0]
+    corner = chunk_corner(world.grid, chunk)
+    best = FAR
+    for row in range(corner, corner + CHUNK_SIZE * size, size):
+        for tree in range(row, row + CHUNK_SIZE):
+            if world.tiles.marked[tree] and not world.tiles.claimed[tree] and region_of(world, tree) == region:
+                ticks = open_ground_ticks(tree % size - x, tree // size - y, GROUND_TICKS)
+                best = min(best, ticks << TILE_BITS | tree)
+    return best
+
+
 @kernel
 def nearest_marked_tree(world: World, tile: int, reach: int) -> tuple[int, int]:
     """The nearest reachable tree that is marked for felling and unclaimed, or 0; and the tiles looked at."""
@@ -197,20 +216,18 @@ def nearest_marked_tree(world: World, tile: int, reach: int) -> tuple[int, int]:
     y = tile // size
     region = region_of(world, tile)
     best = _NEAR_TREE_TILES * GROUND_TICKS << TILE_BITS if reach == NEAR else FAR
+    chunks = size // CHUNK_SIZE
     seen = 0
-    for chunk in range(len(world.chunks.marked)):
-        if world.chunks.marked[chunk] == 0:
-            continue
-        corner = chunk_corner(world.grid, chunk)
-        gap = max(abs(corner % size - x), abs(corner // size - y)) - CHUNK_SIZE
-        if gap * GROUND_TICKS > best >> TILE_BITS:
-            continue
-        seen += CHUNK_SIZE * CHUNK_SIZE
-        for row in range(corner, corner + CHUNK_SIZE * size, size):
-            for tree in range(row, row + CHUNK_SIZE):
-                if world.tiles.marked[tree] and not world.tiles.claimed[tree] and region_of(world, tree) == region:
-                    ticks = open_ground_ticks(tree % size - x, tree // size - y, GROUND_TICKS)
-                    best = min(best, ticks << TILE_BITS | tree)
+    for ring in range(chunks):
+        if best >> TILE_BITS < _closest_in_ring(ring):
+            break
+        for row in range(max(y // CHUNK_SIZE - ring, 0), min(y // CHUNK_SIZE + ring + 1, chunks)):
+            stride = _ring_stride(ring, row - y // CHUNK_SIZE)
+            for column in range(x // CHUNK_SIZE - ring, x // CHUNK_SIZE + ring + 1, stride):
+                chunk = row * chunks + column
+                if 0 <= column < chunks and world.chunks.marked[chunk] and reaches_into(world, region, chunk):
+                    seen += CHUNK_SIZE * CHUNK_SIZE
+                    best = min(best, _nearest_marked_in(world, chunk, x, y, region))
     return best & TILE_MASK, seen
 
 

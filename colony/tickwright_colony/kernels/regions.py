@@ -31,6 +31,15 @@ def connected(world: World, tile: int, other: int) -> bool:
 
 
 @helper
+def reaches_into(world: World, region: int, chunk: int) -> bool:
+    """Whether any tile of a chunk has this label."""
+    found = False
+    for part in range(chunk * PARTS_PER_CHUNK, chunk * PARTS_PER_CHUNK + world.regions.parts[chunk]):
+        found |= world.regions.label[part] == region
+    return found
+
+
+@helper
 def _split_chunk(world: World, chunk: int) -> None:
     size = world.grid.width[0]
     corner = chunk_corner(world.grid, chunk)

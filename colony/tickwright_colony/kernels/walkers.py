@@ -5,8 +5,10 @@ from tickwright_colony.kernels.basics import neighbour, step_ticks
 from tickwright_colony.kernels.compiler import helper, kernel
 from tickwright_colony.kernels.constants import (
     ABSENT,
+    EAT,
     EXHAUSTED,
     FAILED,
+    FAMISHED,
     FATAL_HUNGER,
     FINISHED,
     NOBODY,
@@ -93,9 +95,14 @@ def tick_colonists(world: World, chill: int) -> tuple[int, int]:
             colonists.time_left[colonist] -= 1
             if colonists.time_left[colonist] <= 0:
                 colonists.stage[colonist] = FAILED
-        colonists.hunger[colonist] += 1 if in_bed else 1 + chill
-        if colonists.hunger[colonist] >= FATAL_HUNGER:
+        hunger_before = colonists.hunger[colonist]
+        hunger = hunger_before + (1 if in_bed else 1 + chill)
+        colonists.hunger[colonist] = hunger
+        if hunger >= FATAL_HUNGER:
             colonists.stage[colonist] = STARVED
+        elif hunger_before < FAMISHED <= hunger and colonists.job[colonist] > EAT and stage != WORKING:
+            # Only this once, so that in a famine people still go out to gather.
+            colonists.stage[colonist] = FAILED
     world.town.asleep[0] = asleep
     return awake, idle
 
