@@ -69,17 +69,17 @@ def test_compare_shows_the_difference_from_a_capture_of_format_1(tmp_path):
     assert "[red]\\x1b core - 1.0 µs +1.0 µs new - 1.0 µs" in lines
 
 
-def test_compare_keeps_rows_of_one_name_apart(tmp_path):
+def test_compare_keeps_rows_of_one_name_apart_and_takes_no_idle_row_for_a_quick_one(tmp_path):
     capture = json.loads(FORMAT_1.read_text())
     row = capture["rows"][0]
-    for side, times_ms in (("a", (1, 2, 3)), ("b", (4, 2, 1))):
+    for side, times_ms in (("a", (1, 2, 3)), ("b", (4, 2, 0))):
         rows = zip(("one", "one", "two"), (10, 20, 10), times_ms, strict=True)
-        capture["rows"] = [row | {"mod": mod, "line": line, "average_ms": time_ms} for mod, line, time_ms in rows]
+        capture["rows"] = [row | {"mod": mod, "line": line, "average_ms": ms, "calls": ms} for mod, line, ms in rows]
         capture["rows"].sort(key=lambda row: row["average_ms"])
         (tmp_path / side).write_text(json.dumps(capture))
     output = CliRunner().invoke(main, ["compare", str(tmp_path / "a"), str(tmp_path / "b")]).stdout
     changes = [(words[1], words[-5]) for words in map(str.split, output.splitlines()) if words[:1] == ["work"]]
-    assert changes == [("one", "+300%"), ("two", "-67%"), ("one", "+0%")]
+    assert changes == [("one", "+300%"), ("two", "called"), ("one", "+0%")]
 
 
 @pytest.mark.parametrize(

@@ -102,6 +102,13 @@ def test_a_function_that_visits_most_used_rows_is_marked_as_a_scan(rig):
     assert visit(9)["Workshop.work"].scans == {}
 
 
+def test_counting_visits_is_part_of_the_analyzers_own_cost(rig, monkeypatch):
+    monkeypatch.setattr("tickwright_profiler.analyzer.recorder.unseen_cost_ns", lambda *_: 1000)
+    rig.run(lambda: [rig.simulation.probe.visited("benches") for _ in range(20)], ticks=2)
+    # Twenty visits, and the calls of the two systems.
+    assert rig.capture().analyzer_ms == 0.022
+
+
 def test_spans_are_rows_of_the_entry_that_they_name(rig):
     def job():
         for kind, cost in (("saw", 3), ("mill", 5), ("saw", 3)):

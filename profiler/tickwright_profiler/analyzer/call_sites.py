@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import itertools
 import tokenize
 import types
 from collections.abc import Callable, Iterator
@@ -46,9 +47,9 @@ class CallSite:
         if type(start) is not types.FunctionType or not start.__code__.co_flags & inspect.CO_GENERATOR:
             return iterable
         self.callee, self.is_shown = start, True
-        return self._steps(start(iterable))
+        return self.steps(start(iterable))
 
-    def _steps(self, generator: Iterator[Any]) -> Iterator[Any]:
+    def steps(self, generator: Iterator[Any]) -> Iterator[Any]:
         while (step := self._timed(next, generator, self)) is not self:
             self._lanes.lane.running.nested_ns += self.meter.call_cost_ns
             yield step
@@ -84,8 +85,10 @@ class _CallWrapper(ast.NodeTransformer):
         self._lanes = lanes
         self._mod = mod
         trial_lanes, trial = Lanes({}), Meter()
-        timed = site_timer(trial_lanes, trial, CallSite("", 0, trial_lanes, trial), (0, []))
-        self._call_cost_ns = unseen_cost_ns(timed, trial_lanes, trial)
+        site = CallSite("", 0, trial_lanes, trial)
+        steps = site.steps(itertools.count())
+        self._call_cost_ns = unseen_cost_ns(site_timer(trial_lanes, trial, site, (0, [])), trial_lanes, trial)
+        self._step_cost_ns = unseen_cost_ns(lambda _: next(steps), trial_lanes, trial)
 
     def wrap_body(self, definition: Any) -> None:
         body = definition.body
@@ -100,7 +103,7 @@ class _CallWrapper(ast.NodeTransformer):
         self.generic_visit(node)
         if name.rpartition(".")[2] in _UNTIMED:
             return node
-        site = self._site(name, node)
+        site = self._site(name, node, self._call_cost_ns)
         site.is_shown = True
         keywords = [keyword.arg for keyword in node.keywords if keyword.arg]
         unpacks = len(keywords) < len(node.keywords) or any(isinstance(each, ast.Starred) for each in node.args)
@@ -117,13 +120,13 @@ class _CallWrapper(ast.NodeTransformer):
         name = f"for … in {ast.unparse(loop.iter)}"
         self.generic_visit(loop)
         if not getattr(loop, "is_async", False):
-            iterate = self._door(self._site(name, loop.iter).iterate)
+            iterate = self._door(self._site(name, loop.iter, self._step_cost_ns).iterate)
             loop.iter = ast.copy_location(ast.Call(iterate, [loop.iter], []), loop.iter)
         return loop
 
-    def _site(self, name: str, node: ast.expr) -> CallSite:
+    def _site(self, name: str, node: ast.expr, cost_ns: int) -> CallSite:
         if name not in self.sites:
-            meter = Meter(self._mod, self._call_cost_ns)
+            meter = Meter(self._mod, cost_ns)
             self.sites[name] = CallSite(name[:_MAX_NAME_LENGTH], node.lineno, self._lanes, meter)
         return self.sites[name]
 

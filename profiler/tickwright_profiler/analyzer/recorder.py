@@ -78,6 +78,7 @@ class Recorder:
         self._in_frame: Tallies = {}
         self._frame = Figures()
         self._visits = _VisitRun(Tally())
+        self._visit_reports = 0
         self._filing_ns = 0
         trial_lanes, trial_meter = Lanes({}), Meter()
         self._call_cost_ns = unseen_cost_ns(timer(trial_lanes, trial_meter), trial_lanes, trial_meter)
@@ -117,6 +118,7 @@ class Recorder:
                 self._visits.credit()
                 self._visits = _VisitRun(lane.running, table, place)
             self._visits.rows += int(rows)
+            self._visit_reports += 1
 
     def tick_finished(self, figures: Figures) -> None:
         started_ns = perf_counter_ns()
@@ -124,7 +126,8 @@ class Recorder:
         self._visits = _VisitRun(Tally())
         values: list[int] = []
         own_ns = dict.fromkeys(self.mods, 0)
-        cost_ns = self._filing_ns
+        # Noting a visit costs about as much as timing a call.
+        cost_ns, self._visit_reports = self._filing_ns + self._visit_reports * self._call_cost_ns, 0
         for meter, tally in self._in_tick.items():
             if tally.calls or tally.total_ns:
                 own_ns[meter.mod] += tally.total_ns - tally.nested_ns

@@ -94,6 +94,8 @@ def _change(pair: list[RowFigures | None]) -> Text:
     before, after = pair
     if not before or not after:
         return Text("new" if after else "gone")
+    if not after.calls:
+        return Text("not called")
     if not before.average_ms:
         return Text("new" if after.average_ms else "")
     change = _difference_ms(pair) / before.average_ms
