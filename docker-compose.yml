@@ -25,7 +25,9 @@ services:
       TICKWRIGHT_PASSWORD: ${TICKWRIGHT_PASSWORD:-}
       TICKWRIGHT_ADMIN_TOKEN: ${TICKWRIGHT_ADMIN_TOKEN:-}
       # Fixed inside the container, where Prometheus and the bots expect them. GAME_PORT moves the published one.
+      TICKWRIGHT_HOST: 0.0.0.0
       TICKWRIGHT_PORT: "8765"
+      TICKWRIGHT_MONITOR_HOST: 0.0.0.0
       TICKWRIGHT_MONITOR_PORT: "9765"
     ports:
       - "${GAME_PORT:-8765}:8765"

@@ -59,11 +59,12 @@ mount_root() {
 }
 
 start_server() {
-    local command health
+    local command health settings
+    mapfile -t settings < <(jq -r '.services.server.environment | to_entries[] | "\(.key)=\(.value)"' "$work/compose.json")
     mapfile -t command < <(jq -r '.Entrypoint + .Cmd | .[]' "$work/image.json")
     mapfile -t health < <(jq -r '.Healthcheck.Test[1:][]' "$work/image.json")
     ! inside "${health[@]}" 2>/dev/null || fail "the health check passes without a server"
-    enter NUMBA_DEBUG_CACHE=1 "${command[@]}" >"$work/server.log" 2>&1 &
+    enter NUMBA_DEBUG_CACHE=1 "${settings[@]}" "${command[@]}" >"$work/server.log" 2>&1 &
     server=$!
     wait_for 120 "the health check" inside "${health[@]}"
     expect_no_compiling "$work/server.log"

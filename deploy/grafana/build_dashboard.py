@@ -173,12 +173,17 @@ ROWS = {
     ],
     "Searches and block ticks": [
         graph("Searches a second", "For harvests, with their outcomes. With diagnostics = true, every kind.", "short", {
-            "{{key}}": rate("record_total", 'key=~"yielder.*|diagnostics.*Search.count"'),
-        }, width=12),
+            "{{key}}": rate("record_total", 'key=~"yielderSearches|yielder[.].*|diagnostics.*Search.count"'),
+        }),
+        graph("Harvest lookups a second", "Plants that the searches looked up, and those that they could skip.",
+              "short", {
+            "made": rate("record_total", 'key="yielderLookups"'),
+            "saved": rate("record_total", 'key="yielderLookupsSaved"'),
+        }),
         graph("Search time", "Mean for each tick, of finding work and paths. With diagnostics = true, by kind.", "s", {
             "{{part}}{{key}}": per_tick("tick_part_seconds_total", 'part=~"think|paths"')
                 + " or " + per_tick("record_seconds_total", 'key=~"diagnostics.*Search.time"'),
-        }, width=12),
+        }),
         stacked(graph("Block tick time", "Mean for each tick; a pass runs on every sixth.", "s", {
             "{{part}}": per_tick("tick_part_seconds_total", 'part=~"block.*"'),
         })),

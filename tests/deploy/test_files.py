@@ -36,6 +36,7 @@ def test_prometheus_and_grafana_find_their_files_and_each_other():
     config_path = SERVICES["prometheus"]["command"][0].removeprefix("--config.file=")
     config = yaml.safe_load(mounted("prometheus", config_path).read_text())
     monitor_port = SERVICES["server"]["environment"]["TICKWRIGHT_MONITOR_PORT"]
+    assert SERVICES["server"]["environment"]["TICKWRIGHT_MONITOR_HOST"] == "0.0.0.0"
     assert config["scrape_configs"][0]["static_configs"] == [{"targets": [f"server:{monitor_port}"]}]
 
     def provisioned(kind):
