@@ -1,11 +1,12 @@
 """What the profiler costs a tick: a real NetworkManager and Monitor, with the profiler switched on and off in turns.
 
-Every figure is a difference in CPU time, so it holds everything that the switch controls: timing the systems,
-building the record, the transport's figures, the log's summary, the watch for spikes, and Prometheus.
+Every figure is a difference in CPU time from a server whose profiler is stubbed out, so it holds all of it: timing the
+systems, building the record, the transport's figures, the log's summary, the watch for spikes, and Prometheus.
 """
 
 import asyncio
 import contextlib
+import gc
 import itertools
 import logging
 import selectors
@@ -29,6 +30,7 @@ from tickwright_proto.ledger import FrameLedger
 from tickwright_proto.record import ENGINE_KEYS, TIME_PREFIX, Figures
 from tickwright_proto.stepper import Stepper
 from tickwright_proto.warmup import warm_up_blocking
+from tickwright_server.game import Game
 
 SAMPLE_TICKS = 600
 SPEEDS = (1, 4)
@@ -75,6 +77,17 @@ def on(manager: NetworkManager) -> Iterator[None]:
     manager.profiler_enabled = False
 
 
+@contextlib.contextmanager
+def subscribed(manager: NetworkManager) -> Iterator[None]:
+    def ignore(_record: object) -> None:
+        pass
+
+    manager.performance_data_event += ignore
+    with on(manager):
+        yield
+    manager.performance_data_event -= ignore
+
+
 def off(_manager: NetworkManager) -> contextlib.AbstractContextManager[None]:
     return contextlib.nullcontext()
 
@@ -85,7 +98,8 @@ def stubbed(_manager: NetworkManager) -> Iterator[None]:
     ledger = dict.fromkeys(("add", "add_seconds"), lambda self, key, amount: None)
     ledger |= dict.fromkeys(("end_tick", "take_records"), lambda self: None)
     with (
-        mock.patch.multiple(FrameLedger, end_frame=lambda self, gauges, needs_record: None, **ledger),
+        mock.patch.multiple(FrameLedger, **ledger),
+        mock.patch.object(Game, "_close_records", lambda self, elapsed_seconds, ticks, needs_record: None),
         mock.patch.object(RecordStream, "publish", lambda self, records, transport: None),
     ):
         yield
@@ -197,16 +211,19 @@ def benchmark(configuration: Configuration, rounds: int, as_json: bool) -> None:
     rules = configuration.simulation
     warm_up_blocking(simulation := rules())
     records = sample_records(simulation)
+    gc.freeze()  # As a server does once it has started.
     figures: dict[str, object] = {"keys_from_the_tick": statistics.fmean(map(len, records))}
     for speed in SPEEDS:
-        with_record, without, bare = back_to_back(hollow(records), speed, [on, off, stubbed], rounds)
+        modes: list[Mode] = [subscribed, on, stubbed, off]
+        with_subscriber, with_record, bare, without = back_to_back(hollow(records), speed, modes, rounds)
         game_on, game_off = back_to_back(rules, speed, [on, off], rounds)
         # With real sleeps, every frame starts on cold caches and everything in it is several times as slow.
-        idle_on, idle_off = run(tick_costs_us(hollow(records), speed, [on, off], max(1, rounds // 20), turn_s=1.1))
+        idle_on, idle_bare = run(tick_costs_us(hollow(records), speed, [on, stubbed], rounds // 20 + 1, turn_s=1.1))
         figures[f"speed_{speed}"] = {
-            "record_us": extra_us(with_record, without),
+            "record_us": extra_us(with_record, bare),
+            "record_with_a_subscriber_us": extra_us(with_subscriber, bare),
             "switched_off_us": extra_us(without, bare),
-            "record_on_an_idle_server_us": extra_us(idle_on, idle_off),
+            "record_on_an_idle_server_us": extra_us(idle_on, idle_bare),
             "game_tick_off_us": statistics.median(game_off),
             "game_tick_extra_when_on_us": extra_us(game_on, game_off),
         }

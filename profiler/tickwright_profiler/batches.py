@@ -1,20 +1,26 @@
 """Records in batches, for subscribers that only add them up: however many there are, each record is merged once."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from itertools import count
 
+from tickwright_profiler.faults import FaultLog
 from tickwright_profiler.summary import BATCH_RECORDS, merge
+from tickwright_proto.record import Figures, ProfilerTickData
 from tickwright_proto.record import ProfilerConstants as Key
-from tickwright_proto.record import ProfilerTickData
 
 
-@dataclass(frozen=True)
 class Batch:
-    records: list[ProfilerTickData]
-    merged: ProfilerTickData
-    """It can go into a `Summary` like any record."""
-    tick_durations_ns: list[int]
-    frame_durations_ns: list[int]
+    def __init__(self, first_id: int, rows: list[Figures]) -> None:
+        self._first_id = first_id
+        self._rows = rows
+        self.merged = ProfilerTickData.seal(first_id + len(rows) - 1, merge(rows))
+        """It can go into a `Summary` like any record."""
+        self.tick_durations_ns = [figures[Key.TICK_DURATION] for figures in rows if figures[Key.TICKS]]
+        self.frame_durations_ns = [figures[Key.FRAME_DURATION] for figures in rows if Key.FRAME_DURATION in figures]
+
+    @property
+    def records(self) -> Iterator[ProfilerTickData]:
+        return map(ProfilerTickData.seal, count(self._first_id), self._rows)
 
 
 class Batcher:
@@ -22,23 +28,24 @@ class Batcher:
 
     def __init__(self) -> None:
         self.listeners: list[Callable[[Batch], None]] = []
-        self._waiting: list[ProfilerTickData] = []
+        self._first_id = 0
+        self._waiting: list[Figures] = []
+        self._faults = FaultLog()
 
-    def add(self, record: ProfilerTickData) -> None:
-        self._waiting.append(record)
+    def add(self, first_id: int, rows: list[Figures]) -> None:
+        if not self._waiting:
+            self._first_id = first_id
+        self._waiting += rows
         if len(self._waiting) >= BATCH_RECORDS:
             self.flush()
 
     def flush(self) -> None:
-        records, self._waiting = self._waiting, []
-        if not records:
+        rows, self._waiting = self._waiting, []
+        if not rows:
             return
-        rows = [record.tick_data for record in records]
-        batch = Batch(
-            records,
-            merge(records),
-            [figures[Key.TICK_DURATION] for figures in rows if figures[Key.TICKS]],
-            [figures[Key.FRAME_DURATION] for figures in rows if Key.FRAME_DURATION in figures],
-        )
-        for listener in self.listeners:
-            listener(batch)
+        try:
+            batch = Batch(self._first_id, rows)
+            for listener in self.listeners:
+                listener(batch)
+        except Exception as error:
+            self._faults.report("Adding up the records", error)

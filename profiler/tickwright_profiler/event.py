@@ -11,7 +11,7 @@ from tickwright_profiler.batches import Batch, Batcher
 from tickwright_profiler.faults import FaultLog
 from tickwright_profiler.queues import ThreadQueue
 from tickwright_proto.errors import TickwrightError
-from tickwright_proto.record import ProfilerTickData
+from tickwright_proto.record import Figures, ProfilerTickData
 
 Subscriber: TypeAlias = Callable[[ProfilerTickData], object]
 
@@ -74,19 +74,23 @@ class StatsEvent:
     def subscribe_batches(self, listener: Callable[[Batch], None]) -> None:
         """For the engine's own sums. Call `flush_batches` before reading what `listener` has gathered."""
         self._batcher.flush()
-        if not self._batcher.listeners:
-            self.subscribe(self._batcher.add)
         self._batcher.listeners.append(listener)
 
     def unsubscribe_batches(self, listener: Callable[[Batch], None]) -> None:
         self._batcher.flush()
         with contextlib.suppress(ValueError):
             self._batcher.listeners.remove(listener)
-        if not self._batcher.listeners:
-            self.unsubscribe(self._batcher.add)
 
     def flush_batches(self) -> None:
         self._batcher.flush()
+
+    def publish(self, first_id: int, rows: list[Figures]) -> None:
+        """Hand finished figures to the batches, and as records to the subscribers."""
+        if self._batcher.listeners:
+            self._batcher.add(first_id, rows)
+        if self._subscriptions:
+            for tick_id, figures in enumerate(rows, first_id):
+                self.emit(ProfilerTickData.seal(tick_id, figures))
 
     def emit(self, data: ProfilerTickData) -> None:
         for subscription in self._subscriptions.copy():

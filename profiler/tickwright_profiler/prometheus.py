@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
 
 from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
@@ -151,5 +150,5 @@ def _in_base_unit(key: str, value: int) -> float:
 
 def _histogram(name: str, help: str, histogram: Histogram) -> Metric:
     bounds = [*(str(bound_ns / 1e9) for bound_ns in BUCKETS_NS), "+Inf"]
-    buckets = list(zip(bounds, accumulate(histogram.counts), strict=True))
+    buckets = list(zip(bounds, histogram.counts, strict=True))
     return HistogramMetricFamily(f"tickwright_{name}", help, buckets, histogram.sum_ns / 1e9)

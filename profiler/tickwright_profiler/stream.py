@@ -10,26 +10,14 @@ from typing import Any, Self
 from tickwright_profiler.event import StatsEvent
 from tickwright_profiler.faults import FaultLog
 from tickwright_profiler.queues import RecordQueue
-from tickwright_proto.record import ENGINE_KEYS, TIME_PREFIX, Figures, ProfilerTickData
+from tickwright_proto.record import ENGINE_KEYS, TIME_PREFIX, TRANSPORT_KEYS, Figures, ProfilerTickData
 from tickwright_proto.record import ProfilerConstants as Key
 
 __all__ = ["RecordReader", "RecordStream", "StatsEvent"]
 
 _FINISH_SECONDS = 1
 _LARGEST_FIGURE = 2**63 - 1
-_TRANSPORT_KEYS = frozenset(
-    {
-        Key.NUMBER_BYTES_SENT,
-        Key.NUMBER_BYTES_RECEIVED,
-        Key.NUMBER_OF_BUFF_MESSAGES_OUT,
-        Key.NUMBER_OF_BUFF_MESSAGES_IN,
-        Key.NUMBER_OF_UNBUFF_MESSAGES_OUT,
-        Key.NUMBER_OF_UNBUFF_MESSAGES_IN,
-        Key.NUMBER_OF_CONNECTIONS,
-        Key.LATENCY,
-        Key.LATENCY_MAX,
-    }
-)
+_TRANSPORT_KEYS = frozenset(TRANSPORT_KEYS)
 
 
 class RecordReader:
@@ -107,15 +95,16 @@ class RecordStream:
         started_ns = time.perf_counter_ns()
         last, event = records[-1], self.event
         self._add_transport_figures(last, transport)
-        gc_total_ns, drops = self._gc_total_ns, event.dropped
-        last[Key.GC_DURATION] = gc_total_ns - self._reported_gc_ns
-        last[Key.RECORDS_DROPPED] = drops - self._reported_drops
+        # These two are rare, and a key left at 0 costs nothing to merge.
+        if gc_ns := self._gc_total_ns - self._reported_gc_ns:
+            last[Key.GC_DURATION] = gc_ns
+            self._reported_gc_ns += gc_ns
+        if drops := event.dropped - self._reported_drops:
+            last[Key.RECORDS_DROPPED] = drops
+            self._reported_drops += drops
         last[Key.SUBSCRIBER_DURATION] = self._publishing_ns
-        self._reported_gc_ns, self._reported_drops = gc_total_ns, drops
-        for figures in records:
-            record = ProfilerTickData.seal(self._next_id, figures)
-            self._next_id += 1
-            event.emit(record)
+        first_id, self._next_id = self._next_id, self._next_id + len(records)
+        event.publish(first_id, records)
         self._publishing_ns = time.perf_counter_ns() - started_ns
 
     def _add_transport_figures(self, record: Figures, transport: object) -> None:
@@ -149,9 +138,9 @@ class RecordStream:
 
 def _are_usual(figures: Mapping[str, int]) -> bool:
     """Whether a transport reported only its own keys, as plain integers. It runs on every frame, hence no loop."""
-    values = figures.values()
-    return (
-        _TRANSPORT_KEYS.issuperset(figures)
-        and {int}.issuperset(map(type, values))
-        and sum(map(abs, values)) <= _LARGEST_FIGURE
-    )
+    try:
+        # One float or NumPy number among them makes the sum one too.
+        total = sum(figures.values())
+    except TypeError:
+        return False
+    return type(total) is int and 0 <= total <= _LARGEST_FIGURE and _TRANSPORT_KEYS.issuperset(figures)

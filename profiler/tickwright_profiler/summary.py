@@ -1,11 +1,20 @@
 """Many records merged into one, each key by its kind."""
 
-from collections.abc import Iterable
+import operator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 
 from tickwright_proto.record import Figures, KeyKind, ProfilerTickData, key_spec
 
-BATCH_RECORDS = 64
+BATCH_RECORDS = 128
 """Records are merged this many at a time, a column for each key, which costs a fraction of a loop over each one."""
+
+_MERGERS: dict[KeyKind, Callable[[list[int]], int]] = {
+    KeyKind.SUM: sum,
+    KeyKind.GAUGE: operator.itemgetter(-1),
+    KeyKind.MAXIMUM: max,
+}
 
 
 class Summary:
@@ -17,42 +26,36 @@ class Summary:
     def add(self, record: ProfilerTickData) -> None:
         self._records.append(record)
         if len(self._records) >= BATCH_RECORDS:
-            # Emptied first, so that a record that can't be merged doesn't stay for ever.
-            records, self._records = self._records, []
-            self._records.append(merge(records))
+            self._records = [self._merge()]
 
     def take(self) -> ProfilerTickData | None:
-        """The records since the last call, merged; None if there were none."""
+        """The records since the last call, merged under the last one's id; None if there were none."""
+        return self._merge() if self._records else None
+
+    def _merge(self) -> ProfilerTickData:
+        # Emptied first, so that a record that can't be merged doesn't stay for ever.
         records, self._records = self._records, []
-        return merge(records) if records else None
+        return ProfilerTickData.seal(records[-1].tick_id, merge(record.tick_data for record in records))
 
 
-def merge(records: list[ProfilerTickData]) -> ProfilerTickData:
-    """One record under the last one's id: sums add up, the latest gauge stands, and so does the largest maximum."""
-    merged: dict[str, int] = {}
-    kinds: dict[str, KeyKind] = {}
-    summed, gauge = KeyKind.SUM, KeyKind.GAUGE
-    for keys, rows in _tables(records):
-        for key, column in zip(keys, zip(*rows, strict=True), strict=True):
-            if key not in kinds:
-                kinds[key] = key_spec(key).kind
-                merged[key] = 0 if kinds[key] is summed else column[0]
-            if (kind := kinds[key]) is summed:
-                merged[key] += sum(column)
-            else:
-                merged[key] = column[-1] if kind is gauge else max(merged[key], *column)
-    return ProfilerTickData.seal(records[-1].tick_id, Figures(merged))
+def merge(rows: Iterable[Mapping[str, int]]) -> Figures:
+    """Sums add up, the latest gauge stands, and so does the largest maximum."""
+    tables: defaultdict[tuple[str, ...], _Table] = defaultdict(_Table)
+    for position, figures in enumerate(rows):
+        table = tables[tuple(figures)]
+        table.values += figures.values()
+        table.latest_position = position
+    columns: defaultdict[str, list[int]] = defaultdict(list)
+    # In this order, each column ends with the key's latest reading.
+    for keys, table in sorted(tables.items(), key=lambda item: item[1].latest_position):
+        for offset, key in enumerate(keys):
+            columns[key] += table.values[offset :: len(keys)]
+    return Figures({key: _MERGERS[key_spec(key).kind](column) for key, column in columns.items()})
 
 
-def _tables(records: list[ProfilerTickData]) -> Iterable[tuple[tuple[str, ...], list[Iterable[int]]]]:
-    """The values of the records that have the same keys, together. The table with the latest record comes last."""
-    tables: dict[tuple[str, ...], list[Iterable[int]]] = {}
-    keys: tuple[str, ...] = ()
-    rows: list[Iterable[int]] = []
-    for record in records:
-        figures = record.tick_data
-        if (own_keys := tuple(figures)) != keys:
-            keys = own_keys
-            rows = tables[keys] = tables.pop(keys, [])
-        rows.append(figures.values())
-    return tables.items()
+@dataclass(slots=True)
+class _Table:
+    """The records that have the same keys, row after row in one list."""
+
+    values: list[int] = field(default_factory=list)
+    latest_position: int = 0

@@ -1,7 +1,7 @@
 """What Prometheus is told: every record since the start, as plain sums."""
 
 import time
-from bisect import bisect_left
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable
 
@@ -29,16 +29,18 @@ _FOLD_SECONDS = 5
 class Histogram:
     def __init__(self) -> None:
         self.counts = [0] * (len(BUCKETS_NS) + 1)
-        """For each bucket, and for what lies above them all; not cumulative."""
+        """How many were at most each bucket's bound, and last how many there were."""
         self.sum_ns = 0
         self.worst_ns = 0
         """Since its owner last took it."""
 
     def add_all(self, durations_ns: list[int]) -> None:
-        for duration_ns in durations_ns:
-            self.counts[bisect_left(BUCKETS_NS, duration_ns)] += 1
-        self.sum_ns += sum(durations_ns)
-        self.worst_ns = max([self.worst_ns, *durations_ns])
+        ordered_ns = sorted(durations_ns)
+        for bucket, bound_ns in enumerate(BUCKETS_NS):
+            self.counts[bucket] += bisect_right(ordered_ns, bound_ns)
+        self.counts[-1] += len(ordered_ns)
+        self.sum_ns += sum(ordered_ns)
+        self.worst_ns = max([self.worst_ns, *ordered_ns[-1:]])
 
 
 class Totals:

@@ -13,14 +13,15 @@ class FrameLedger:
     def __init__(self, stepper: Stepper) -> None:
         self._stepper = stepper
         self._records: list[Figures] = []
-        self._sums = Figures()
+        self._sums: dict[str, int] = {}
 
     def add(self, key: str, amount: int) -> None:
         """Count something that belongs to no one tick. It goes on the last record of the next frame with any."""
-        self._sums[key] += amount
+        self._sums[key] = self._sums.get(key, 0) + amount
 
     def add_seconds(self, key: str, seconds: float) -> None:
-        self._sums[key] += int(seconds * NANOSECONDS_PER_SECOND)
+        if seconds:
+            self.add(key, int(seconds * NANOSECONDS_PER_SECOND))
 
     def end_tick(self) -> None:
         if self._stepper.recording:
@@ -28,7 +29,7 @@ class FrameLedger:
 
     def end_frame(self, gauges: Mapping[str, int], *, needs_record: bool) -> None:
         """Write `gauges` on each of the frame's records. With `needs_record`, a frame without ticks gets one."""
-        self._sums[Key.FRAMES] += 1
+        self.add(Key.FRAMES, 1)
         if needs_record and not self._records:
             self.end_tick()
         for record in self._records:

@@ -95,6 +95,19 @@ class ProfilerConstants:
 ENGINE_KEYS: Mapping[str, int] = MappingProxyType(dict.fromkeys(_specs, 0))
 """The keys that every record on the wire has, zero or not."""
 
+TRANSPORT_KEYS = (
+    ProfilerConstants.NUMBER_BYTES_SENT,
+    ProfilerConstants.NUMBER_BYTES_RECEIVED,
+    ProfilerConstants.NUMBER_OF_BUFF_MESSAGES_OUT,
+    ProfilerConstants.NUMBER_OF_BUFF_MESSAGES_IN,
+    ProfilerConstants.NUMBER_OF_UNBUFF_MESSAGES_OUT,
+    ProfilerConstants.NUMBER_OF_UNBUFF_MESSAGES_IN,
+    ProfilerConstants.NUMBER_OF_CONNECTIONS,
+    ProfilerConstants.LATENCY,
+    ProfilerConstants.LATENCY_MAX,
+)
+"""Those of them that a transport fills."""
+
 
 class Figures(dict[str, int]):
     """A record while it is being filled. A key that nobody filled reads as 0."""

@@ -11,12 +11,6 @@ from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.simulation import Simulation
 
 
-class _TimeKeys(dict[str, str]):
-    def __missing__(self, system: str) -> str:
-        key = self[system] = TIME_PREFIX + system
-        return key
-
-
 class Stepper:
     def __init__(self, simulation: Simulation, clock_ns: Callable[[], int] = time.perf_counter_ns) -> None:
         self.simulation = simulation
@@ -27,7 +21,7 @@ class Stepper:
         """Whether the last command raised in `apply`, so that it may have changed the state."""
         self._sink = simulation.probe_sink
         self._sink.clock_ns = clock_ns
-        self._time_keys = _TimeKeys()
+        self._time_keys: dict[str, str] = {}
 
     def observe(self, observer: TickObserver | None) -> None:
         self._sink.observer = observer
@@ -80,7 +74,8 @@ class Stepper:
         """Close the record of the last tick and the commands before it; without a tick, of commands alone."""
         sink = self._sink
         figures, sink.figures = sink.figures, Figures()
-        figures[Key.TICK_DURATION] += figures[Key.TIME_COMMANDS]
+        if Key.TIME_COMMANDS in figures:
+            figures[Key.TICK_DURATION] += figures[Key.TIME_COMMANDS]
         figures[Key.SIMULATION_TICK] = self.simulation.state.tick
         figures[Key.NUMBER_OF_NETWORKED_OBJECTS] = int(self.simulation.entity_count())
         if sink.observer and figures[Key.TICKS]:
@@ -99,6 +94,8 @@ class Stepper:
             for name, system in simulation.systems.calls.items():
                 system()
                 now_ns = clock_ns()
+                if name not in time_keys:
+                    time_keys[name] = TIME_PREFIX + name
                 figures[time_keys[name]] = now_ns - mark_ns
                 mark_ns = now_ns
         finally:
