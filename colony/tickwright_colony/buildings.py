@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from tickwright_colony import keys
 from tickwright_colony.catalog import PILE, BuildingKind
 from tickwright_colony.kernels.basics import chunk_of
@@ -12,6 +10,7 @@ from tickwright_colony.kernels.block_ticks import set_plant
 from tickwright_colony.kernels.constants import BUILT, FIELD, GOODS, GROUND_TICKS, NO_PLANT, SITE, SOIL, VACANT
 from tickwright_colony.kernels.regions import STALE, relabel
 from tickwright_colony.kernels.route_map import doubt_routes
+from tickwright_colony.scans import scan
 
 if TYPE_CHECKING:
     from tickwright_colony.colony import Colony
@@ -35,9 +34,7 @@ class Buildings:
 
     def __iter__(self) -> Iterator[int]:
         """Every building and site. This is slow in a town, and the analyzer marks whoever does it in a tick."""
-        for building in np.flatnonzero(self._colony.state["buildings"]["status"]).tolist():
-            self._colony.probe.visited("buildings")
-            yield building
+        return scan(self._colony, "buildings", "status")
 
     def __len__(self) -> int:
         return self._colony.world.town.buildings[0]

@@ -11,6 +11,7 @@ from tickwright_colony.catalog import NOURISHMENT
 from tickwright_colony.kernels import nearby
 from tickwright_colony.kernels.basics import roll
 from tickwright_colony.kernels.constants import BUILT, HUNGRY, ROUTING, THINKING
+from tickwright_colony.scans import scan
 from tickwright_colony.seasons import DAY_TICKS, is_night, is_winter
 from tickwright_colony.settings import MOST_COLONISTS
 
@@ -44,9 +45,7 @@ class Colonists:
 
     def __iter__(self) -> Iterator[int]:
         """Everyone alive. This is slow in a town, and the analyzer counts it."""
-        for colonist in np.flatnonzero(self._colony.state["colonists"]["stage"]).tolist():
-            self._colony.probe.visited("colonists")
-            yield colonist
+        return scan(self._colony, "colonists", "stage")
 
     def __len__(self) -> int:
         return self._colony.world.town.population[0]
