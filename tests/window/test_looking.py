@@ -29,6 +29,7 @@ async def test_the_camera_and_every_panel_change_no_hash(evening):
     await ada.until(lambda: ada.colony.state.tick > 300)
     ada.press(pygame.K_SPACE)
     await ada.until(lambda: server.paused and ada.colony.state.tick == server.simulation.state.tick)
+    await ada.sees("Ada paused it")
     before, seen = ada.colony.hash(), set()
 
     for key in (pygame.K_F1, pygame.K_p, pygame.K_TAB, pygame.K_F3, pygame.K_RETURN, pygame.K_ESCAPE, pygame.K_F3):
@@ -58,7 +59,7 @@ async def test_the_camera_and_every_panel_change_no_hash(evening):
     for steps in (-20, *[1] * len(ZOOMS)):
         ada.scroll(steps)
 
-    assert {"How to play", "This window", "The server", "Paused"} <= seen
+    assert {"How to play", "This window", "The server"} <= seen
     assert any(line.startswith("Workers: ") for line in seen)
     assert ada.colony.hash() == before == server.simulation.hash()
     assert ada.client.counters.commands_accepted + ada.client.counters.commands_refused == 0
