@@ -12,7 +12,8 @@ from typing import Self, get_args
 from tickwright_client.link import SILENCE_SECONDS, Link
 from tickwright_client.replica import FRAME_BUDGET_SECONDS, Decode, Effect, Phase, Replica
 from tickwright_client.submissions import Submission
-from tickwright_profiler.stream import RecordReader, RecordStream, StatsEvent
+from tickwright_profiler.event import StatsEvent
+from tickwright_profiler.stream import RecordReader, RecordStream
 from tickwright_proto import messages
 from tickwright_proto.codec import encode
 from tickwright_proto.commands import Command

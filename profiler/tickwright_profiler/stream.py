@@ -13,8 +13,6 @@ from tickwright_profiler.queues import RecordQueue
 from tickwright_proto.record import ENGINE_KEYS, TIME_PREFIX, TRANSPORT_KEYS, Figures, ProfilerTickData
 from tickwright_proto.record import ProfilerConstants as Key
 
-__all__ = ["RecordReader", "RecordStream", "StatsEvent"]
-
 _FINISH_SECONDS = 1
 _LARGEST_FIGURE = 2**63 - 1
 _TRANSPORT_KEYS = frozenset(TRANSPORT_KEYS)

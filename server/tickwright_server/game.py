@@ -67,6 +67,7 @@ class Game:
 
         self._settings = settings
         self._world = saved.game.world
+        self._stepper = stepper
         self._simulation = stepper.simulation
         self._clock_ns = stepper.clock_ns
         self._outbox = outbox = Outbox()
@@ -178,6 +179,8 @@ class Game:
         self.bulletin.announce(even_without_news=is_due)
 
     def _close_records(self, elapsed_seconds: float, ticks: int, *, needs_record: bool) -> None:
+        if not self._stepper.recording:
+            return
         clock = self.clock
         self.ledger.add_seconds(Key.FRAME_INTERVAL, elapsed_seconds)
         gauges = {

@@ -35,7 +35,7 @@ async def test_records_come_without_gaps_up_to_the_last_in_either_format():
 async def test_a_summary_of_chosen_keys_covers_every_tick_once():
     async with (
         Hosted(speed=4) as hosted,
-        hosted.stats("?format=json&interval=0.05&keys=ticks,steps,no,time.w*") as viewer,
+        hosted.stats("?format=json&interval=0.05&keys=ticks,steps&keys=no,time.w*") as viewer,
     ):
         first, second = [json.loads(await viewer.recv())["records"][0] for _ in range(2)]
     figures = second["tickData"]

@@ -4,6 +4,8 @@ import pytest
 
 from tests.monitor.hosted import Hosted
 from tests.support.processes import Processes, free_ports
+from tests.support.waiting import until
+from tickwright.cli import stats
 
 
 @pytest.fixture
@@ -26,6 +28,16 @@ async def test_it_prints_lines_or_a_table_and_ends_with_the_server(processes):
     assert "walk" in table.stdout
     assert await asyncio.to_thread(endless.wait) == 0
     assert endless.json_lines()[0]["tickData"].keys() == {"ticks"}
+
+
+async def test_it_says_why_no_record_comes_and_goes_on_waiting(monkeypatch, caplog, capsys):
+    monkeypatch.setattr(stats, "_SILENCE_SECONDS", 0)
+    async with Hosted(profiler_enabled=False) as hosted:
+        printing = asyncio.create_task(stats._print_lines(hosted.monitor.url, {"keys": "ticks"}, 1))
+        await until(lambda: "profiler_enabled is off" in caplog.text)
+        hosted.manager.profiler_enabled = True
+        assert await printing == 1
+    assert '"tickData": {"ticks": 1}' in capsys.readouterr().out
 
 
 async def test_each_failure_is_one_sentence(processes):

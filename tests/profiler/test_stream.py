@@ -57,6 +57,8 @@ def test_the_managers_keys_win_even_where_it_left_them_at_zero(stream, seen):
     stream.publish([Figures(ticks=1, steps=4)], Reporting(lambda: theirs))
     assert [seen[0].tick_data[key] for key in theirs] == [1, 0, 0, 4, 2]
     assert type(seen[0].tick_data["relay.hops"]) is int
+    publish(stream, transport=Reporting(lambda: {Key.NUMBER_BYTES_SENT: 1, Key.LATENCY: np.int64(2)}))
+    assert type(seen[1].tick_data[Key.LATENCY]) is int
 
 
 @pytest.mark.parametrize("bad", [{Key.LATENCY: 1.5}, {Key.LATENCY: "1"}, {Key.LATENCY: 2**70}, {3: 1}, {"x": None}])
@@ -94,6 +96,20 @@ def test_a_subscriber_that_raises_is_isolated_and_mentioned_once_a_minute(stream
     publish(stream, 500)
     assert len(caplog.records) == 2
     assert "500 more times" in caplog.text
+
+
+def test_batches_hold_the_records_that_subscribers_get_and_their_faults_stop_nothing(stream, seen, caplog):
+    batches = []
+    publish(stream, 2)
+    stream.event.subscribe_batches(batches.append)
+    stream.event.subscribe_batches(lambda batch: 1 / 0)
+    for _ in range(100):
+        publish(stream, 3)
+    stream.event.flush_batches()
+    assert [record for batch in batches for record in batch.records] == seen[2:]
+    assert sum(batch.merged.tick_data[Key.TICKS] for batch in batches) == 300
+    assert batches[-1].merged.tick_id == 301
+    assert len(caplog.records) == 1
 
 
 def test_a_subscriber_may_leave_while_it_is_called(stream):

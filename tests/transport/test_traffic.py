@@ -15,7 +15,9 @@ class Crowd(TrafficCounter):
 def test_latency_leaves_out_connections_that_have_none_yet():
     crowd = Crowd()
     crowd.round_trips = [10, 0, 30]
-    assert crowd.latencies() == (20, 30)
+    assert crowd.latencies() == crowd.latencies() == (20, 30)
+    crowd.round_trips[1] = 50
+    assert crowd.latencies() == (30, 50)
 
 
 def test_in_a_crowd_latency_follows_within_a_second_of_frames_and_ends_with_it():

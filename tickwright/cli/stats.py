@@ -1,5 +1,6 @@
 """`tickwright stats`: a server's stream of records, as lines of JSON or as a live table."""
 
+import asyncio
 import contextlib
 import json
 import logging
@@ -21,6 +22,9 @@ from tickwright_proto.errors import TransportError
 from tickwright_proto.record import ENGINE_KEYS, TIME_PREFIX, Figures
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.text import printable
+
+_SILENCE_SECONDS = 3
+_SILENCE = "No record has come yet: the server is still starting, or its profiler_enabled is off. Waiting."
 
 log = logging.getLogger("tickwright.stats")
 
@@ -55,8 +59,12 @@ def command(monitor_url: str, count: int | None, as_json: bool, keys: str | None
 
 async def _records(monitor_url: str, query: dict[str, str]) -> AsyncGenerator[_Record, None]:
     async with await open_monitor_socket(monitor_url, "/stats", query) as connection:
+        # The server has checked the interval by now.
+        patience_s = _SILENCE_SECONDS + float(query.get("interval") or 0)
+        hint = asyncio.get_running_loop().call_later(patience_s, log.warning, _SILENCE)
         try:
             async for payload in connection:
+                hint.cancel()
                 message = msgspec.msgpack.decode(payload, type=_Message)  # type: ignore[arg-type]
                 if message.dropped:
                     log.warning("The server dropped %d records that weren't read in time.", message.dropped)
@@ -66,6 +74,8 @@ async def _records(monitor_url: str, query: dict[str, str]) -> AsyncGenerator[_R
             raise TransportError(f"The connection to {monitor_url} was lost.") from error
         except (msgspec.DecodeError, TypeError) as error:
             raise TransportError(f"{monitor_url} sent something other than records.") from error
+        finally:
+            hint.cancel()
 
 
 async def _print_lines(monitor_url: str, query: dict[str, str], count: int | None) -> int:

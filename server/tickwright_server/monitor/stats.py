@@ -19,12 +19,12 @@ from tickwright_server.monitor.web import Query
 MIN_INTERVAL_SECONDS = 0.02
 MAX_INTERVAL_SECONDS = 3600
 
-_BATCH_SECONDS = 0.04
-_BATCH_RECORDS = 64
+_MESSAGE_SECONDS = 0.04
+_MESSAGE_RECORDS = 64
 """Encoding a message takes its turn on the game's loop, so it is kept to a fraction of a millisecond."""
 _FLUSH_SECONDS = 0.5
 
-_Batches: TypeAlias = AsyncGenerator[tuple[list[ProfilerTickData], int], None]
+_Messages: TypeAlias = AsyncGenerator[tuple[list[ProfilerTickData], int], None]
 
 
 class StatsRequest:
@@ -78,26 +78,27 @@ class StatsSocket:
         self._ending = asyncio.Event()
 
     async def _send(self, connection: ServerConnection, request: StatsRequest) -> None:
-        batches = self._summaries(request.interval_s) if request.interval_s else self._records()
-        async with contextlib.aclosing(batches):
-            async for records, dropped in batches:
+        messages = self._summaries(request.interval_s) if request.interval_s else self._records()
+        async with contextlib.aclosing(messages):
+            async for records, dropped in messages:
                 await connection.send(request.encode(records, dropped), text=request.as_json)
                 await asyncio.sleep(0)
 
-    async def _records(self) -> _Batches:
+    async def _records(self) -> _Messages:
         queue = RecordQueue(self._event.count_drop)
         self._event.subscribe(queue.put)
         try:
             running = True
             while running:
-                running = await self._rest(_BATCH_SECONDS)
+                running = await self._rest(_MESSAGE_SECONDS)
                 while queue.records:
                     dropped, queue.dropped = queue.dropped, 0
-                    yield [queue.records.popleft() for _ in range(min(len(queue.records), _BATCH_RECORDS))], dropped
+                    count = min(len(queue.records), _MESSAGE_RECORDS)
+                    yield [queue.records.popleft() for _ in range(count)], dropped
         finally:
             self._event.unsubscribe(queue.put)
 
-    async def _summaries(self, interval_s: float) -> _Batches:
+    async def _summaries(self, interval_s: float) -> _Messages:
         # A slow viewer loses nothing here: its next summary covers a longer time.
         summary = Summary()
         self._event.subscribe(summary.add)

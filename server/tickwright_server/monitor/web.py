@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from pathlib import Path
 from typing import TypeAlias
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qs
 
 from websockets.asyncio.server import Server, ServerConnection, serve
 from websockets.datastructures import Headers
@@ -222,7 +222,8 @@ def _mark(_connection: ServerConnection, _request: Request, response: Response) 
 
 def _split(request: Request) -> tuple[str, Query]:
     path, _, query = request.path.partition("?")
-    return path, dict(parse_qsl(query))
+    # Prometheus sends a list as a repeated parameter.
+    return path, {name: ",".join(values) for name, values in parse_qs(query).items()}
 
 
 def _refusal(status: HTTPStatus, reason: str) -> Reply:
