@@ -61,4 +61,5 @@ def test_profiling_runs_the_one_step_with_its_commands(game, tmp_path):
         assert (result["tick"], calls["walk"], calls.get("push", 0)) == (tick, 1, pushes)
     assert "walk" in replay(game, "--profile", 11, "--out", tmp_path / "tick.json").stdout
     assert json.loads((tmp_path / "tick.json").read_text())["ticks"] == 1
-    assert replay(game, "--profile", 11, "--out", game.save.path).exit_code == 2
+    for part in ("", "-wal"):
+        assert replay(game, "--profile", 11, "--out", f"{game.save.path}{part}").exit_code == 2
