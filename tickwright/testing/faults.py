@@ -152,11 +152,11 @@ class _Storm:
         client.tick_seconds = self._chance.choice((0.0, 0.004, 0.02, 0.05))
 
     def _corrupt(self, client: FakeClient) -> None:
-        buffers = [table.buffer for table in client.simulation.state if table.buffer.size]
-        if buffers and client.phase is Phase.LIVE and self._corruptions[client] < limits.MAX_REPAIRS:
+        arrays = [table[column.name] for table in client.simulation.state if table.rows for column in table.columns]
+        if arrays and client.phase is Phase.LIVE and self._corruptions[client] < limits.MAX_REPAIRS:
             self._corruptions[client] += 1
-            buffer = self._chance.choice(buffers)
-            buffer[self._chance.randrange(buffer.size)] ^= 1
+            array = self._chance.choice(arrays)
+            array.flat[self._chance.randrange(array.size)] ^= 1
 
     def _set_speed(self, client: FakeClient) -> None:
         client.control("speed", self._chance.choice((0, 1, 1, 2, 2, 3)))
