@@ -1,5 +1,8 @@
 """What the window shows, none of which may change the game."""
 
+import dataclasses
+from unittest import mock
+
 import numpy as np
 import pygame
 import pytest
@@ -105,7 +108,10 @@ async def test_a_lost_colony_can_be_settled_again(evening):
     await evening.serve(
         changed_after_founding(lambda colony: colony.state["colonists"]["hunger"][:8].fill(FATAL_HUNGER))
     )
-    ada = await evening.join()
+    ada, cy = await evening.join(), await evening.join("Cy", spectate=True)
+    await cy.sees("The colony is lost", ada)
+    cy.push("Go on")
+    assert "lost" not in cy.text()
     await ada.sees("The colony is lost")
     ada.push("Go on")
     await ada.until(lambda: ada.seat.summary.population and "lost" not in ada.text())
@@ -116,6 +122,10 @@ async def test_a_win_is_announced_once(evening):
     ada = await evening.join()
     ada.press(pygame.K_4)
     await ada.sees("You have won")
+    tomorrow = dataclasses.replace(ada.seat.summary, day=ada.seat.summary.day + 1)
+    with mock.patch.object(type(ada.colony.view), "summary", lambda view: tomorrow):
+        ada.press(pygame.K_F1)
+    assert f"by day {tomorrow.day - 1}," in ada.text()
     ada.push("Go on")
     assert "You have won" not in ada.text()
 

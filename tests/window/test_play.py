@@ -101,6 +101,11 @@ def test_without_the_extra_it_says_what_to_install(monkeypatch):
     [
         (["--replay", "missing.save"], "There is no save at missing.save."),
         (["localhost", "--replay", "game.save"], "takes no URL"),
+        (
+            ["--replay", "game.save", "--speed", "4"],
+            "--speed is for a game that you host, so it can't go with --replay",
+        ),
+        (["127.0.0.1:0", "--monitor-port", "0"], "--monitor-port is for a game that you host"),
         (["--replay", "game.save", "--screenshot", "game.save"], "would overwrite the save"),
         (["--screenshot", "missing/shot.png"], "The folder missing doesn't exist"),
         (["--set", "simulation=tests.support.walkers:Walkers"], "can show only the colony"),

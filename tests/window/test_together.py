@@ -5,6 +5,7 @@ from unittest import mock
 import pygame
 
 from tests.window.driving import free_tile
+from tickwright_client.replica import Phase
 from tickwright_proto.messages import ClientStatus, GameStatus
 
 
@@ -66,7 +67,7 @@ async def test_a_spectator_has_no_menu_and_hears_why_space_does_nothing(evening)
     await cy.sees("A spectator can't pause")
 
 
-async def test_an_order_given_in_an_outage_stays_pending_and_lands_afterwards(evening, tmp_path):
+async def test_an_order_and_a_line_of_chat_outlast_an_outage(evening, tmp_path):
     server = await evening.serve(save=tmp_path / "game.save", speed=0)
     ada = await evening.join()
     x, y = free_tile(ada.colony, "house")
@@ -77,9 +78,16 @@ async def test_an_order_given_in_an_outage_stays_pending_and_lands_afterwards(ev
     ada.click(ada.at(x + 1, y + 1))
     (order,) = ada.seat.orders.shown()
     assert order.is_pending
+    ada.press(pygame.K_TAB, pygame.K_RETURN)
+    ada.type("Anyone there?")
+    ada.press(pygame.K_RETURN)
+    assert "Not sent" in ada.text()
+    assert "Ada (you)" not in ada.text()
     await evening.serve(save=tmp_path / "game.save", port=evening.transport.port, speed=0)
     await ada.until(lambda: ada.colony.view.building_at(x, y) and not order.is_pending)
     assert order.refusal is None
+    ada.press(pygame.K_RETURN)
+    await ada.sees("Ada: Anyone there?")
 
 
 async def test_a_repair_shows_while_it_lasts(evening):
@@ -94,8 +102,14 @@ async def test_a_repair_shows_while_it_lasts(evening):
 
 async def test_everyone_is_told_for_whom_the_game_slows(ada):
     def status(slowing_for):
-        return GameStatus(1, [], slowing_for, 1, [ClientStatus("Ada", "player", 0, 1.0, False)])
+        return GameStatus(1, [], slowing_for, 1, [ClientStatus("Ada", "player", 0, 2623.0, False)])
 
     for name, whom in (("Ben", "Ben"), ("Ada", "you")):
         with mock.patch.object(type(ada.client), "status", status(name)):
             await ada.sees(f"Slowing down for {whom}.")
+
+    with mock.patch.multiple(type(ada.client), status=status("Ada"), phase=Phase.CATCHING_UP):
+        ada.press(pygame.K_TAB)
+    assert "Slowing down for you." in ada.text()
+    assert "Catching up" in ada.text()
+    assert "Ada (you): 0 2.6 s" in ada.text()

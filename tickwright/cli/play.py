@@ -8,6 +8,7 @@ import click
 from tickwright.cli.options import HOSTING, SECONDS, TEXT, WORLD, settings_options
 from tickwright.cli.running import run
 from tickwright.settings.configuration import Configuration
+from tickwright.settings.given import setting_name
 from tickwright_proto.errors import TickwrightError
 
 _WINDOW_PACKAGES = ("pygame", "pygame_gui")
@@ -36,6 +37,10 @@ def command(
     """
     if replay and url is not None:
         raise click.UsageError("--replay watches a save, so it takes no URL.")
+    for flag in (*HOSTING, *WORLD) if replay or url is not None else ():
+        if flag != "password" and configuration.is_flagged(setting_name(flag)):
+            other = "--replay" if replay else "a URL"
+            raise click.UsageError(f"--{flag} is for a game that you host, so it can't go with {other}.")
     if screenshot and not screenshot.parent.is_dir():
         raise click.UsageError(f"The folder {screenshot.parent} doesn't exist, so --screenshot can't write there.")
     if screenshot and replay and screenshot.resolve() == replay.resolve():

@@ -75,7 +75,7 @@ class GameScreen:
     def handle(self, event: pygame.Event) -> None:
         self._is_stale |= event.type in (pygame.KEYDOWN, pygame.MOUSEBUTTONUP)
         if event.type == pygame.KEYDOWN and self._chat.is_open and event.key in (*_ENTER_KEYS, pygame.K_ESCAPE):
-            self._chat.close(send=event.key != pygame.K_ESCAPE)
+            (self._chat.close if event.key == pygame.K_ESCAPE else self._chat.send)()
             return
         with self._chat.surviving_odd_text():
             if not self.widgets.handle(event):

@@ -6,6 +6,7 @@ import time
 from collections import deque
 from typing import NamedTuple
 
+from tickwright_client.replica import Phase
 from tickwright_client.window.art.canvas import Colour
 from tickwright_client.window.hud import theme
 from tickwright_client.window.orders import Orders
@@ -16,6 +17,7 @@ from tickwright_client.window.world.scene import Scene
 from tickwright_colony import Colony
 from tickwright_colony.kernels.constants import SITE
 from tickwright_colony.view import Summary
+from tickwright_proto.messages import GameStatus
 
 _KEPT_NEWS = 50
 
@@ -49,6 +51,12 @@ class Seat:
     @property
     def plays(self) -> bool:
         return self.orders.player != 0
+
+    @property
+    def status(self) -> GameStatus | None:
+        """None in a replay, and while the server is gone, when its last word no longer holds."""
+        is_connected = self.client and self.client.phase not in (Phase.RECONNECTING, Phase.ENDED)
+        return self.client.status if self.client and is_connected else None
 
     @property
     def building(self) -> int:

@@ -50,10 +50,18 @@ class Chat:
             self._entry.focus()
             pygame.key.set_repeat(*_KEY_REPEAT_MS)
 
-    def close(self, *, send: bool = False) -> None:
+    def send(self) -> None:
+        """Without a server the line stays where it is, since it would be lost."""
+        seat, text = self._seat, self._entry.get_text().strip()
+        if text and not seat.status:
+            seat.tell("Not sent, since the server is gone. Press Enter when it is back.", theme.BAD)
+            return
+        if text and seat.client:
+            seat.client.say(text)
+        self.close()
+
+    def close(self) -> None:
         if self._entry:
-            if send and self._seat.client and (text := self._entry.get_text().strip()):
-                self._seat.client.say(text)
             self._entry.kill()
             self._entry = None
             pygame.key.set_repeat()
@@ -71,7 +79,7 @@ class Chat:
 
     def refresh(self) -> None:
         if self._seat.client:
-            self._gather_talk(self._seat.client.chat, self._seat.client.status)
+            self._gather_talk(self._seat.client.chat, self._seat.status)
             self._gather_events()
         rows: list[Row] = []
         room = _OPEN_FEED_PIXELS if self._entry else _FEED_PIXELS

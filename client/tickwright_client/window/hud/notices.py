@@ -8,6 +8,7 @@ from tickwright_client.window.hud.theme import GAP, TOP_BAR_HEIGHT, Style
 from tickwright_client.window.hud.widgets import Widgets
 from tickwright_client.window.seat import Seat
 from tickwright_client.window.sources import Progress
+from tickwright_colony.view import Summary
 
 
 def progress_row(progress: Progress) -> Row:
@@ -24,13 +25,20 @@ class Notices:
         self._banner = widgets.card(400, snug=True)
         self._ending = widgets.card(400)
         self._button = widgets.button("Go on", self._go_on)
-        self._knows_of_win = seat.summary.won
+        self._knows_of_win, self._knows_of_loss = seat.summary.won, False
+        self._at_win: Summary | None = None
+        """The game goes on behind the card, whose figures must not."""
         self.covered_pixels = 0
         """How much of the window's left side the banner must keep clear of."""
         self.failure = ""
         """Why the game is over for this window."""
 
     def refresh(self) -> None:
+        summary = self._seat.summary
+        self._at_win = (self._at_win or summary) if summary.won else None
+        # New settlers, or a seek back in a replay, make an ending news again.
+        self._knows_of_win &= summary.won
+        self._knows_of_loss &= summary.lost
         self._banner.show(self._banner_rows(), midtop=(self._area.centerx, TOP_BAR_HEIGHT + GAP))
         self._banner.rect.left = max(self._banner.rect.left, self.covered_pixels)
         rows, action = self._ending_rows()
@@ -43,16 +51,20 @@ class Notices:
             self._button.hide()
 
     def _banner_rows(self) -> list[Row]:
-        seat, status = self._seat, self._seat.client.status if self._seat.client else None
+        seat, status = self._seat, self._seat.status
         if self.failure:
             return []
-        if progress := seat.source.progress:
-            return [progress_row(progress)]
-        if status and status.paused:
-            return [Text("Paused", theme.STRONG, "paused"), Text("; ".join(status.pause_reasons), theme.SMALL)]
+        slowing: list[Row] = []
         if status and status.slowing_for:
             whom = "you" if seat.client and status.slowing_for == seat.client.name else status.slowing_for
-            return [Text(f"Slowing down for {whom}.", Style(colour=theme.ACCENT), "trouble")]
+            slowing = [Text(f"Slowing down for {whom}.", Style(colour=theme.ACCENT), "trouble")]
+        if progress := seat.source.progress:
+            # Whoever the game slows for has a backlog, and so is often catching up as well.
+            return [*slowing, progress_row(progress)]
+        if status and status.paused:
+            return [Text("Paused", theme.STRONG, "paused"), Text("; ".join(status.pause_reasons), theme.SMALL)]
+        if slowing:
+            return slowing
         if seat.source.speed and seat.colony.speed_factor() > 1:
             return [Text("Everyone sleeps, so the night passes faster.", Style(13, theme.MUTED), "moon")]
         return []
@@ -66,18 +78,22 @@ class Notices:
                 Text(self.failure),
                 Text("Close the window.", theme.SMALL),
             ], ""
-        if summary.lost:
+        if summary.lost and not self._knows_of_loss:
             text = f"All {summary.deaths:,} colonists starved. The buildings still stand: new settlers could try again."
             title = Text("The colony is lost", theme.TITLE._replace(colour=theme.BAD))
-            return [title, Text(text)], "Send for new settlers" if self._seat.plays else ""
-        if summary.won and not self._knows_of_win:
-            deaths = f"{summary.deaths:,} starved on the way" if summary.deaths else "nobody starved"
-            text = f"The colony has reached {summary.goal:,} colonists by day {summary.day}, and {deaths}."
-            return [Text("You have won", theme.TITLE), Text(text)], "Keep playing"
+            return [title, Text(text)], "Send for new settlers" if self._seat.plays else "Keep watching"
+        if (win := self._at_win) and not self._knows_of_win:
+            deaths = f"{win.deaths:,} starved on the way" if win.deaths else "nobody starved"
+            text = f"The colony has reached {win.goal:,} colonists by day {win.day}, and {deaths}."
+            heading, action = (
+                ("You have won", "Keep playing") if self._seat.plays else ("The colony has won", "Keep watching")
+            )
+            return [Text(heading, theme.TITLE), Text(text)], action
         return [], ""
 
     def _go_on(self) -> None:
-        if self._seat.summary.lost:
-            self._seat.orders.give({"type": "resettle"})
+        seat = self._seat
+        if seat.summary.lost and seat.plays:
+            seat.orders.give({"type": "resettle"})
         else:
-            self._knows_of_win = True
+            self._knows_of_win, self._knows_of_loss = seat.summary.won, seat.summary.lost

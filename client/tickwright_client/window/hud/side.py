@@ -52,8 +52,9 @@ class Side:
     def refresh(self) -> None:
         seat = self._seat
         for place, tab in enumerate(reversed(self._tabs), 1):
-            if tab.name == PLAYERS and seat.client and seat.client.status:
-                tab.face = theme.lettering(f"Players {seat.client.status.client_count}", Style(13, bold=True))
+            if tab.name == PLAYERS:
+                label = f"{PLAYERS} {seat.status.client_count}" if seat.status else PLAYERS
+                tab.face = theme.lettering(label, Style(13, bold=True))
             corner = (self._area.right - GAP + 2 - place * (_TAB[0] + 2), TOP_BAR_HEIGHT + GAP)
             tab.show(pygame.Rect(corner, _TAB), selected=seat.side_panel == tab.name)
         rows = self._help() if seat.side_panel == HELP else self._players() if seat.side_panel == PLAYERS else []
@@ -61,15 +62,15 @@ class Side:
 
     def _players(self) -> list[Row]:
         source = self._seat.source
-        if not isinstance(source, Live) or not (status := source.client.status):
-            return []
+        if not isinstance(source, Live) or not (status := self._seat.status):
+            return [Text("Not connected.", theme.SMALL)]
         rows: list[Row] = [Columns("Player", ("ticks behind", "ping"), theme.SMALL, 56)]
         for client in status.clients[:_MOST_PLAYERS_LISTED]:
             is_slow = client.name == status.slowing_for or client.lag_ticks > _LAGGING_TICKS * max(source.speed, 1)
             colour = theme.BAD if is_slow else theme.TEXT if client.role == "player" else theme.MUTED
             note = " (you)" if client.name == source.client.name else "" if client.role == "player" else " (watching)"
             lag = "joining" if client.joining else str(client.lag_ticks)
-            rows.append(Columns(client.name + note, (lag, f"{client.rtt_ms:.0f} ms"), Style(colour=colour), 56))
+            rows.append(Columns(client.name + note, (lag, _ping(client.rtt_ms)), Style(colour=colour), 56))
         if (unlisted := status.client_count - len(rows) + 1) > 0:
             rows.append(Text(f"and {unlisted} more", theme.SMALL))
         if source.about:
@@ -83,3 +84,8 @@ class Side:
         controls = (Columns(what, (keys,), Style(13), label_style=Style(13, theme.MUTED)) for what, keys in _CONTROLS)
         how = "You mark out buildings; colonists fetch the goods, build them and staff them by themselves."
         return [Text("How to play", theme.HEADING), Text(goal), Space(4), Text(how), Space(), *controls]
+
+
+def _ping(rtt_ms: float) -> str:
+    """Four digits of milliseconds would run into the next column."""
+    return f"{rtt_ms:.0f} ms" if round(rtt_ms) < 1000 else f"{rtt_ms / 1000:.1f} s"
