@@ -12,15 +12,19 @@ from tickwright_proto.record import ProfilerConstants as Key
 class Batch:
     def __init__(self, first_id: int, rows: list[Figures]) -> None:
         self._first_id = first_id
-        self._rows = rows
+        self.rows = rows
+        """The figures of whole frames, not to be written to."""
         self.merged = ProfilerTickData.seal(first_id + len(rows) - 1, merge(rows))
         """It can go into a `Summary` like any record."""
         self.tick_durations_ns = [figures[Key.TICK_DURATION] for figures in rows if figures[Key.TICKS]]
         self.frame_durations_ns = [figures[Key.FRAME_DURATION] for figures in rows if Key.FRAME_DURATION in figures]
 
+    def largest(self, key: str) -> int:
+        return max([figures[key] for figures in self.rows])
+
     @property
     def records(self) -> Iterator[ProfilerTickData]:
-        return map(ProfilerTickData.seal, count(self._first_id), self._rows)
+        return map(ProfilerTickData.seal, count(self._first_id), self.rows)
 
 
 class Batcher:

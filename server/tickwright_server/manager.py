@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, Self
 
 from tickwright_profiler.analyzer.spikes import SpikeWatch
-from tickwright_profiler.batches import Batch
 from tickwright_profiler.stream import RecordReader, RecordStream
 from tickwright_profiler.summary import Summary
 from tickwright_proto.commands import Command
@@ -60,7 +59,7 @@ class NetworkManager:
         self._stream = RecordStream()
         self.performance_data_event = self._stream.event
         self._spikes = SpikeWatch()
-        self.performance_data_event.subscribe_batches(self._watch_for_spikes)
+        self.performance_data_event.subscribe_batches(self._spikes.add_batch)
         self._shell: GameShell | None = None
         self._stop_requested = asyncio.Event()
         self._start_is_over = asyncio.Event()
@@ -174,11 +173,6 @@ class NetworkManager:
         if self._shell is None:
             raise TickwrightError("The game hasn't been started.")
         return self._shell
-
-    def _watch_for_spikes(self, batch: Batch) -> None:
-        # In one run, its code stays in the CPU's caches, which halves the cost of each record.
-        for record in batch.records:
-            self._spikes.add(record)
 
     def _open_world(self) -> SaveFile | None:
         warm_up_blocking(self._spare)

@@ -1,4 +1,9 @@
+import random
+
+import pytest
+
 from tickwright_profiler.analyzer.spikes import SpikeWatch
+from tickwright_profiler.batches import Batch
 from tickwright_proto.record import Figures, ProfilerTickData
 
 MS = 1_000_000
@@ -93,3 +98,21 @@ def test_a_spike_outlasts_a_pause_but_not_a_minute_of_play():
     assert game.watch.verdict().trouble == "spikes"
     assert game.play(4000).trouble == "none"
     assert len(game.watch.spikes()) == 10
+
+
+@pytest.mark.parametrize("trouble", [{}, {"saveDuration": 40 * MS}, {"frameInterval": 300 * MS}])
+@pytest.mark.parametrize("tick_ms", [1, 9])
+def test_batches_tell_the_same_as_single_records(trouble, tick_ms):
+    singly, batched, dice = SpikeWatch(), SpikeWatch(), random.Random(1)
+    for first in range(0, 384, 128):
+        rows = []
+        for tick in range(first, first + 128):
+            time_ns = dice.randrange(2 * tick_ms * MS)
+            rows.append(Figures({"time.jobs": time_ns}, ticks=1, tickDuration=time_ns, simulationTick=tick))
+            if tick % 2:
+                rows[-1].update(frames=1, frameInterval=16 * MS, targetTickRate=120, saveDuration=tick, sendDuration=MS)
+        rows[51].update(trouble)
+        batched.add_batch(batch := Batch(first, rows))
+        for record in batch.records:
+            singly.add(record)
+    assert (batched.spikes(), batched.verdict()) == (singly.spikes(), singly.verdict())

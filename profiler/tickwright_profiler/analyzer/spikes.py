@@ -9,6 +9,7 @@ from typing import Literal
 
 import msgspec
 
+from tickwright_profiler.batches import Batch
 from tickwright_proto.record import TIME_PREFIX, Figures, ProfilerTickData
 from tickwright_proto.record import ProfilerConstants as Key
 
@@ -89,6 +90,37 @@ class SpikeWatch:
     def held_by_analyzer(self, time_ns: int) -> None:
         """Note work of the analyzer's between two frames, so that nothing else is blamed for it."""
         self._analyzer_ns += time_ns
+
+    def add_batch(self, batch: Batch) -> None:
+        """Like `add` for each record. Where no frame was held up, only the sums and the slowest ticks matter."""
+        if not self._is_calm(batch):
+            for record in batch.records:
+                self.add(record)
+            return
+        stretch, sums, durations_ns = self._stretches[-1], batch.merged.tick_data, batch.tick_durations_ns
+        stretch.samples += batch.rows[-stretch.ticks % _SAMPLE_EVERY :: _SAMPLE_EVERY]
+        stretch.ticks += sums[Key.TICKS]
+        stretch.tick_ns += sums[Key.TICK_DURATION]
+        for position in sorted(range(len(durations_ns)), key=durations_ns.__getitem__)[-KEPT_SPIKES:]:
+            frame = next(figures for figures in batch.rows[position:] if figures[Key.FRAMES])
+            keep = heapq.heappush if len(stretch.slowest) < KEPT_SPIKES else heapq.heappushpop
+            keep(stretch.slowest, _SlowTick(durations_ns[position], batch.rows[position], frame))
+        for key in _OTHER_WORK:
+            stretch.other_ns[key] += sums[key]
+        self._last_frame = batch.rows[-1]
+        stretch.wall_ns += sums[Key.FRAME_INTERVAL]
+        if stretch.wall_ns >= _STRETCH_NS:
+            self._stretches.append(_Stretch())
+
+    def _is_calm(self, batch: Batch) -> bool:
+        sums = batch.merged.tick_data
+        return (
+            sums[Key.TICKS] == len(batch.rows)
+            and batch.rows[-1][Key.FRAMES] > 0
+            and not self._analyzer_ns
+            and batch.largest(Key.FRAME_INTERVAL) <= _LATE_NS
+            and all(sums[key] < FRAME_NS or batch.largest(key) < FRAME_NS for key in (Key.GC_DURATION, *_OTHER_WORK))
+        )
 
     def add(self, record: ProfilerTickData) -> None:
         figures, stretch = record.tick_data, self._stretches[-1]
