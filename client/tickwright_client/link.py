@@ -63,7 +63,10 @@ class Link:
         """Connect and read until the link is lost, then say why it was."""
         self.goodbye = None
         try:
-            await self._transport.connect()
+            try:
+                await self._transport.connect()
+            finally:
+                _heed_cancellation()
             self._on_effects(self._replica.connected())
             await self._read()
         except TransportError as error:
@@ -84,3 +87,10 @@ class Link:
                     silence.reschedule(loop.time() + SILENCE_SECONDS)
                 self._on_effects(self._replica.receive(payload, now))
                 self._replica.ledger.add(Key.RECEIVE_DURATION, time.perf_counter_ns() - started_ns)
+
+
+def _heed_cancellation() -> None:
+    """A cancellation can be lost inside a connection attempt that ends at the same moment."""
+    task = asyncio.current_task()
+    if task and task.cancelling():
+        raise asyncio.CancelledError

@@ -1,11 +1,21 @@
 import asyncio
+import contextlib
 
 import pytest
 
 from tests.support.peers import push
 from tests.support.waiting import until
 from tests.support.walkers import Walkers
-from tickwright import Client, GameSettings, MemoryTransport, NetworkManager, Phase, TickwrightError, WebSocketTransport
+from tickwright import (
+    Client,
+    GameSettings,
+    MemoryTransport,
+    NetworkManager,
+    Phase,
+    TickwrightError,
+    TransportError,
+    WebSocketTransport,
+)
 from tickwright import ProfilerConstants as Key
 from tickwright_proto import messages
 from tickwright_proto.codec import encode
@@ -155,3 +165,22 @@ async def test_mistakes_in_calling_it_are_caught_before_the_server_sees_them():
         Client(Walkers, "localhost", token="ada")
     with pytest.raises(TickwrightError, match="not 'speed 2'"):
         await Client(Walkers, "localhost").control("speed 2")
+
+
+async def test_a_stop_is_not_lost_in_a_connection_attempt():
+    attempting = asyncio.Event()
+
+    async def swallow_cancellation():
+        attempting.set()
+        with contextlib.suppress(asyncio.CancelledError):
+            await asyncio.sleep(60)
+        raise TransportError("Nobody is there.")
+
+    transport = MemoryTransport()
+    async with NetworkManager(Walkers, transport):
+        client = Client(Walkers, transport.client())
+        await client.start()
+        client.transport.connect = swallow_cancellation
+    await attempting.wait()
+    await asyncio.wait_for(client.stop(), 30)
+    assert client.phase is Phase.ENDED
