@@ -23,13 +23,14 @@ def run(coroutine: Coroutine[Any, Any, Result]) -> Result:
 
 @contextlib.contextmanager
 def on_stop_signal(stop: Callable[[], object]) -> Iterator[None]:
-    """Within the block, Ctrl-C and SIGTERM call `stop` on the running loop instead of ending the process."""
+    """Within the block, Ctrl-C, SIGTERM and a closed terminal call `stop` on the running loop."""
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    # Unless `nohup` has asked that the program outlive its terminal.
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        numbers.append(signal.SIGHUP)
     loop = asyncio.get_running_loop()
     # Not loop.add_signal_handler, which Windows lacks.
-    previous = {
-        number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop))
-        for number in (signal.SIGINT, signal.SIGTERM)
-    }
+    previous = {number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop)) for number in numbers}
     try:
         yield
     finally:
