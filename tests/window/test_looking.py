@@ -1,6 +1,7 @@
 """What the window shows, none of which may change the game."""
 
 import dataclasses
+import time
 from unittest import mock
 
 import numpy as np
@@ -12,6 +13,7 @@ from tests.window.driving import colony_with
 from tickwright.replay import Replay
 from tickwright_client.window.art.palette import Season
 from tickwright_client.window.sources import Recorded
+from tickwright_client.window.world.block import Block
 from tickwright_client.window.world.camera import ZOOMS, Camera
 from tickwright_client.window.world.looks import season_of
 from tickwright_colony import Colony, ColonySettings, seasons
@@ -195,3 +197,11 @@ async def test_an_alert_leads_to_its_cause(evening):
     ada.click(spot)
     assert "Lumberjack flag" in ada.text()
     assert ada.seat.camera.view().collidepoint(ada.seat.building_tile)
+
+
+async def test_a_block_that_is_out_of_time_draws_one_sprite_a_frame_until_it_is_sharp(ada):
+    atlas = ada.seat.scene.atlas(6)
+    block = Block(ada.colony, pygame.Rect(16, 16, 32, 32), pygame.Surface((192, 192)))
+    frames = next(frame for frame in range(1, 500) if block.paint(atlas, deadline=time.perf_counter()))
+    assert frames == len(atlas) > 1
+    assert not block.is_rough

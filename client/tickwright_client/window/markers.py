@@ -1,10 +1,11 @@
 """The player's own marks on the map: what is chosen, the ghost, and orders that await their answer."""
 
+import functools
 import time
 
 import pygame
 
-from tickwright_client.window.art.canvas import Colour
+from tickwright_client.window.art.canvas import Canvas, Colour, Sprite
 from tickwright_client.window.ghost import Ghost, reach_of
 from tickwright_client.window.hud import theme
 from tickwright_client.window.hud.rows import Text
@@ -50,9 +51,7 @@ class Markers:
         details = seat.colony.view.colonist(seat.colonist)
         path = [camera.to_window(across + 0.5, down + 0.7) for across, down in details.path] if details else []
         for step, point in enumerate(path, 1):
-            radius = max(camera.tile_pixels / (5 if step == len(path) else 10), 1.5)
-            pygame.draw.aacircle(target, theme.PANEL, point, radius + 1.5)
-            pygame.draw.aacircle(target, theme.TEXT, point, radius)
+            _path_dot(max(camera.tile_pixels / (5 if step == len(path) else 10), 1.5)).draw(target, *point)
         top = y - camera.tile_pixels - 6 - 3 * abs(time.monotonic() * 2 % 2 - 1)
         arrow = ((x, top), (x - 7, top - 11), (x + 7, top - 11))
         pygame.draw.polygon(target, theme.ACCENT, arrow)
@@ -110,3 +109,12 @@ class Markers:
         pygame.draw.rect(target, theme.TRACK, edge.inflate(2, 2), 2, border_radius=5)
         pygame.draw.rect(target, colour, edge, 2, border_radius=4)
         return box
+
+
+@functools.cache
+def _path_dot(radius_pixels: float) -> Sprite:
+    rim = radius_pixels + 1.5
+    canvas = Canvas(1, (-rim, -rim, 2 * rim, 2 * rim))
+    canvas.oval(theme.PANEL, 0, 0, rim)
+    canvas.oval(theme.TEXT, 0, 0, radius_pixels)
+    return canvas.finish()

@@ -1,5 +1,7 @@
 """A square piece of the map with everything on it that stands still, painted once and kept."""
 
+import time
+
 import numpy as np
 import pygame
 
@@ -29,8 +31,8 @@ class Block:
         self._ground = surface
         self._ground_shows = self._shows = b""
 
-    def paint(self, atlas: Atlas, sprite_seconds: float) -> bool:
-        """Bring it up to date. Returns False if its new sprites need longer; the next call goes on with them."""
+    def paint(self, atlas: Atlas, deadline: float) -> bool:
+        """Bring it up to date. Returns False if sprites are missing at `deadline`; the next call goes on with them."""
         looks = Looks.of(self._colony, self._tiles)
         if (shows := looks.signature()) == self._shows:
             return True
@@ -39,7 +41,7 @@ class Block:
             self._ground = paint_ground(terrain, *self.area.topleft, atlas.tile_pixels, atlas.season)
             self._ground_shows = ground_shows
         keys, x, y = self._things(looks, atlas)
-        if not atlas.prepare(keys, sprite_seconds):
+        if not atlas.prepare(keys, deadline - time.perf_counter()):
             return False
         placed = zip(map(atlas.__getitem__, keys), x, y, strict=True)
         self.surface.blit(self._ground)

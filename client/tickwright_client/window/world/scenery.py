@@ -76,7 +76,7 @@ class Scenery:
         rough.sort(key=lambda place: math.dist(self._blocks[place].area.center, view.center))
         deadline = started + budget_seconds * (1 if rough else _REPAINT_SHARE)
         for place in rough or shown[:_CHECKS_PER_FRAME]:
-            if self._blocks[place].paint(atlas, budget_seconds):
+            if self._blocks[place].paint(atlas, started + budget_seconds):
                 self._blocks[place] = self._blocks.pop(place)
             if time.perf_counter() > deadline:
                 return
@@ -85,7 +85,7 @@ class Scenery:
             for place in self._places_missing(around)[:1]:
                 self._add_block(place)
             if block := next((block for block in self._blocks.values() if block.is_rough), None):
-                block.paint(atlas, budget_seconds)
+                block.paint(atlas, started + budget_seconds)
 
     def _places_missing(self, area: pygame.Rect) -> list[Place]:
         step = self._block_tiles
