@@ -23,7 +23,7 @@ _SMALLEST_SMOKE_PIXELS = 24
 _SMOKE_AGES_PER_SECOND = 14
 _GOODS_PER_HEAP = 7
 _LARGEST_BUILDING_TILES = 6
-_PAINTING_SHARE = 0.09
+_PAINTING_SHARE = 0.07
 """Of the time between frames, so that a slow machine gets a sharp picture as soon as a fast one."""
 
 
@@ -79,12 +79,17 @@ class Scene:
         """From workshops that are at work, and from homes when it is dark or cold."""
         table, tick = self._colony.state["buildings"], self._colony.state.tick
         has_fire = (table["busy"][built] != 0) | (table["residents"][built] != 0) & (is_night(tick) or is_winter(tick))
-        for building in built[has_fire].tolist():
-            for x, y in self._chimneys[self._colony.world.buildings.kind[building]]:
-                box, age = self._box(camera, building), int(seconds * _SMOKE_AGES_PER_SECOND) + building * 5
-                for puff in range(age, age + SMOKE_AGES, SMOKE_AGES // 3):
-                    sprite = atlas[key_of(Family.SMOKE, puff % SMOKE_AGES)]
-                    sprite.draw(target, box.x + x * camera.tile_pixels, box.y + y * camera.tile_pixels)
+        puffs, pixels = [atlas[key_of(Family.SMOKE, age)] for age in range(SMOKE_AGES)], camera.tile_pixels
+        fires, placed = built[has_fire], []
+        top, left = np.divmod(table["corner"][fires], self._colony.size)
+        left, top = left * pixels + camera.origin[0], top * pixels + camera.origin[1]
+        ages = int(seconds * _SMOKE_AGES_PER_SECOND) + fires * 5
+        for kind, x, y, age in np.column_stack((table["kind"][fires], left, top, ages)).tolist():
+            for across, down in self._chimneys[kind]:
+                for puff_age in range(age, age + SMOKE_AGES, SMOKE_AGES // 3):
+                    puff = puffs[puff_age % SMOKE_AGES]
+                    placed.append((puff.surface, (x + across * pixels + puff.left, y + down * pixels + puff.top)))
+        target.fblits(placed, pygame.BLEND_PREMULTIPLIED)
 
     def _draw_progress(self, target: pygame.Surface, camera: Camera, sites: Array) -> None:
         table = self._colony.state["buildings"]
