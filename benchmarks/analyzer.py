@@ -15,10 +15,9 @@ from tickwright_colony import Colony, ColonySettings
 from tickwright_profiler.analyzer.analyzer import Analyzer, Viewer
 from tickwright_profiler.analyzer.history import WINDOW_PERIODS
 from tickwright_profiler.analyzer.messages import Look, report_of
-from tickwright_profiler.analyzer.spikes import FRAME_NS, SpikeWatch
 from tickwright_profiler.analyzer.tabs_file import Tab
 from tickwright_profiler.analyzer.targets import Target
-from tickwright_proto.record import Figures, ProfilerTickData
+from tickwright_proto.record import Figures
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.stepper import Stepper
 from tickwright_proto.warmup import warm_up_blocking
@@ -123,18 +122,6 @@ def refresh_costs(stepper: Stepper, rounds: int) -> dict[str, float]:
         }
 
 
-def spike_watch_us(stepper: Stepper) -> float:
-    """What the always-on part adds to a record, when every record also ends a frame."""
-    records = []
-    for tick_id in range(WINDOW_PERIODS):
-        stepper.step()
-        figures = stepper.take_figures()
-        figures.update({Key.FRAMES: 1, Key.FRAME_INTERVAL: FRAME_NS})
-        records.append(ProfilerTickData.seal(tick_id, figures))
-    watch = SpikeWatch()
-    return cpu_ns(lambda: list(map(watch.add, records))) / len(records) / 1000
-
-
 def measured_over_known(stepper: Stepper) -> float:
     stepper.simulation.systems.add("known", known_cost)
     with analyzed(stepper, f"{__name__}:known_cost") as viewer:
@@ -163,7 +150,6 @@ def benchmark(colonists: int, rounds: int, as_json: bool) -> None:
         "added_us": call_costs_us(stepper, rounds),
         "tick": tick_costs(stepper, rounds),
         "refresh": refresh_costs(stepper, rounds),
-        "spike_watch_us": spike_watch_us(stepper),
         "unattributed_share": totals[Key.TIME_UNATTRIBUTED] / totals[Key.TICK_DURATION],
         "measured_over_known": measured_over_known(stepper),
     }
