@@ -198,9 +198,7 @@ class Client:
 
     @profiler_enabled.setter
     def profiler_enabled(self, enabled: bool) -> None:
-        if enabled and not self._stepper.recording:
-            self._stream.forget_collections()
-        self._stepper.recording = enabled
+        self._stream.switch_recording(self._stepper, enabled)
 
     @property
     def name(self) -> str:

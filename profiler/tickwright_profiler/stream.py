@@ -12,6 +12,7 @@ from tickwright_profiler.faults import FaultLog
 from tickwright_profiler.queues import RecordQueue
 from tickwright_proto.record import ENGINE_KEYS, TIME_PREFIX, TRANSPORT_KEYS, Figures, ProfilerTickData
 from tickwright_proto.record import ProfilerConstants as Key
+from tickwright_proto.stepper import Stepper
 
 _FINISH_SECONDS = 1
 _LARGEST_FIGURE = 2**63 - 1
@@ -74,9 +75,11 @@ class RecordStream:
             queue.end()
         self.event.finish(_FINISH_SECONDS)
 
-    def forget_collections(self) -> None:
-        """Call when the profiler comes back on, or all the collections since it went off would read as one pause."""
-        self._reported_gc_ns = self._gc_total_ns
+    def switch_recording(self, stepper: Stepper, enabled: bool) -> None:
+        if enabled and not stepper.recording:
+            # Or all the collections since it went off would read as one pause.
+            self._reported_gc_ns = self._gc_total_ns
+        stepper.recording = enabled
 
     def stats(self) -> RecordReader:
         """Read the records with `async for`, through a bounded queue, until the stream closes."""

@@ -119,9 +119,7 @@ class NetworkManager:
 
     @profiler_enabled.setter
     def profiler_enabled(self, enabled: bool) -> None:
-        if enabled and not self.stepper.recording:
-            self._stream.forget_collections()
-        self.stepper.recording = enabled
+        self._stream.switch_recording(self.stepper, enabled)
 
     @property
     def spikes(self) -> SpikeWatch:
