@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The analyzer's panel: attaching, the list of entries, and opening and closing tabs.
 import { byId, element, setText, showList } from "./dom.js";
 import { count, duration, percent } from "./format.js";

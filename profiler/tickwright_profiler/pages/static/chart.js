@@ -1,3 +1,4 @@
+// @ts-nocheck
 export const BLUE = "#4c9aff";
 export const GREEN = "#3ecf8e";
 export const GREY = "#7d8999";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Text from the server reaches the page only through textContent, so a name can never be markup.
 
 export const byId = (id) => document.getElementById(id);

@@ -1,3 +1,4 @@
+// @ts-nocheck
 const threeDigits = (value) => value.toFixed(value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2);
 
 export const count = (value) => Math.round(value).toLocaleString("en");

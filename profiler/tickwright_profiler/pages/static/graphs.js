@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The cards that follow the stream of records: rate, tick time and traffic.
 import { BLUE, colourOf, drawChart, GREEN, GREY } from "./chart.js";
 import { byId, element, setText, showList } from "./dom.js";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 3000;
 

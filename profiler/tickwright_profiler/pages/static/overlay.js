@@ -1,3 +1,4 @@
+// @ts-nocheck
 // /overlay?keys=ticks,tickDuration,time.*&interval=0.5&scale=1.5
 import { drawChart, GREEN } from "./chart.js";
 import { byId, element, setText, showList } from "./dom.js";

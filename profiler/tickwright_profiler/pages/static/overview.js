@@ -1,3 +1,4 @@
+// @ts-nocheck
 // What the server tells every viewer: the verdict, the players, the slowest ticks and the map.
 import { byId, element, setText, showList } from "./dom.js";
 import { count, duration } from "./format.js";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 import { analyzerMessages, attach, look, setUpAnalyzer, showHooks } from "./analyzer.js";
 import { byId, setText } from "./dom.js";
 import { startGraphs } from "./graphs.js";

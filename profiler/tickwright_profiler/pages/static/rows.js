@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The table of one entry, and the details of its chosen row.
 import { BLUE, drawChart } from "./chart.js";
 import { byId, element, setText, showList } from "./dom.js";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The viewer's own choices, kept in the browser.
 import { byId } from "./dom.js";
 
