@@ -16,6 +16,7 @@ from tickwright_proto.errors import RULES_ERRORS, TickwrightError
 from tickwright_proto.messages import ClientStatus
 from tickwright_proto.transport import ServerTransport
 from tickwright_server.clients.auth import RefusedError
+from tickwright_server.clients.health import ClientHealth
 from tickwright_server.game.game import Game
 from tickwright_server.game.status import GameCounters
 from tickwright_server.saves.file import SaveFile
@@ -163,6 +164,10 @@ class NetworkManager:
     def clients(self) -> list[ClientStatus]:
         """List who is connected, players first, each with its lag and round trip."""
         return self._game.clients() if self._game else []
+
+    def client_health(self) -> list[ClientHealth]:
+        """Like `clients`, with what each reports of its own machine and link, and what its trouble is, if any."""
+        return self._game.client_health() if self._game else []
 
     def status(self) -> dict[str, Any]:
         """What `/status` shows, ready to be encoded as JSON. Raises TickwrightError before `start`."""

@@ -16,6 +16,7 @@ from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.transport import Connection
 from tickwright_server.clients import limits
 from tickwright_server.clients.auth import SecretChecker
+from tickwright_server.clients.health import ClientHealth
 from tickwright_server.clients.lobby import Lobby
 from tickwright_server.clients.players import PlayerRegistry
 from tickwright_server.clients.presence import PresenceRelay
@@ -320,6 +321,9 @@ class Game:
 
     def clients(self) -> list[ClientStatus]:
         return self._status.clients()
+
+    def client_health(self) -> list[ClientHealth]:
+        return self._status.client_health()
 
     def status(self) -> dict[str, Any]:
         return self._status.for_host()

@@ -7,7 +7,9 @@ from typing import Any
 import msgspec
 
 from tickwright_proto.messages import MAX_LISTED_CLIENTS, ClientStatus, GameStatus
+from tickwright_server.clients.health import ClientHealth, health_of
 from tickwright_server.clients.lobby import Lobby
+from tickwright_server.clients.session import Session
 from tickwright_server.game.command_queue import CommandQueue
 from tickwright_server.game.timeline import Timeline
 from tickwright_server.pacing.clock import GameClock
@@ -48,8 +50,15 @@ class StatusReporter:
     def clients(self, limit: int | None = None) -> list[ClientStatus]:
         """Players first, then spectators."""
         tick = self._timeline.tick
+        return [session.status(tick) for session in self._sessions()[:limit]]
+
+    def client_health(self) -> list[ClientHealth]:
+        tick = self._timeline.tick
+        return [health_of(session, tick) for session in self._sessions()]
+
+    def _sessions(self) -> list[Session]:
         spectators = (session for session in self._lobby.clients.values() if not session.player)
-        return [session.status(tick) for session in [*self._lobby.players, *spectators][:limit]]
+        return [*self._lobby.players, *spectators]
 
     def for_host(self) -> dict[str, Any]:
         clock = self._clock
@@ -64,7 +73,7 @@ class StatusReporter:
             "overloaded": self._command_queue.overloaded,
             "commands": self._command_queue.accepted,
             "desyncs": self._counters.desyncs,
-            "clients": [msgspec.structs.asdict(client) for client in self.clients()],
+            "clients": [msgspec.structs.asdict(client) for client in self.client_health()],
             "bans": [ban.name for ban in self._lobby.bans],
             "verdict": self._lag_verdict(),
         }
