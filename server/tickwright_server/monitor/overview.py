@@ -1,5 +1,8 @@
 """What anyone may see on the page without the admin token: players, spikes and the map. Its graphs read /stats."""
 
+import secrets
+import weakref
+
 import msgspec
 
 from tickwright_profiler.analyzer.messages import Message
@@ -9,9 +12,12 @@ from tickwright_server.manager import NetworkManager
 from tickwright_simulation import queries
 
 _MAX_PICTURE_SIDE = 256
+_runs: weakref.WeakKeyDictionary[NetworkManager, str] = weakref.WeakKeyDictionary()
 
 
 class Overview(Message):
+    run: str
+    """Differs after a restart, which tells the page to forget what it has."""
     simulation: str
     mods: list[str]
     tick: int
@@ -36,6 +42,7 @@ def overview_of(manager: NetworkManager, hook_count: int) -> Overview:
     simulation, clients = manager.simulation, manager.clients()
     worst_first = sorted(clients, key=lambda client: (client.role != "player", -client.lag_ticks))
     return Overview(
+        run=_runs.setdefault(manager, secrets.token_hex(8)),
         simulation=simulation.rules.name,
         mods=[mod.name for mod in simulation.mods],
         tick=simulation.state.tick,

@@ -1,6 +1,6 @@
 // @ts-nocheck
 // The cards that follow the stream of records: rate, tick time and traffic.
-import { BLUE, colourOf, drawChart, GREEN, GREY } from "./chart.js";
+import { BLUE, colourOf, drawChart, GREEN, GREY, swatch } from "./chart.js";
 import { byId, element, setText, showList } from "./dom.js";
 import { count, duration, size } from "./format.js";
 import { followStats } from "./link.js";
@@ -72,12 +72,6 @@ function showSystems() {
     ({ name }) => element("li", "", swatch(name), element("span", "name", name), element("span")),
     (item, { values }) => setText(item.lastChild, duration(lately(values))),
   );
-}
-
-export function swatch(name) {
-  const made = element("i", "swatch");
-  made.style.background = colourOf(name);
-  return made;
 }
 
 function showTraffic() {

@@ -1,8 +1,8 @@
 // @ts-nocheck
-// What the server tells every viewer: the verdict, the players, the slowest ticks and the map.
+// What the server tells every viewer: the verdict, the players and the map.
 import { byId, element, setText, showList } from "./dom.js";
-import { count, duration } from "./format.js";
-import { swatch } from "./graphs.js";
+import { count } from "./format.js";
+import { showSlowTicks } from "./slow_ticks.js";
 
 const NOTICEABLE_LAG_SECONDS = 0.5;
 const NOTICEABLE_LAG_TICKS = 2;
@@ -15,7 +15,7 @@ export function showOverview(overview) {
   setText(byId("verdict"), overview.profiler_enabled ? verdict.text : "This server has profiler_enabled off.");
   byId("verdict").className = overview.profiler_enabled ? verdict.trouble : "";
   showPlayers(overview);
-  showSpikes(overview);
+  showSlowTicks(overview);
 }
 
 function showPlayers({ clients, client_count: total, ticks_per_second: rate }) {
@@ -35,41 +35,6 @@ function showPlayers({ clients, client_count: total, ticks_per_second: rate }) {
       setText(ping, `${count(client.rtt_ms)} ms`);
     },
   );
-}
-
-function showSpikes({ spikes, mods }) {
-  // A tick that is being read stays, even when slower ones push it off the server's list.
-  if (byId("spikes").querySelector("details[open]")) return;
-  showList(byId("spikes"), spikes, (spike) => spike.tick, (spike) => spikeItem(spike, mods), (item, spike) => {
-    item.querySelector(".parts").style.width = `${(100 * spike.duration_ms) / spikes[0].duration_ms}%`;
-  });
-}
-
-function spikeItem(spike, mods) {
-  const parts = Object.entries(spike.parts_ms);
-  const bar = element("span", "parts");
-  for (const [name, ms] of parts) {
-    bar.append(Object.assign(swatch(name), { title: `${name}: ${duration(ms)}` }));
-    bar.lastChild.style.flexGrow = (1000 * ms) / spike.duration_ms;
-  }
-  const notes = [
-    parts[0]?.[0],
-    spike.gc_ms && `garbage collection ${duration(spike.gc_ms)}`,
-    spike.save_ms && `save ${duration(spike.save_ms)}`,
-  ];
-  const summary = element(
-    "summary",
-    "",
-    element("span", "", `tick ${count(spike.tick)}`),
-    element("b", "", duration(spike.duration_ms)),
-    element("span", "", bar),
-    element("span", "quiet name", notes.filter(Boolean).join(" · ")),
-  );
-  const breakdown = parts.map(([name, ms]) => element("li", "", swatch(name), `${name} ${duration(ms)}`));
-  const replay = element("code", "", `tickwright replay SAVE --profile ${spike.tick}`);
-  const flags = mods.length ? "with the server's --mod flags" : "";
-  const advice = element("p", "quiet", "To run this tick again under the analyzer:", replay, flags);
-  return element("li", "", element("details", "", summary, element("ul", "", ...breakdown), advice));
 }
 
 export function showPicture({ width, height, rgb }) {

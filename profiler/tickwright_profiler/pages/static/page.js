@@ -2,7 +2,7 @@
 import { analyzerMessages, attach, look, setUpAnalyzer, showHooks } from "./analyzer.js";
 import { byId, setText } from "./dom.js";
 import { startGraphs } from "./graphs.js";
-import { link } from "./link.js";
+import { link, noteRun } from "./link.js";
 import { showOverview, showPicture } from "./overview.js";
 import { setUpSettings } from "./settings.js";
 
@@ -10,7 +10,7 @@ const handlers = {
   ...analyzerMessages,
   picture: showPicture,
   overview(overview) {
-    showLink("live");
+    noteRun(overview.run);
     showOverview(overview);
     showHooks(overview.hooks);
   },
@@ -22,11 +22,8 @@ function showLink(state) {
 }
 
 const send = link("analyzer", {
-  opened() {
-    showLink("starting");
-    attach();
-  },
-  closed: () => showLink("reconnecting"),
+  opened: attach,
+  changed: showLink,
   message: (message) => handlers[message.type](message),
 });
 setUpAnalyzer(send);

@@ -1,0 +1,58 @@
+"""The monitor's page in real Chromium. The fixtures are there for every test in this folder.
+
+    def test_a_panel(processes, open_page):
+        server = processes.serve(*WALKERS)
+        page = open_page(server, token=processes.admin_token_file)
+
+A module shares one browser. Playwright runs an event loop meanwhile, so keep async tests in other modules.
+"""
+
+import contextlib
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browsers import Visitor, launched
+from tests.support.processes import Processes
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with launched("chromium") as started:
+        yield started
+
+
+@pytest.fixture
+def processes(tmp_path):
+    with Processes(tmp_path) as started:
+        yield started
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens a route as a new viewer, at 1280 x 800 or `viewport`. An uncaught error on the page fails the test.
+
+    With `token`, the admin token's file, the page attaches.
+    """
+    with contextlib.ExitStack() as visitors:
+
+        def open_(server, route="/", *, token=None, **options):
+            fragment = f"#token={token.read_text().strip()}" if token else ""
+            page = visitors.enter_context(Visitor(browser, **options)).open(server.monitor_url + route + fragment)
+            if route == "/":
+                expect(page.locator("#link")).to_have_text("live")
+            return page
+
+        yield open_
+
+
+@contextlib.contextmanager
+def frozen(process):
+    """Stops a process, as `kill -STOP` does."""
+    stopped = psutil.Process(process.popen.pid)
+    stopped.suspend()
+    try:
+        yield
+    finally:
+        stopped.resume()
