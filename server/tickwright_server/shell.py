@@ -1,6 +1,7 @@
 """Drives a Game from the event loop: its frame timer, the transport's calls, and the effects that it returns."""
 
 import asyncio
+import dataclasses
 import logging
 import time
 from collections.abc import Callable
@@ -198,7 +199,7 @@ class GameShell:
                 case Close(connection, reason):
                     connection.close(reason)
                 case Commit() if self._writer:
-                    self._writer.submit(effect)
+                    self._writer.submit(dataclasses.replace(effect, unix=self._runtime.wall_time()))
                 case Encode():
                     self._encode(effect)
                 case Answer(number, refusal):

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import time
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -18,6 +19,10 @@ class Runtime:
 
     def time(self) -> float:
         return monotonic()
+
+    def wall_time(self) -> float:
+        """Seconds since 1970, to show to people. It may step either way, so never measure with it."""
+        return time.time()
 
     def token_hex(self, size_bytes: int) -> str:
         return self.chance.randbytes(size_bytes).hex()

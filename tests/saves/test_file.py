@@ -209,7 +209,7 @@ REFUSED = {
     "text": (lambda path: path.write_text("Dear diary\n" * 100), "not a Tickwright save"),
     "another database": (lambda path: run_sql(path, "CREATE TABLE notes (text)"), "not a Tickwright save"),
     "cut short": (lambda path: (reopened(path), path.write_bytes(path.read_bytes()[:9000])), "or cut short"),
-    "newer format": (saved_then("PRAGMA user_version = 2"), "newer version of Tickwright"),
+    "newer format": (saved_then("PRAGMA user_version = 3"), "newer version of Tickwright"),
     "a trigger": (saved_then("CREATE TRIGGER t AFTER INSERT ON game BEGIN SELECT 1; END"), "tables aren't"),
     "no snapshot": (saved_then("DELETE FROM pieces"), "no intact snapshot"),
     "no game": (saved_then("UPDATE game SET checksum = 0"), "record of the game"),
@@ -257,9 +257,9 @@ def test_an_older_format_is_migrated_when_served_but_not_when_read(path, monkeyp
     monkeypatch.setattr(format, "MIGRATIONS", (*format.MIGRATIONS, ("CREATE TABLE notes (text)",)))
     with SaveHistory(path) as history:
         assert history.last_tick == game.tick
-    assert run_sql(path, "PRAGMA user_version") == [(1,)]
-    assert reopened(path).hash() == reopened(path).hash() == game.simulation.hash()
     assert run_sql(path, "PRAGMA user_version") == [(2,)]
+    assert reopened(path).hash() == reopened(path).hash() == game.simulation.hash()
+    assert run_sql(path, "PRAGMA user_version") == [(3,)]
 
 
 @pytest.mark.parametrize("state", ["closed", "served", "crashed", "crashed and copied"])

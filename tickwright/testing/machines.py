@@ -14,6 +14,7 @@ from tickwright_simulation.stepper import Stepper
 Result = TypeVar("Result")
 
 _OFF_LOOP_SECONDS = 0.01
+_FIRST_UNIX = 1_700_000_000.0
 
 
 class Machine(Runtime):
@@ -21,6 +22,8 @@ class Machine(Runtime):
 
     def __init__(self, clock: FakeClock, chance: random.Random | None = None) -> None:
         self.tick_seconds = 0.0
+        self.wall_offset = _FIRST_UNIX
+        """What the wall clock is ahead of `now`. Change it to make that clock step."""
         self.chance = chance or random.Random(0)
         self.loop = FakeLoop(clock)
         self._clock = clock
@@ -35,6 +38,9 @@ class Machine(Runtime):
 
     def time(self) -> float:
         return self.loop.time()
+
+    def wall_time(self) -> float:
+        return self.wall_offset + self.loop.time()
 
     def make_stepper(self, simulation: Simulation) -> Stepper:
         return _MachineStepper(simulation, self)

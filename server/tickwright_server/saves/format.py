@@ -18,9 +18,10 @@ from tickwright_server.saves.journal import GameRecord
 
 APPLICATION_ID = int.from_bytes(b"TWSV", "big")
 MAX_ENTRY_TICKS = 240
-"""Four full entries fit in one page."""
 PIECE_BYTES = 128 * 2**10
 GAME_ROW = 1
+MAX_UNIX_MS = 2**47
+"""In the year 6429, so that any stored time can be shown as a date."""
 
 # Step N takes a file from format N - 1 to format N. A new file goes through all of them.
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
@@ -31,6 +32,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE TABLE snapshots (id INTEGER PRIMARY KEY, record BLOB, checksum INTEGER)",
         "CREATE TABLE pieces (snapshot INTEGER, number INTEGER, data BLOB, PRIMARY KEY (snapshot, number))",
     ),
+    # From here on, entries of the journal also have wall times and names.
+    ("CREATE TABLE minutes (id INTEGER PRIMARY KEY, record BLOB, checksum INTEGER)",),
 )
 
 # SQLite quotes a damaged schema in its messages, which Python then fails to decode.
@@ -59,10 +62,23 @@ class Entry(msgspec.Struct, frozen=True, array_like=True):
     commands: list[tuple[Count, bytes]]
     """Each with its player."""
     hashes: Annotated[bytes, msgspec.Meta(max_length=MAX_ENTRY_TICKS * TICK_HASH_BYTES)]
+    unix_ms: Annotated[int, msgspec.Meta(ge=0, le=MAX_UNIX_MS)] | None = None
+    """What the server's clock read when the commands were applied. Format 1 didn't record it."""
+    progress: tuple[tuple[Count, int], ...] = ()
+    """Pairs of a count of this entry's ticks, and how many milliseconds after `unix_ms` they had run."""
+    names: dict[Count, str] = {}
+    """What the commands' players were called then."""
 
     @property
     def end_tick(self) -> int:
         return self.tick + len(self.hashes) // TICK_HASH_BYTES
+
+    def until(self, tick: int) -> "Entry":
+        """The same entry, ending at a tick inside it."""
+        ticks = tick - self.tick
+        progress = [(done, ms) for done, ms in self.progress if done < ticks]
+        progress += [(ticks, ms) for done, ms in self.progress if done >= ticks][:1]
+        return msgspec.structs.replace(self, hashes=self.hashes[: ticks * TICK_HASH_BYTES], progress=tuple(progress))
 
 
 class StoredSnapshot(msgspec.Struct, frozen=True):

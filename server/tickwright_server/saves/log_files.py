@@ -157,7 +157,11 @@ def _continues(later: sqlite3.Connection, earlier: sqlite3.Connection) -> bool:
         return True
     if row := later.execute("SELECT * FROM journal WHERE id = ?", row[:1]).fetchone():
         same = unpack(row, Entry)
-        return same is not None and Entry(same.tick, same.commands, same.hashes[: len(last.hashes)]) == last
+        return (
+            same is not None
+            and (same.tick, same.commands) == (last.tick, last.commands)
+            and same.hashes.startswith(last.hashes)
+        )
     # Thinning drops only entries that lie before every snapshot.
     oldest = unpack(later.execute("SELECT * FROM snapshots ORDER BY id").fetchone(), StoredSnapshot)
     return oldest is not None and oldest.tick >= last.end_tick

@@ -10,7 +10,6 @@ import msgspec
 from tickwright_proto.messages import TICK_HASH_BYTES, Frame
 from tickwright_server.saves.format import (
     GAME_ROW,
-    MAX_ENTRY_TICKS,
     PIECE_BYTES,
     Entry,
     StoredSnapshot,
@@ -20,9 +19,11 @@ from tickwright_server.saves.format import (
 )
 from tickwright_server.saves.journal import Commit, GameRecord, PlayerRecord, SavedGame
 from tickwright_server.saves.thinning import next_to_drop
+from tickwright_server.saves.wall_times import stamped
 from tickwright_simulation.state.snapshot import Snapshot, encode_snapshot
 
-_MAX_HASH_BYTES = MAX_ENTRY_TICKS * TICK_HASH_BYTES
+_MAX_HASH_BYTES = 232 * TICK_HASH_BYTES
+"""Four full entries fit in one page, with their times."""
 _PIECES_PER_DELETE = 4
 _ENTRIES_PER_DELETE = 500
 _PAGES_PER_SHRINK = 64
@@ -88,7 +89,7 @@ class Store:
             self._unfinished.pieces_written = 0
 
     def append(self, commit: Commit) -> None:
-        entries = self._entries_for(commit.frames)
+        entries = self._entries_for(commit)
         if entries or commit.players or commit.forgotten_players or commit.game != self._game:
             with transaction(self.connection):
                 for number, entry in entries.items():
@@ -164,17 +165,22 @@ class Store:
         )
         self._recent_entries = {row[0]: entry for row in rows if (entry := unpack(row, Entry))}
 
-    def _entries_for(self, frames: Iterable[Frame]) -> dict[int, Entry]:
+    def _entries_for(self, commit: Commit) -> dict[int, Entry]:
         """The rows to write. Ticks without commands join the entry before, so a tick costs little but its hash."""
         entries: dict[int, Entry] = {}
         number, last = self.last_entry, self._open_entry
-        for part in _split(frames):
+        for part in _split(commit.frames):
             if last and last.hashes and not part.commands and len(last.hashes + part.hashes) <= _MAX_HASH_BYTES:
-                last = Entry(last.tick, last.commands, last.hashes + part.hashes)
+                last = msgspec.structs.replace(last, hashes=last.hashes + part.hashes)
             else:
-                number, last = number + 1, part
+                number, last = number + 1, msgspec.structs.replace(part, names=self._names_in(part, commit))
             entries[number] = last
-        return entries
+        return {number: stamped(entry, commit.unix) for number, entry in entries.items()}
+
+    def _names_in(self, entry: Entry, commit: Commit) -> dict[int, str]:
+        changed = {record.player: record for record in commit.players} if entry.commands else {}
+        records = (changed.get(player) or self._players.get(player) for player, _ in entry.commands)
+        return {record.player: record.name for record in records if record}
 
     def _unused_snapshot_number(self) -> int:
         query = "SELECT max(snapshot) FROM pieces WHERE typeof(snapshot) = 'integer' AND snapshot < 1e18"
