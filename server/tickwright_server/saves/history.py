@@ -1,11 +1,13 @@
 """Reads what a save holds: the game's record, its snapshots and the journal."""
 
 import sqlite3
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
 from tickwright_proto.errors import SaveError, SnapshotError
 from tickwright_server.saves import connections
+from tickwright_server.saves.command_log import LoggedCommand, logged_commands
 from tickwright_server.saves.format import GAME_ROW, STORAGE_ERRORS, Entry, StoredSnapshot, explained, is_intact, unpack
 from tickwright_server.saves.journal import GameRecord, PlayerRecord, SavedGame
 from tickwright_simulation.state.snapshot import MAX_ENCODED_BYTES, Snapshot, decode_snapshot
@@ -58,6 +60,11 @@ class SaveReader:
             if entry := self._entry(candidate):
                 return candidate, entry
         return None
+
+    def commands(self) -> Iterator[LoggedCommand]:
+        """Who ordered what, and when, oldest first."""
+        with explained(self.path, "read"):
+            yield from logged_commands(self._connection)
 
     def is_sound(self) -> bool:
         """Whether SQLite's own structures are intact, so that the file is safe to go on writing."""
