@@ -57,10 +57,11 @@ async def test_a_server_that_is_not_there_is_one_sentence(serve):
     ("response", "problem"),
     [
         (b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n", "HTTP status 200, so it may not be a game port"),
+        (b"HTTP/1.1 502 Bad Gateway\r\nContent-Length: 0\r\n\r\n", "a proxy answered with HTTP status 502"),
         (b"SSH-2.0-OpenSSH\r\n", "didn't answer as a WebSocket server"),
         (b"", "no answer came within 0.05 seconds"),
     ],
-    ids=["web server", "other service", "mute"],
+    ids=["web server", "proxy", "other service", "mute"],
 )
 async def test_something_else_on_the_port_is_explained(raw_server, join, response, problem):
     url, _ = await raw_server(response)

@@ -17,6 +17,7 @@ _TRUTHS = {
     **dict.fromkeys(("false", "no", "off", "0"), False),
 }
 _ALIASES = {"mod": "mods"}
+_LISTS_IN_TEXT = ("trusted_proxies", "allowed_origins", "monitor_origins")
 
 
 def setting_name(key: str) -> str:
@@ -56,6 +57,8 @@ class RawSetting:
                 return _number(self.value)
             case tuple():
                 return tuple(self._mod(item) for item in _items(self.value))
+        if field.name in _LISTS_IN_TEXT and isinstance(self.value, list):
+            return ", ".join(map(_text, self.value))
         text = _text(self.value)
         if choices := spec_of(field).choices:
             return next((choice for choice in choices if setting_name(choice) == setting_name(text)), text)

@@ -25,6 +25,12 @@ def is_loopback(host: str) -> bool:
     return address.is_loopback if address else host.lower().rstrip(".") == "localhost"
 
 
+def household(address: str) -> str:
+    """What limits count as one address: with IPv6, a household has a whole /64."""
+    ip = parse_ip(address)
+    return address if ip is None or ip.version == 4 else str(ipaddress.IPv6Network((int(ip), 64), strict=False))
+
+
 def host_and_port(host: str, port: int) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 

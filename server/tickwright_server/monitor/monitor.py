@@ -14,6 +14,8 @@ from tickwright_server.monitor.routes import Query, Reply, Routes
 from tickwright_server.monitor.settings import MonitorSettings
 from tickwright_server.monitor.stats import StatsRequest, StatsSocket
 from tickwright_transport.address import host_and_port, listening_address
+from tickwright_transport.proxies import TrustedProxies
+from tickwright_transport.websocket.server import websocket_transports
 
 if TYPE_CHECKING:
     from tickwright_server.monitor.web import MonitorServer
@@ -63,7 +65,7 @@ class Monitor:
         await asyncio.to_thread(importlib.import_module, "aiohttp.web")
         from tickwright_server.monitor.web import MonitorServer
 
-        server = MonitorServer(self.web, self._origin_check)
+        server = MonitorServer(self.web, self._origin_check, self._trusted_proxies)
         self.port = await server.start(self.host, self.port)
         self._server = server
         self._manager.performance_data_event.subscribe_batches(self._metrics.totals.add)
@@ -81,6 +83,13 @@ class Monitor:
 
     async def __aexit__(self, *exception: object) -> None:
         await self.stop()
+
+    def _change_settings(self, settings: MonitorSettings) -> None:
+        self._origin_check.allow(parse_origins(settings.monitor_origins))
+
+    def _trusted_proxies(self) -> TrustedProxies:
+        ports = websocket_transports(self._manager.transport)
+        return TrustedProxies(",".join(port.settings.trusted_proxies for port in ports))
 
     async def _health(self, _query: Query) -> Reply:
         if not self._manager.running:

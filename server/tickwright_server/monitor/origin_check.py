@@ -24,6 +24,9 @@ def parse_origins(text: str) -> list[str]:
 
 class OriginCheck:
     def __init__(self, origins: list[str]) -> None:
+        self.allow(origins)
+
+    def allow(self, origins: list[str]) -> None:
         self.origins = origins
         self._names = set(map(name_in, origins))
 

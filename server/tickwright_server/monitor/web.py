@@ -1,5 +1,6 @@
 """Answers the monitor port's requests: checks each one, finds its route, and adds the port's headers."""
 
+from collections.abc import Callable
 from http import HTTPStatus
 from urllib.parse import parse_qs
 
@@ -12,6 +13,7 @@ from tickwright_server.monitor.origin_check import OriginCheck
 from tickwright_server.monitor.routes import MONITOR_HEADER, Query, Reply, Routes
 from tickwright_server.web.server import HttpServer
 from tickwright_server.web.websocket import WebSocket
+from tickwright_transport.proxies import FORWARDED_FOR, TrustedProxies
 from tickwright_transport.sockets import listen
 
 MAX_CONNECTIONS = 128
@@ -22,7 +24,8 @@ _CONTENT_POLICY = "default-src 'self'; img-src 'self' data: blob:; style-src 'se
 
 
 class MonitorServer:
-    def __init__(self, routes: Routes, origin_check: OriginCheck) -> None:
+    def __init__(self, routes: Routes, origin_check: OriginCheck, proxies: Callable[[], TrustedProxies]) -> None:
+        self._proxies = proxies
         self._routes = routes
         self._origin_check = origin_check
         self._errors = LogLimiter()
@@ -56,7 +59,10 @@ class MonitorServer:
             self._errors.report("A request to the monitor port", error)
             reply = _refusal(HTTPStatus.INTERNAL_SERVER_ERROR, "The request failed; the server's log says why.")
         if reply is None:
-            return await self._http.serve_websocket(request, lambda socket: self._run_socket(socket, path, query))
+            address = self._proxies().client_address(request.remote or "", request.headers.getall(FORWARDED_FOR, ()))
+            return await self._http.serve_websocket(
+                request, address, lambda socket: self._run_socket(socket, path, query)
+            )
         return self._response(reply, request)
 
     async def _route(self, request: web.Request, path: str, query: Query) -> Reply | None:

@@ -69,7 +69,7 @@ class HttpServer:
         await self._runner.cleanup()
 
     async def serve_websocket(
-        self, request: web.Request, handler: Callable[[WebSocket], Awaitable[None]]
+        self, request: web.Request, address: str, handler: Callable[[WebSocket], Awaitable[None]]
     ) -> web.StreamResponse:
         """Accept a WebSocket and run `handler`, which is cancelled if the peer leaves or the server stops.
 
@@ -78,7 +78,7 @@ class HttpServer:
         if request.transport is None:
             raise web.HTTPBadRequest(text="The connection has ended.")
         connection = cast(BoundedConnection, request.transport.get_protocol())
-        websocket = WebSocket(connection, request.remote or "")
+        websocket = WebSocket(connection, address)
         await websocket.accept(request)
         reading, handling = asyncio.create_task(websocket.read()), asyncio.ensure_future(handler(websocket))
         try:

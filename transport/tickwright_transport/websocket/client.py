@@ -28,6 +28,7 @@ from tickwright_transport.websocket.client_connection import OpenConnection
 from tickwright_transport.websocket.framing import FRAME_LOG
 
 _MAX_REFUSAL_LENGTH = 200
+_PROXY_FAILURES = (502, 503, 504)
 _PLAIN_TEXT = "text/plain; charset=utf-8"
 _PROXY_SCHEMES = {"ws": {"ws", "socks", "https", "http"}, "wss": {"wss", "socks", "https"}}
 """Which of the system's proxies websockets uses for each kind of URL."""
@@ -103,6 +104,8 @@ class WebSocketClientTransport(TrafficCounter):
             case InvalidStatus(response=response):
                 if response.status_code == 503 and response.headers.get_all("Content-Type") == [_PLAIN_TEXT]:
                     return printable(response.body[:_MAX_REFUSAL_LENGTH].decode(errors="replace").strip())
+                if response.status_code in _PROXY_FAILURES:
+                    return f"a proxy answered with HTTP status {response.status_code}: it can't reach the game"
                 return f"it answered with HTTP status {response.status_code}, so it may not be a game port"
             case OSError() if not isinstance(error, ConnectionError):
                 # asyncio gives no number when a name has several addresses and each fails.

@@ -20,7 +20,7 @@ from tickwright_transport.websocket.framing import (
     TOO_LARGE,
     Assembler,
 )
-from tickwright_transport.websocket.handshake import END_OF_HEADERS, answer_request, download_request
+from tickwright_transport.websocket.handshake import END_OF_HEADERS, answer_request, download_request, forwarded_for
 from tickwright_transport.websocket.keepalive import Keepalive
 from tickwright_transport.websocket.shared import SharedState
 from tickwright_transport.websocket.small_frames import SmallFrameParser, control_frame
@@ -66,6 +66,7 @@ class WebSocketConnection(asyncio.Protocol):
 
     def __init__(self, shared: SharedState, address: str) -> None:
         self.address = address
+        """The peer's, and once its request is read, that of the client for which a trusted proxy speaks."""
         self._loop = asyncio.get_running_loop()
         self.ended = asyncio.Event()
         """Set when the socket is closed, or has turned out to be a `download`."""
@@ -185,6 +186,7 @@ class WebSocketConnection(asyncio.Protocol):
         site, refusal = self._shared.site, None
         if END_OF_HEADERS in self._request:
             request = download_request(self._request) if site else None
+            self.address = self._shared.limits.client_address(self.address, forwarded_for(self._request))
             refusal = self._shared.limits.settle(self, self.address, is_download=request is not None)
             if site and request and not refusal:
                 self.download, self._stage = Download(request, site), _Stage.ENDING

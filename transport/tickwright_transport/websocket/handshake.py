@@ -19,6 +19,7 @@ NOT_A_WEBSOCKET = (
 )
 
 _WEBSOCKET_HEADER = re.compile(rb"\r\n(sec-websocket-key:|upgrade:[ \t]*websocket)", re.IGNORECASE)
+_FORWARDED_FOR = re.compile(rb"\r\nx-forwarded-for:([^\r\n]*)", re.IGNORECASE)
 _FOREIGN_ORIGIN = "Web pages may connect only if the server's allowed_origins lists them."
 
 
@@ -34,6 +35,10 @@ def download_request(received: bytes) -> bytes | None:
     head, end, _ = received.partition(END_OF_HEADERS)
     is_read = end and len(head) <= MAX_REQUEST_BYTES and head.startswith((b"GET ", b"HEAD "))
     return head + end if is_read and b"\r\nhost:" in head.lower() and not _WEBSOCKET_HEADER.search(head) else None
+
+
+def forwarded_for(received: bytes) -> list[str]:
+    return [value.decode("latin-1") for value in _FORWARDED_FOR.findall(received.partition(END_OF_HEADERS)[0])]
 
 
 def answer_request(

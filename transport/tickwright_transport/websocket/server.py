@@ -3,11 +3,12 @@
 import asyncio
 import logging
 import socket
-import ssl
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
-from tickwright_proto.transport import TransportListener
+from tickwright_proto.transport import ServerTransport, TransportListener
 from tickwright_transport.address import DEFAULT_PORT, host_and_port, listening_address, parse_ip
+from tickwright_transport.multiplex import MultiplexTransport
+from tickwright_transport.proxies import TrustedProxies
 from tickwright_transport.reasons import SERVER_STOPPING
 from tickwright_transport.sockets import describe, listen, raise_file_limit
 from tickwright_transport.traffic import TrafficCounter
@@ -48,12 +49,12 @@ class WebSocketTransport(TrafficCounter):
 
     async def start(self, listener: TransportListener) -> None:
         settings = self.settings
-        certificate = settings.tls_certificate_file
-        context = tls.server_context(certificate, settings.tls_key_file) if certificate else None
-        admission = Admission(_connection_limit(settings.max_connections), settings.max_connections_per_address)
+        files = settings.tls_certificate_file, settings.tls_key_file
+        certificate = tls.ServedCertificate(tls.Certificate.load(*files)) if any(files) else None
+        limits = PortLimits(Admission(*_connection_limits(settings)), TrustedProxies(settings.trusted_proxies))
         sockets = await listen(self.host, self.port)
         self.port = sockets[0].getsockname()[1]
-        self._port = _OpenPort(sockets, context, SharedState(settings, listener, self, PortLimits(admission)))
+        self._port = _OpenPort(sockets, certificate, SharedState(settings, listener, self, limits))
         self._hand_downloads_to(self._site)
 
     def _hand_downloads_to(self, site: DownloadHandler | None) -> None:
@@ -61,7 +62,24 @@ class WebSocketTransport(TrafficCounter):
         self._site = site
         if self._port:
             self._port.shared.site = site
-            self._port.shared.limits.downloads = _download_admission(self.settings) if site else None
+            self._port.shared.limits.downloads = (
+                Admission(*_download_limits(self.settings), "downloads") if site else None
+            )
+
+    @property
+    def _certificate(self) -> tls.ServedCertificate | None:
+        return self._port.certificate if self._port else None
+
+    def _change_settings(self, settings: WebSocketSettings) -> None:
+        """For a reload, which sees to the certificate. Connections that are open keep the limits that they have."""
+        self.settings = settings
+        if self._port:
+            self._port.shared.settings = settings
+            limits = self._port.shared.limits
+            limits.proxies = TrustedProxies(settings.trusted_proxies)
+            limits.players.limits = _connection_limits(settings)
+            if limits.downloads:
+                limits.downloads.limits = _download_limits(settings)
 
     async def stop(self) -> None:
         if self._port:
@@ -77,34 +95,47 @@ class WebSocketTransport(TrafficCounter):
         return super().get_transport_profiler_data()
 
 
-def _connection_limit(wanted: int) -> int:
+def websocket_transports(transport: ServerTransport) -> Iterator[WebSocketTransport]:
+    if isinstance(transport, WebSocketTransport):
+        yield transport
+    elif isinstance(transport, MultiplexTransport):
+        for member in transport.transports:
+            yield from websocket_transports(member)
+
+
+def _connection_limits(settings: WebSocketSettings) -> tuple[int, int]:
+    wanted = settings.max_connections
     files = raise_file_limit(wanted + _RESERVED_FILES)
     limit = min(wanted, max(files - _RESERVED_FILES, files // 2))
     if limit < wanted:
         log.warning("The process may open only %d files, so it takes %d connections, not %d.", files, limit, wanted)
-    return limit
+    return limit, settings.max_connections_per_address
 
 
-def _download_admission(settings: WebSocketSettings) -> Admission:
+def _download_limits(settings: WebSocketSettings) -> tuple[int, int]:
     """Downloads get only the files that players can't need."""
     taken = settings.max_connections + _RESERVED_FILES - _RESERVED_DOWNLOADS
     spare = max(raise_file_limit(taken + settings.max_downloads) - taken, _RESERVED_DOWNLOADS)
-    return Admission(min(settings.max_downloads, spare), settings.max_downloads_per_address, "downloads")
+    return min(settings.max_downloads, spare), settings.max_downloads_per_address
 
 
 class _OpenPort:
     """Accepts by itself, because asyncio's server would show a connection only after its TLS handshake."""
 
-    def __init__(self, sockets: list[socket.socket], context: ssl.SSLContext | None, shared: SharedState) -> None:
+    def __init__(
+        self, sockets: list[socket.socket], certificate: tls.ServedCertificate | None, shared: SharedState
+    ) -> None:
         self.shared = shared
         self._sockets = sockets
-        self._context = context
+        self.certificate = certificate
         self._loop = asyncio.get_running_loop()
-        self._accepting = [self._loop.create_task(self._accept(listening)) for listening in sockets]
+        self._background = [self._loop.create_task(self._accept(listening)) for listening in sockets]
+        if certificate:
+            self._background.append(self._loop.create_task(certificate.follow()))
         self._serving: set[asyncio.Task[None]] = set()
 
     async def close(self) -> None:
-        await _cancel(self._accepting)
+        await _cancel(self._background)
         for listening in self._sockets:
             listening.close()
         await _cancel(self._serving)
@@ -135,16 +166,17 @@ class _OpenPort:
             if connection.download:
                 await _hand_over(connection, connection.download)
         finally:
-            limits.leave(connection, address)
+            limits.leave(connection)
             if connection.download and (left := connection.give_up_socket()):
                 left.abort()
 
     async def _serve(self, client: socket.socket, connection: WebSocketConnection) -> None:
-        timeout_seconds = self.shared.settings.handshake_seconds if self._context else None
+        context = self.certificate.current.context if self.certificate else None
+        timeout_seconds = self.shared.settings.handshake_seconds if context else None
         try:
             client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
             await self._loop.connect_accepted_socket(
-                lambda: connection, client, ssl=self._context, ssl_handshake_timeout=timeout_seconds
+                lambda: connection, client, ssl=context, ssl_handshake_timeout=timeout_seconds
             )
         except OSError as error:
             log.debug("A connection from %s failed to open: %r", connection.address, error)

@@ -1,9 +1,11 @@
 """The limits and the security of the game port."""
 
+import re
 from dataclasses import dataclass
 
 from tickwright_proto.errors import SettingsError
 from tickwright_simulation.settings import Settings, setting
+from tickwright_transport.proxies import TrustedProxies
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +25,10 @@ class WebSocketSettings(Settings):
     allowed_origins: str = setting(
         "", "Web pages that may connect besides the game's own, with commas: https://example.org."
     )
+    trusted_proxies: str = setting(
+        "", "Addresses and networks whose X-Forwarded-For is believed, on both ports, with commas: 10.0.0.0/8."
+    )
+    path_prefix: str = setting("", "A path that a proxy passes on, under which the page is served too: /game.")
     tls_certificate_file: str = setting("", "PEM file with the certificate chain, to serve wss://.")
     tls_key_file: str = setting("", "PEM file with the private key, unless the certificate's file holds it.")
 
@@ -30,6 +36,9 @@ class WebSocketSettings(Settings):
         super().__post_init__()
         if self.tls_key_file and not self.tls_certificate_file:
             raise SettingsError("tls_key_file needs tls_certificate_file as well.")
+        TrustedProxies(self.trusted_proxies)
+        if not re.fullmatch(r"/?([\w~-][\w.~-]*(/|$))*", self.path_prefix):
+            raise SettingsError(f"path_prefix must be a path such as /game, not {self.path_prefix!r}.")
         for origin in self.origins():
             scheme, _, host = origin.partition("://")
             if origin != "null" and not (scheme and host and "/" not in host and "*" not in host):
