@@ -29,6 +29,8 @@ class Stepper:
         """While this is on, call `take_figures` after each tick."""
         self.is_half_applied = False
         """Whether the last command raised in `apply`, so that it may have changed the state."""
+        self.before_apply: Callable[[Command, int], None] | None = None
+        """Gets each command that the rules have accepted, and its player, while the world is still without it."""
         self._sink = simulation.probe_sink
         self._sink.clock_ns = clock_ns
         self._stale_arrays = simulation.state.stale_arrays
@@ -47,6 +49,8 @@ class Stepper:
                 self.is_half_applied = True
                 reason = apply_own(self.simulation, command)
             elif (reason := self.simulation.validate(command, player)) is None:
+                if self.before_apply:
+                    self.before_apply(command, player)
                 self.is_half_applied = True
                 self.simulation.apply(command, player)
             elif not isinstance(reason, str):

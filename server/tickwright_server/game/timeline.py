@@ -5,11 +5,13 @@ from collections import deque
 from typing import NamedTuple
 
 from tickwright_proto.codec import unpack_command
+from tickwright_proto.commands import Command
 from tickwright_proto.errors import SimulationError
 from tickwright_proto.messages import MAX_TEXT_LENGTH, TICK_HASH_BYTES, Frame, Issued
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.text import well_formed
 from tickwright_simulation.playback import DivergenceError, Playback
+from tickwright_simulation.queries import description_of
 from tickwright_simulation.record_builder import NANOSECONDS_PER_SECOND, RecordBuilder
 from tickwright_simulation.state.snapshot import Snapshot
 from tickwright_simulation.stepper import Stepper
@@ -60,6 +62,8 @@ class Timeline:
         self._checkpoints = deque([self._newest], maxlen=_CHECKPOINTS_KEPT)
         self._start_tick = self.simulation.state.tick
         self._issued: list[Issued] = []
+        self._descriptions: list[str] = []
+        self._description = ""
         self._hashes = bytearray()
         self._hash: str | None = None
         self._replay_ns = 0
@@ -73,7 +77,7 @@ class Timeline:
     def apply(self, player: int, packed_command: bytes) -> str | None:
         """Apply a command, or return why not. Raises CommandRaisedError, having rolled it back."""
         try:
-            refusal = self._stepper.submit(unpack_command(packed_command), player)
+            refusal = self._submit(unpack_command(packed_command), player)
         except Exception as error:
             logger.exception("A command of player %d made the rules raise, and is refused.", player)
             started_ns = self.clock_ns()
@@ -85,7 +89,13 @@ class Timeline:
             # It goes into the save, which holds only UTF-8.
             return well_formed(refusal[:MAX_TEXT_LENGTH])
         self._issued.append(Issued(player, packed_command))
+        self._descriptions.append(self._description)
         return None
+
+    def take_descriptions(self) -> tuple[str, ...]:
+        """The rules' words for each command that was applied since the last call; empty where they have none."""
+        descriptions, self._descriptions = tuple(self._descriptions), []
+        return descriptions
 
     def step(self) -> None:
         self._hashes += self._stepper.step().to_bytes(TICK_HASH_BYTES, "little")
@@ -143,6 +153,17 @@ class Timeline:
         if not start.snapshot.tick <= tick <= self._start_tick:
             return None
         return start, self.frames_after(start.frame) or []
+
+    def _submit(self, command: Command, player: int) -> str | None:
+        self._description, self._stepper.before_apply = "", self._describe
+        try:
+            return self._stepper.submit(command, player)
+        finally:
+            self._stepper.before_apply = None
+
+    def _describe(self, command: Command, player: int) -> None:
+        if words := description_of(self.simulation, command, player):
+            self._description = well_formed(words.text)
 
     def _roll_back(self) -> None:
         start = self._newest

@@ -81,6 +81,7 @@ class CommitPolicy:
         self._last_record = self._game_record()
         frames, self._frames = tuple(self._frames), []
         changed, forgotten = self._players.take_changes()
+        descriptions = self._timeline.take_descriptions()
         if not self.has_save:
             self.committed = self.submitted
             return self.submitted
@@ -89,7 +90,8 @@ class CommitPolicy:
             self._snapshot_frame, state = self._timeline.checkpoint()
             self._autosave_at = now + self._autosave_seconds
         self._unconfirmed.append((self.submitted, self._counted_seconds))
-        self._outbox.add(Commit(self.submitted, frames, self._last_record, changed, forgotten, state, urgent))
+        record = self._last_record
+        self._outbox.add(Commit(self.submitted, frames, record, changed, forgotten, state, urgent, descriptions))
         return self.submitted
 
     def confirm(self, number: int) -> None:

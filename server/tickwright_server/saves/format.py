@@ -32,7 +32,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE TABLE snapshots (id INTEGER PRIMARY KEY, record BLOB, checksum INTEGER)",
         "CREATE TABLE pieces (snapshot INTEGER, number INTEGER, data BLOB, PRIMARY KEY (snapshot, number))",
     ),
-    # From here on, entries of the journal also have wall times and names.
+    # From here on, entries of the journal also have wall times, names and descriptions.
     ("CREATE TABLE minutes (id INTEGER PRIMARY KEY, record BLOB, checksum INTEGER)",),
 )
 
@@ -68,6 +68,8 @@ class Entry(msgspec.Struct, frozen=True, array_like=True):
     """Pairs of a count of this entry's ticks, and how many milliseconds after `unix_ms` they had run."""
     names: dict[Count, str] = {}
     """What the commands' players were called then."""
+    descriptions: tuple[str, ...] = ()
+    """The rules' words for each command, which may count what it changed. Left out if all would be empty."""
 
     @property
     def end_tick(self) -> int:
@@ -170,6 +172,9 @@ def explained(path: Path, action: str) -> Iterator[None]:
     """Turn the storage's failures into a SaveError that says the save can't be `action`."""
     try:
         yield
+    except BrokenPipeError:
+        # Of a command that prints as it reads.
+        raise
     except STORAGE_ERRORS as error:
         code = getattr(error, "sqlite_errorcode", 0)
         if code == sqlite3.SQLITE_NOTADB:

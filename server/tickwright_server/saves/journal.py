@@ -56,6 +56,8 @@ class Commit:
     """The state at the end of this commit's frames, to be written in pieces afterwards."""
     snapshot_is_urgent: bool = False
     """Someone waits for the snapshot: an admin's save, or the stop."""
+    descriptions: tuple[str, ...] = ()
+    """The rules' words for each command of the frames, in order."""
     unix: float | None = None
     """The wall time, which the shell adds. A frame with commands is committed at once, and others within 0.25 s."""
 

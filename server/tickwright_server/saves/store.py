@@ -2,12 +2,12 @@
 
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import msgspec
 
-from tickwright_proto.messages import TICK_HASH_BYTES, Frame
+from tickwright_proto.messages import TICK_HASH_BYTES
 from tickwright_server.saves.format import (
     GAME_ROW,
     PIECE_BYTES,
@@ -169,7 +169,7 @@ class Store:
         """The rows to write. Ticks without commands join the entry before, so a tick costs little but its hash."""
         entries: dict[int, Entry] = {}
         number, last = self.last_entry, self._open_entry
-        for part in _split(commit.frames):
+        for part in _split(commit):
             if last and last.hashes and not part.commands and len(last.hashes + part.hashes) <= _MAX_HASH_BYTES:
                 last = msgspec.structs.replace(last, hashes=last.hashes + part.hashes)
             else:
@@ -197,11 +197,13 @@ class Store:
         return int(pages * page_bytes)
 
 
-def _split(frames: Iterable[Frame]) -> Iterator[Entry]:
-    for frame in frames:
+def _split(commit: Commit) -> Iterator[Entry]:
+    descriptions = iter(commit.descriptions)
+    for frame in commit.frames:
         commands = [(issued.player, issued.command) for issued in frame.commands]
-        if commands and not frame.hashes:
-            yield Entry(frame.tick, commands, b"")
-        for start in range(0, len(frame.hashes), _MAX_HASH_BYTES):
-            hashes = bytes(frame.hashes[start : start + _MAX_HASH_BYTES])
-            yield Entry(frame.tick + start // TICK_HASH_BYTES, [] if start else commands, hashes)
+        words = tuple(next(descriptions, "") for _ in commands)
+        if commands or frame.hashes:
+            hashes = bytes(frame.hashes[:_MAX_HASH_BYTES])
+            yield Entry(frame.tick, commands, hashes, descriptions=words if any(words) else ())
+        for start in range(_MAX_HASH_BYTES, len(frame.hashes), _MAX_HASH_BYTES):
+            yield Entry(frame.tick + start // TICK_HASH_BYTES, [], bytes(frame.hashes[start : start + _MAX_HASH_BYTES]))
