@@ -21,7 +21,7 @@ from tickwright.importing import (
 from tickwright.installed_games import DEFAULT_GAME, InstalledGame, installed_game, installed_games
 from tickwright.mods import load_mods
 from tickwright_proto.errors import RULES_ERRORS, SimulationError, TickwrightError, describe_error
-from tickwright_simulation.simulation import Simulation
+from tickwright_simulation.simulation import Simulation, removed_mods_of
 
 log = logging.getLogger("tickwright.games")
 
@@ -86,6 +86,8 @@ class SimulationFactory:
     mods: tuple[str, ...] = ()
     folder: Path = field(default_factory=Path.cwd)
     """Where modules and relative paths are looked for."""
+    removed_mods: tuple[str, ...] = ()
+    """The names of mods to take out of a save that the simulation opens."""
 
     def __call__(self) -> Simulation:
         kind = simulation_class(self.target, self.folder)
@@ -95,8 +97,9 @@ class SimulationFactory:
             raise
         except RULES_ERRORS as error:
             raise SimulationError(f"{kind.__name__}(settings) failed: {describe_error(error)}.") from error
-        for mod in load_mods(self.mods, self.folder):
+        for mod in load_mods(self.mods, self.folder, self.removed_mods):
             simulation.install(mod)
+        removed_mods_of(simulation).update(self.removed_mods)
         return simulation
 
     def game(self) -> GameParts:

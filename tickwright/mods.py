@@ -1,7 +1,8 @@
 """Finding and importing mods. Only the user names them: never a server, and never a save."""
 
+import graphlib
 import importlib.metadata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import TypeVar
@@ -10,7 +11,7 @@ from tickwright.entry_points import entry_points
 from tickwright.importing import explaining_import, import_name, import_path
 from tickwright_proto.errors import SimulationError
 from tickwright_proto.text import is_printable
-from tickwright_simulation.simulation import CORE, Mod, Simulation
+from tickwright_simulation.simulation import CORE, Mod, Simulation, removed_mods_of
 from tickwright_simulation.watchdog import watchdog
 
 Rules = TypeVar("Rules", bound=Simulation)
@@ -19,29 +20,87 @@ ENTRY_POINT_GROUP = "tickwright.mods"
 MAX_LABEL_LENGTH = 100
 
 
-def with_mods(simulation: Callable[[], Rules], *mods: str | Path) -> Callable[[], Rules]:
-    """What to give `Client` or `NetworkManager` in place of a simulation's class. Each mod is named as for `--mod`."""
-    loaded = load_mods(map(str, mods), Path.cwd())
+def with_mods(simulation: Callable[[], Rules], *mods: str | Path, remove: Iterable[str] = ()) -> Callable[[], Rules]:
+    """What to give `Client` or `NetworkManager` in place of a simulation's class. Each mod is named as for `--mod`.
+
+    `remove` names mods to take out of the save, as `--remove-mod` does.
+    """
+    removed = {remove} if isinstance(remove, str) else set(remove)
+    loaded = load_mods(map(str, mods), Path.cwd(), removed)
 
     def make() -> Rules:
         made = simulation()
         for mod in loaded:
             made.install(mod)
+        removed_mods_of(made).update(removed)
         return made
 
     return make
 
 
-def load_mods(references: Iterable[str], folder: Path) -> list[Mod]:
-    """Import mods, given as paths from `folder` or as names of entry points, and put them in order of name."""
+def load_mods(references: Iterable[str], folder: Path, removed: Collection[str] = ()) -> list[Mod]:
+    """Import mods, given as paths from `folder` or as names of entry points, and put them in the order of loading.
+
+    `removed` are the names of those that are being taken out of a save.
+    """
     mods: dict[str, Mod] = {}
-    for reference in sorted(references):
-        mod = _load(reference, folder)
+    for mod in _import_all(sorted(references), folder):
         for other in mods.values():
             if other.source != mod.source and (other.name == mod.name or other.package == mod.package):
                 raise SimulationError(f"The mods {other.source} and {mod.source} have the same name; rename one.")
         mods[mod.name] = mod
-    return [mods[name] for name in sorted(mods)]
+    _require_needs(mods, removed)
+    return [mods[name] for name in _order_of(mods)]
+
+
+def _import_all(references: list[str], folder: Path) -> list[Mod]:
+    """A mod that imports another can be imported only after that one, so it is tried again."""
+    mods: list[Mod] = []
+    while references:
+        waiting: list[tuple[str, SimulationError]] = []
+        for reference in references:
+            try:
+                mods.append(_load(reference, folder))
+            except SimulationError as error:
+                if not isinstance(error.__cause__, ModuleNotFoundError):
+                    raise
+                waiting.append((reference, error))
+        if len(waiting) == len(references):
+            raise waiting[0][1]
+        references = [reference for reference, _ in waiting]
+    return mods
+
+
+def _require_needs(mods: Mapping[str, Mod], removed: Collection[str]) -> None:
+    for name, mod in sorted(mods.items()):
+        if name in removed:
+            raise SimulationError(
+                f"The mod {name!r} is both loaded and removed; drop it from mods or from remove_mods."
+            )
+        for need in (need for need in mod.needs if need not in mods):
+            if need in removed:
+                raise SimulationError(f"The mod {need!r} can't be removed, since {name!r} needs it; remove both.")
+            alike = [other for other in sorted(mods) if other != name and other.lower().startswith(need.lower())]
+            fix = f"If that is {alike[0]!r}, rename its folder or set its NAME" if alike else "Add it with --mod"
+            raise SimulationError(f"The mod {name!r} needs the mod {need!r}, which isn't loaded. {fix}.")
+
+
+def _order_of(mods: Mapping[str, Mod]) -> list[str]:
+    """Each time, the first by name of those that wait for no other. Only the mods themselves decide that."""
+    earlier = {name: sorted({*mod.needs, *mod.after} & mods.keys()) for name, mod in sorted(mods.items())}
+    sorter = graphlib.TopologicalSorter(earlier)
+    try:
+        sorter.prepare()
+    except graphlib.CycleError as error:
+        circle = " before ".join(map(repr, error.args[1]))
+        raise SimulationError(f"The mods' NEEDS_MODS and AFTER_MODS go in a circle: {circle}.") from None
+    order: list[str] = []
+    ready: list[str] = []
+    while sorter.is_active():
+        ready = sorted([*ready, *sorter.get_ready()])
+        order.append(ready.pop(0))
+        sorter.done(order[-1])
+    return order
 
 
 def _load(reference: str, folder: Path) -> Mod:
@@ -83,6 +142,14 @@ def _mod_of(module: ModuleType, *, name: str, version: str) -> Mod:
         raise SimulationError(f"The mod {source} can't be called {CORE!r}, which stands for the rules themselves.")
     watchdog.add_source(source, name)
     ignored = getattr(module, "IGNORED_FILES", ())
-    return Mod(
-        name, version, setup, source, module.__name__, (ignored,) if isinstance(ignored, str) else tuple(ignored)
-    )
+    ignored = (ignored,) if isinstance(ignored, str) else tuple(ignored)
+    needs, after = (_mod_names(module, label, source) for label in ("NEEDS_MODS", "AFTER_MODS"))
+    return Mod(name, version, setup, source, module.__name__, ignored, needs, after)
+
+
+def _mod_names(module: ModuleType, label: str, source: Path) -> tuple[str, ...]:
+    value = getattr(module, label, ())
+    names = [value] if isinstance(value, str) else value
+    if not isinstance(names, list | tuple | set | frozenset) or not all(isinstance(name, str) for name in names):
+        raise SimulationError(f'The {label} of the mod {source} must be a list of names, such as ["cellars"].')
+    return tuple(sorted(names))

@@ -5,7 +5,7 @@ import inspect
 import os
 import reprlib
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -78,6 +78,10 @@ class Mod:
     package: str = ""
     """The name under which its code is imported."""
     ignored_files: Sequence[str] = ()
+    needs: Sequence[str] = ()
+    """The mods that must be loaded too. It loads after them."""
+    after: Sequence[str] = ()
+    """Further mods that it loads after, if they are there."""
 
     @property
     def main_file(self) -> Path:
@@ -122,6 +126,7 @@ class Simulation:
         self._engine_players: list[Players] = []
         self._engine_events = EventQueue()
         self._engine_tick_rate: int | None = None
+        self._engine_removed_mods: set[str] = set()
 
     # What a simulation overrides.
 
@@ -194,6 +199,10 @@ class Simulation:
         Its end is the place to check what they have left, and to refuse the world with SnapshotError.
         """
         return nullcontext()
+
+    def lost_with_mods(self) -> Sequence[str]:
+        """What the last change of rules took out of the world besides tables, such as "3 kilns", for the host's log."""
+        return ()
 
     def rule_sources(self) -> Sequence[Path | str]:
         """Files and folders that both ends must share: by default, each class's package or module.
@@ -304,14 +313,14 @@ class Simulation:
     def snapshot(self) -> Snapshot:
         return _snapshot_of(self, map(self._snapshot_buffers.copy, self.state))
 
-    def restore(self, snapshot: Snapshot, *, files_differ: bool = False) -> None:
-        """Become a copy of the snapshot's world, also one of older rules or fewer mods.
+    def restore(self, snapshot: Snapshot, *, files_differ: bool = False, without: Collection[str] = ()) -> None:
+        """Become a copy of the snapshot's world, also one of older rules or fewer mods. It may lose the mods `without`.
 
         With `files_differ` the rules count as changed even if their fingerprint is the same.
         """
         self._close_declarations()
         rules_differ = files_differ or snapshot.rules != self.rules
-        require_fit(snapshot, self.rules, self.state, rules_differ=rules_differ)
+        require_fit(snapshot, self.rules, self.state, rules_differ=rules_differ, without=without)
         world = self.settings_type().world_values()
         world.update({key: value for key, value in snapshot.settings.items() if key in world})
         try:
@@ -350,6 +359,11 @@ class Simulation:
 
 def events_of(simulation: Simulation) -> EventQueue:
     return simulation._engine_events
+
+
+def removed_mods_of(simulation: Simulation) -> set[str]:
+    """The mods that the user wants taken out of a save. Add to it before the save is opened."""
+    return simulation._engine_removed_mods
 
 
 def tick_rate_of(simulation: Simulation) -> int:

@@ -1,6 +1,7 @@
 """Whether a world of other rules fits these, and loading it without losing a value unnoticed."""
 
-from collections.abc import Callable, Iterator
+import shlex
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickwright_proto.errors import RULES_ERRORS, SnapshotError
-from tickwright_proto.rules import Rules, describe_difference
+from tickwright_proto.rules import Rules, describe_difference, renamed_mods
 from tickwright_simulation.state.snapshot import Snapshot, whole_hash
 from tickwright_simulation.state.state import State
 from tickwright_simulation.state.tables import Column, Table
@@ -42,7 +43,9 @@ class _WatchedTable(Table):
         return super().integers(column)
 
 
-def require_fit(snapshot: Snapshot, rules: Rules, state: State, *, rules_differ: bool) -> None:
+def require_fit(
+    snapshot: Snapshot, rules: Rules, state: State, *, rules_differ: bool, without: Collection[str] = ()
+) -> None:
     theirs = snapshot.rules
     columns = {table.name: table.columns for table in state.tables_for(snapshot.tables)}
     if not rules_differ:
@@ -52,23 +55,40 @@ def require_fit(snapshot: Snapshot, rules: Rules, state: State, *, rules_differ:
             )
         return
     missing_mods = {mod.name for mod in theirs.mods} - {mod.name for mod in rules.mods}
-    if rules.name != theirs.name or rules.version < theirs.version or missing_mods:
+    if rules.name != theirs.name or rules.version < theirs.version or missing_mods - set(without):
         difference = describe_difference(theirs, rules, we="the world", they="this program")
-        raise SnapshotError(f"The world can't be opened: {difference}.")
+        lacking = missing_mods - set(without) - renamed_mods(theirs, rules).keys() if rules.name == theirs.name else ()
+        raise SnapshotError(f"The world can't be opened: {difference}.{_remedy(sorted(lacking))}")
     # Only a new version, of the rules or of a mod, may drop data: it has its chance in `migrate`.
     if rules.version > theirs.version or any(
         old.name == new.name and old.version != new.version for old in theirs.mods for new in rules.mods
     ):
         return
     for name, table in snapshot.tables.items():
+        # A world doesn't record which mod added a table, so a mod takes along those that nobody declares any more.
+        if missing_mods and name not in columns:
+            continue
         if name.startswith(TABLE_PREFIX) and name not in columns:
             raise SnapshotError(lacking_switch(name.removeprefix(TABLE_PREFIX)))
         for column in table.columns:
-            if column not in columns.get(name, ()):
+            if not any(_holds(new, column, mods_differ=theirs.mods != rules.mods) for new in columns.get(name, ())):
                 raise SnapshotError(
                     f"The world has the column {name}.{column.name}, which these rules lack or have changed. "
                     "Raise their version and handle it in migrate()."
                 )
+
+
+def _remedy(mods: list[str]) -> str:
+    if not mods:
+        return ""
+    flags, them = " ".join(f"--remove-mod {shlex.quote(mod)}" for mod in mods), "it" if len(mods) == 1 else "them"
+    return f" Load {them} with --mod, or take {them} out of the save with `serve {flags}`."
+
+
+def _holds(new: Column, old: Column, *, mods_differ: bool) -> bool:
+    """Mods can widen columns. `load_and_mend` sees to it that a narrower one loses no value unnoticed."""
+    may_change_width = mods_differ and new.width and old.width
+    return old == (new._replace(width=old.width) if may_change_width else new)
 
 
 def load_and_mend(snapshot: Snapshot, state: State, mend: Callable[[Snapshot], None]) -> None:

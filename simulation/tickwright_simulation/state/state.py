@@ -65,6 +65,16 @@ class State:
         self._tables[name] = self._entities[name] = entities
         return entities
 
+    def redeclare_table(self, name: str, rows: int, columns: Columns) -> None:
+        """While setting up, give a table that was added other rows and columns, as when a mod needs wider ones."""
+        if self._declared_rows is not None or name not in self._tables or name in self._entities:
+            raise SimulationError(f"Only a table from add_table can be redeclared, while setting up, so not {name!r}.")
+        described = describe_columns(name, columns)
+        rows = checked_count(rows, f"The length of the table {name!r}")
+        self._require_room({name: sum(column.size_bytes(rows) for column in described)})
+        self._tables[name].redeclare(described, rows)
+        self._hash_plan = {}
+
     def is_map_sized(self, name: str) -> bool:
         return name in self._map_sized
 

@@ -99,6 +99,10 @@ class Table:
                 shared = (slice(kept_rows), *map(slice, map(min, array.shape[1:], arrays[name].shape[1:])))
                 array[shared] = arrays[name][shared]
 
+    def redeclare(self, columns: Sequence[Column], rows: int) -> None:
+        self.columns = tuple(columns)
+        self._lay_out(rows, None)
+
     def zero(self, rows: int) -> None:
         if rows != self.rows:
             self._lay_out(rows, None)
