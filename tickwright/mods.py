@@ -74,9 +74,7 @@ def _import_all(references: list[str], folder: Path) -> list[Mod]:
 def _require_needs(mods: Mapping[str, Mod], removed: Collection[str]) -> None:
     for name, mod in sorted(mods.items()):
         if name in removed:
-            raise SimulationError(
-                f"The mod {name!r} is both loaded and removed; drop it from mods or from remove_mods."
-            )
+            raise SimulationError(f"The mod {name!r} is both loaded and removed; drop its --mod or --remove-mod.")
         for need in (need for need in mod.needs if need not in mods):
             if need in removed:
                 raise SimulationError(f"The mod {need!r} can't be removed, since {name!r} needs it; remove both.")

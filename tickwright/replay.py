@@ -1,5 +1,6 @@
 """Plays a save forward and seeks in it, without changing it."""
 
+import itertools
 import time
 from collections import deque
 from collections.abc import Callable
@@ -8,7 +9,7 @@ from typing import Any, Self
 
 from tickwright_server.saves.format import StoredSnapshot
 from tickwright_server.saves.history import SaveHistory
-from tickwright_server.saves.rerun import Finding, Rerun, newest_intact
+from tickwright_server.saves.rerun import Finding, Rerun, mods_of, newest_intact
 from tickwright_server.saves.verification import MAX_FINDINGS, Verification, verify
 from tickwright_simulation.simulation import Simulation, events_of
 from tickwright_simulation.stepper import Stepper
@@ -57,6 +58,13 @@ class Replay:
     def faithful(self) -> bool:
         """Whether this is the world as it was played. It isn't once a hash has differed from the record."""
         return self._rerun.faithful
+
+    def removed_mods(self) -> dict[str, int]:
+        """The mods that were taken out of the save and aren't loaded here, each with the tick at which it went."""
+        snapshots = self._history.snapshots
+        present = mods_of(snapshots[-1]) | {mod.name for mod in self.simulation.mods}
+        pairs = itertools.pairwise(snapshots)
+        return {name: later.tick for stored, later in pairs for name in sorted(mods_of(stored) - present)}
 
     def seek(self, tick: int) -> None:
         """Set `target`, earlier or later, as near to `tick` as the history reaches."""

@@ -164,7 +164,9 @@ def test_older_rules_open_whole_with_refusals_reported_and_history_marked(path, 
 
 def test_falling_back_does_not_hide_that_a_mod_is_missing(path):
     reopened(path, Edited())
-    reopened(path, with_mod())
+    modded = Recording(path, with_mod())
+    modded.play(1)
+    modded.save.close()
     run_sql(path, f"DELETE FROM pieces WHERE snapshot = {NEWEST}")
     with pytest.raises(SaveError, match="only the rules and mods that wrote it"):
         reopened(path, Edited())

@@ -34,11 +34,12 @@ _FLAGS: dict[str, dict[str, Any]] = {
         "help": f"An installed game, module:object or file.py:object.  [default: {DEFAULT_GAME}]",
     },
     "mod": {"metavar": "PATH", "multiple": True, "help": "A mod's folder, or an installed mod's name. Repeatable."},
+    "remove-mod": {"metavar": "NAME", "multiple": True, "help": "Take this mod out of the save, after a copy."},
 }
 
 RULES = ("simulation", "mod")
 WORLD = ("seed", "colonists", "scenario")
-HOSTING = ("host", "port", "monitor-host", "monitor-port", "save", "speed", "password", "open", "page")
+HOSTING = ("host", "port", "monitor-host", "monitor-port", "save", "speed", "password", "open", "page", "remove-mod")
 
 Handler = Callable[..., None]
 

@@ -72,6 +72,9 @@ def command(
             log.warning("%s", finding.text)
         if not replay.faithful and all(finding.kind == "refusal" for finding in findings):
             log.warning("Other rules or mods ran this part of the game, and these don't reproduce it.")
+        for name, tick in replay.removed_mods().items():
+            if verify or replay.tick < tick:
+                log.warning("The mod %r was removed at tick %d. What came before replays with its --mod.", name, tick)
         _print(replay, details, [finding.text for finding in findings], capture, as_json)
         # Without --verify, a damaged snapshot that an earlier one made up for is no failure.
         faults = [finding for finding in findings if finding.kind != "refusal"]

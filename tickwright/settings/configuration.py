@@ -78,7 +78,8 @@ class Configuration:
         """Makes the chosen simulation. Only now are all names known, so this is where a wrong one is refused."""
         program = self.read(ProgramSettings)
         self._check_names(program.simulation)
-        return SimulationFactory(program.simulation, self._values(self.rules.settings_type), program.mods)
+        settings = self._values(self.rules.settings_type)
+        return SimulationFactory(program.simulation, settings, program.mods, removed_mods=program.remove_mods)
 
     def overruled_by(self, world: Mapping[str, Any]) -> list[str]:
         """A sentence for each setting that was given in vain, since the world was made with another value."""

@@ -33,6 +33,9 @@ class ProgramSettings(Settings):
     mods: tuple[str, ...] = dataclasses.field(
         default=(), metadata={"spec": SettingSpec("Mods to load: folders, or names of installed mods.")}
     )
+    remove_mods: tuple[str, ...] = dataclasses.field(
+        default=(), metadata={"spec": SettingSpec("Names of mods to take out of the save, if it has them.")}
+    )
     admin_token_file: str = setting("", "Where a generated admin token is kept; by default in the user's own folder.")
     runtime_folder: str = setting("", "Where the runtime for browsers is kept; by default in the user's cache.")
     ca_file: str = setting("", "PEM file with the authority that clients trust for wss://, in place of the system's.")

@@ -16,7 +16,7 @@ _TRUTHS = {
     **dict.fromkeys(("true", "yes", "on", "1"), True),
     **dict.fromkeys(("false", "no", "off", "0"), False),
 }
-_ALIASES = {"mod": "mods"}
+_ALIASES = {"mod": "mods", "remove_mod": "remove_mods"}
 _LISTS_IN_TEXT = ("trusted_proxies", "allowed_origins", "monitor_origins")
 
 
@@ -56,7 +56,7 @@ class RawSetting:
             case float():
                 return _number(self.value)
             case tuple():
-                return tuple(self._mod(item) for item in _items(self.value))
+                return tuple(self._mod(item) if field.name == "mods" else item for item in _items(self.value))
         if field.name in _LISTS_IN_TEXT and isinstance(self.value, list):
             return ", ".join(map(_text, self.value))
         text = _text(self.value)

@@ -1,5 +1,6 @@
 """A save that is open for writing: making or resuming it, the writes themselves, and closing it whole."""
 
+import dataclasses
 import logging
 import os
 import secrets
@@ -34,6 +35,8 @@ class SaveFile:
         self._is_open = True
         self._snapshot_entries: dict[int, int] = {}
         """For each commit whose snapshot is still to be compressed, where the journal stood after it."""
+        self._unwritten_origin: PendingSnapshot | None = None
+        """The world with new mods. The save takes it, and so needs those mods, only once the game goes on."""
         with ExitStack() as stack:
             lock = SaveLock(path)
             stack.callback(lock.release)
@@ -48,9 +51,13 @@ class SaveFile:
             if is_needed or recovery.last_entry > recovery.snapshots[-1].entry:
                 position = (recovery.last_entry, self.saved.game.commands)
                 pending = PendingSnapshot.compress(simulation.snapshot(), *position, origin=is_needed)
-                # Otherwise it only shortens the next start, so a full disk needn't prevent this one.
-                with nullcontext() if is_needed else suppress(sqlite3.OperationalError), database.writing():
-                    self._store.write_whole(pending)
+                if is_needed and recovery.mods.added and not recovery.mods.removed:
+                    self._unwritten_origin = pending
+                else:
+                    # Unless needed it only shortens the next start, so a full disk needn't prevent this one.
+                    with nullcontext() if is_needed else suppress(sqlite3.OperationalError), database.writing():
+                        self._store.write_whole(pending)
+            recovery.mods.report(simulation, path)
             self._placement = Placement(name, lock, database, self._store, durable=durable)
             stack.pop_all()
 
@@ -85,6 +92,9 @@ class SaveFile:
     def commit(self, commit: Commit) -> None:
         """Write all of a commit but its snapshot. From here on it survives the death of the process."""
         with explained(self.path, "written"), self._placement.database.writing():
+            if self._unwritten_origin and any(frame.commands or frame.hashes for frame in commit.frames):
+                self._store.write_whole(self._unwritten_origin)
+                self._unwritten_origin = None
             self._store.append(commit)
         if commit.snapshot:
             self._snapshot_entries[commit.number] = self._store.last_entry
@@ -92,8 +102,8 @@ class SaveFile:
     def write_snapshot(self, commit: Commit) -> None:
         """Write the snapshot of a commit that was committed before, all at once, and thin the older ones."""
         pending = self.compress(commit)
-        with explained(self.path, "written"), self._placement.database.writing():
-            self._store.write_whole(pending)
+        while not self.write_piece(pending):
+            pass
         while self.tidy():
             pass
 
@@ -108,7 +118,8 @@ class SaveFile:
     def write_piece(self, pending: PendingSnapshot) -> bool:
         """Returns whether the snapshot is whole. Commits may come between its pieces, but `tidy` may not."""
         with explained(self.path, "written"), self._placement.database.writing():
-            return self._store.write_piece(pending)
+            # While nothing has happened, the next start makes the same world from what the save has.
+            return bool(self._unwritten_origin) or self._store.write_piece(pending)
 
     def tidy(self) -> bool:
         """Do a little thinning, and return whether there may be more."""
@@ -169,12 +180,14 @@ def _resume(path: Path, simulation: Simulation, durable: bool) -> Recovery:
     recovery = recover(path, simulation)
     if not recovery.sound:
         kept = copies.keep_damaged(path, durable=durable)
+        recovery.mods.try_a_tick(simulation, path)
         log.error("%s: The file is damaged, so the game goes on in a fresh one. Its history stays in %s.", path, kept)
-        return write_afresh(path, simulation, recovery.saved, durable)
+        return dataclasses.replace(write_afresh(path, simulation, recovery.saved, durable), mods=recovery.mods)
     with connections.reading(path) as source:
         change = recovery.one_way_change or (None if format.is_current(source) else "moving to a newer format")
         if change:
             copies.keep_before(change, source, path, durable=durable)
+    recovery.mods.try_a_tick(simulation, path)
     return recovery
 
 

@@ -2,7 +2,7 @@
 
 import logging
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tickwright_proto.errors import SaveError
@@ -12,6 +12,7 @@ from tickwright_server.saves import connections, format
 from tickwright_server.saves.format import StoredSnapshot
 from tickwright_server.saves.history import SaveReader
 from tickwright_server.saves.journal import SavedGame
+from tickwright_server.saves.mod_changes import ModChange
 from tickwright_server.saves.rerun import Finding, Rerun, newest_intact, rules_differ
 from tickwright_simulation.simulation import Simulation
 from tickwright_simulation.stepper import Stepper
@@ -32,6 +33,7 @@ class Recovery:
     """The file is safe to go on writing."""
     one_way_change: str | None = None
     """What these rules will do to the save that the ones that wrote it can't undo, such as "adding the mod 'x'"."""
+    mods: ModChange = field(default_factory=ModChange)
 
 
 def recover(path: Path, simulation: Simulation) -> Recovery:
@@ -59,6 +61,7 @@ def _run_to_the_end(reader: SaveReader, stepper: Stepper) -> Recovery:
         # The older snapshot might fit rules that the game had outgrown, and so hide that a mod is missing.
         raise SaveError(f"The save {reader.path} is damaged, and only the rules and mods that wrote it can mend it.")
     rerun = Rerun(reader, stepper, stored, snapshot, report)
+    mods = ModChange.between(snapshot, stepper.simulation, reader.last_tick)
     if stored != newest:
         log.error("%s: Falling back to the snapshot of tick %d and the journal after it.", reader.path, stored.tick)
     if reader.last_entry > stored.entry:
@@ -75,7 +78,7 @@ def _run_to_the_end(reader: SaveReader, stepper: Stepper) -> Recovery:
             *(reader.path, printable(difference or "a file that they import or read differs"), reader.last_tick),
         )
     is_continuous = rerun.faithful and not rerun.has_other_rules
-    return Recovery(saved, kept, reader.last_entry, is_continuous, reader.is_sound(), change)
+    return Recovery(saved, kept, reader.last_entry, is_continuous, reader.is_sound(), change, mods)
 
 
 def _one_way_change(old: Rules, simulation: Simulation, rerun: Rerun) -> str | None:
@@ -86,6 +89,8 @@ def _one_way_change(old: Rules, simulation: Simulation, rerun: Rerun) -> str | N
             changes.append(f"adding the mod {mod.name!r}")
         elif mod.version != old_versions[mod.name]:
             changes.append(f"taking the mod {mod.name!r} to version {mod.version}")
+    kept = {mod.name for mod in new.mods}
+    changes += [f"removing the mod {name!r}" for name in old_versions if name not in kept]
     changes += [f"switching on {command['name']!r}" for command in pending_switch_commands(simulation)]
     if not changes and rerun.has_other_rules and not rerun.faithful:
         changes.append("going on under rules that change the world")

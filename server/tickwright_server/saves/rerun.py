@@ -13,7 +13,7 @@ from tickwright_proto.messages import TICK_HASH_BYTES
 from tickwright_proto.text import printable
 from tickwright_server.saves.format import MAX_ENTRY_TICKS, Entry, StoredSnapshot
 from tickwright_server.saves.history import SaveReader
-from tickwright_simulation.simulation import Simulation
+from tickwright_simulation.simulation import Simulation, removed_mods_of
 from tickwright_simulation.state.snapshot import Snapshot
 from tickwright_simulation.stepper import Stepper
 from tickwright_simulation.switches import is_unknown_switch, lacking_switch
@@ -48,6 +48,10 @@ def newest_intact(
         if snapshot := load_or_report(reader, stored, report):
             return stored, snapshot
     raise SaveError(f"The save {reader.path} is damaged: it has no intact snapshot to start from.")
+
+
+def mods_of(stored: StoredSnapshot) -> set[str]:
+    return {mod.name for mod in stored.rules.mods}
 
 
 def rules_differ(snapshot: Snapshot, simulation: Simulation) -> bool:
@@ -110,8 +114,13 @@ class Rerun:
         """Players' commands in the save's life up to here."""
         self.has_other_rules = is_of_other_rules(snapshot, stepper.simulation)
         self._running = Entry(stored.tick, [], b"")
+        self._lacks_mods = bool(mods_of(stored) - {mod.name for mod in stepper.simulation.mods})
+        # History from before a mod was taken out of the save can be run without it, as under any other rules.
+        without = removed_mods_of(stepper.simulation) | (mods_of(stored) - mods_of(reader.snapshots[-1]))
         try:
-            stepper.simulation.restore(snapshot, files_differ=rules_differ(snapshot, stepper.simulation))
+            stepper.simulation.restore(
+                snapshot, files_differ=rules_differ(snapshot, stepper.simulation), without=without
+            )
         except SnapshotError as error:
             raise SaveError(f"The save {reader.path} doesn't fit. {printable(str(error))}") from error
         except Exception as error:
@@ -184,7 +193,7 @@ class Rerun:
                 raise SimulationError(f"{what} in the save {self._reader.path} raised {error!r}.") from error
             simulation.restore(before)
             refusal = f"It raised {error!r}."
-        if player == SERVER and is_unknown_switch(simulation, command):
+        if player == SERVER and is_unknown_switch(simulation, command) and not self._lacks_mods:
             raise SaveError(
                 f"The save {self._reader.path} doesn't fit. {printable(lacking_switch(command.get('name')))}"
             )
