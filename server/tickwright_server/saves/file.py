@@ -51,7 +51,7 @@ class SaveFile:
             if is_needed or recovery.last_entry > recovery.snapshots[-1].entry:
                 position = (recovery.last_entry, self.saved.game.commands)
                 pending = PendingSnapshot.compress(simulation.snapshot(), *position, origin=is_needed)
-                if is_needed and recovery.mods.added and not recovery.mods.removed:
+                if recovery.may_wait:
                     self._unwritten_origin = pending
                 else:
                     # Unless needed it only shortens the next start, so a full disk needn't prevent this one.

@@ -34,6 +34,8 @@ class Recovery:
     one_way_change: str | None = None
     """What these rules will do to the save that the ones that wrote it can't undo, such as "adding the mod 'x'"."""
     mods: ModChange = field(default_factory=ModChange)
+    may_wait: bool = False
+    """Whether the snapshot under these rules can wait until the game goes on: they add mods, and nothing is damaged."""
 
 
 def recover(path: Path, simulation: Simulation) -> Recovery:
@@ -78,7 +80,8 @@ def _run_to_the_end(reader: SaveReader, stepper: Stepper) -> Recovery:
             *(reader.path, printable(difference or "a file that they import or read differs"), reader.last_tick),
         )
     is_continuous = rerun.faithful and not rerun.has_other_rules
-    return Recovery(saved, kept, reader.last_entry, is_continuous, reader.is_sound(), change, mods)
+    may_wait = bool(mods.added) and not mods.removed and stored == newest and not reader.damage
+    return Recovery(saved, kept, reader.last_entry, is_continuous, reader.is_sound(), change, mods, may_wait)
 
 
 def _one_way_change(old: Rules, simulation: Simulation, rerun: Rerun) -> str | None:
