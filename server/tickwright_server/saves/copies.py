@@ -23,6 +23,7 @@ from tickwright_simulation.switches import SWITCH_COMMAND
 log = logging.getLogger("tickwright.saves")
 
 KEPT_COPIES = 3
+KEPT_FUTURES = 5
 _OWNER_ONLY = 0o600
 
 
@@ -78,7 +79,7 @@ def keep_before(change: str, source: sqlite3.Connection, path: Path, *, durable:
     The name ends in a digest of the contents, so that no file is ever deleted that someone else made or has changed.
     """
     with explained(path, f"copied before {change}, so it was left as it is"):
-        ours = _copies(path, "before", lambda copy: copy.name.endswith(f"-{_digest(copy)}"))
+        ours = _copies(path, "before", is_unchanged)
         position = _position(source)
         kept = next((copy for copy in ours if _position_in(copy) == position), None)
         if kept is None:
@@ -89,6 +90,31 @@ def keep_before(change: str, source: sqlite3.Connection, path: Path, *, durable:
             _drop_oldest([*ours, kept])
     log.warning("%s: The game as it was before %s is kept in %s.", path, change, kept)
     return kept
+
+
+def keep_future(source: sqlite3.Connection, path: Path, *, durable: bool) -> tuple[Path, int]:
+    """Copy the save before a rewind or an undo, and return the copy with its number. No older one is dropped yet."""
+    with Draft(path, durable=durable, permissions=path.stat().st_mode) as draft:
+        draft.copy(source)
+        name = unused_name(path, "rewound")
+        kept = beside(name, f"-{_digest(draft.path)}")
+        draft.rename(kept)
+    return kept, int(name.name.rpartition("rewound")[2])
+
+
+def futures(path: Path) -> dict[int, Path]:
+    """The files that `keep_future` named, by their numbers."""
+    return {number: file for number, file in _numbered(path, "rewound") if re.search("-[0-9a-f]{8}$", file.name)}
+
+
+def drop_oldest_futures(path: Path) -> None:
+    if len(futures(path)) > KEPT_FUTURES:
+        _drop_oldest(_copies(path, "rewound", is_unchanged), KEPT_FUTURES)
+
+
+def is_unchanged(copy: Path) -> bool:
+    """Whether a copy still has the digest in its name, and no server has it open."""
+    return not beside(copy, "-lock").exists() and copy.name.endswith(f"-{_digest(copy)}")
 
 
 def keep_damaged(path: Path, *, durable: bool) -> Path:
@@ -142,8 +168,8 @@ def _copies(path: Path, kind: str, is_ours: Callable[[Path], bool]) -> list[Path
     return copies
 
 
-def _drop_oldest(copies: list[Path]) -> None:
-    for copy in copies[:-KEPT_COPIES]:
+def _drop_oldest(copies: list[Path], kept: int = KEPT_COPIES) -> None:
+    for copy in copies[:-kept]:
         try:
             connections.remove(copy, ("", "-wal"))
             log.info("Removed the old copy %s.", copy)

@@ -106,6 +106,11 @@ class SaveHistory(SaveReader):
             copy.close()
             raise
 
+    @property
+    def connection(self) -> sqlite3.Connection:
+        """To the private copy."""
+        return self._connection
+
     def close(self) -> None:
         self._connection.close()
 

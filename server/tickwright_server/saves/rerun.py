@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from pathlib import Path
+from typing import Literal, Protocol, TypeAlias
 
 import numpy as np
 
@@ -31,6 +32,14 @@ class Finding:
 
 
 Report: TypeAlias = Callable[[Finding], None]
+
+
+class Journal(Protocol):
+    """What a rerun needs of a `SaveReader`."""
+
+    path: Path
+
+    def entry_after(self, number: int) -> tuple[int, Entry] | None: ...
 
 
 def load_or_report(reader: SaveReader, stored: StoredSnapshot, report: Report) -> Snapshot | None:
@@ -94,7 +103,7 @@ class Rerun:
 
     def __init__(
         self,
-        reader: SaveReader,
+        reader: Journal,
         stepper: Stepper,
         stored: StoredSnapshot,
         snapshot: Snapshot,

@@ -76,9 +76,17 @@ class Store:
                 put(connection, "players", number, player)
             for number, entry in self._recent_entries.items():
                 put(connection, "journal", number, entry)
-            for piece, start in enumerate(range(0, len(self._newest_data), PIECE_BYTES)):
-                connection.execute(_PUT_PIECE, (newest.number, piece, self._newest_data[start : start + PIECE_BYTES]))
-            put(connection, "snapshots", newest.number, newest)
+            put_snapshot(connection, newest, self._newest_data)
+
+    @property
+    def saved(self) -> SavedGame:
+        return SavedGame(self._game, tuple(self._players.values()))
+
+    def go_on_from(self, saved: SavedGame, snapshots: Sequence[StoredSnapshot], newest_data: bytes) -> None:
+        """The file's history was replaced, and now ends in the last of these snapshots."""
+        self._game, self._players = saved.game, {player.player: player for player in saved.players}
+        self.snapshots, self._newest_data = list(snapshots), newest_data
+        self.last_entry, self._open_entry, self._recent_entries = snapshots[-1].entry, None, {}
 
     def continue_in(self, connection: sqlite3.Connection) -> None:
         """Go on in a copy of the file, or in one that `write_recent` filled."""
@@ -195,6 +203,13 @@ class Store:
             self.connection.execute(f"PRAGMA {name}").fetchone()[0] for name in (page_counter, "page_size")
         )
         return int(pages * page_bytes)
+
+
+def put_snapshot(connection: sqlite3.Connection, stored: StoredSnapshot, data: bytes) -> None:
+    """All its pieces at once, within the caller's transaction."""
+    for piece, start in enumerate(range(0, len(data), PIECE_BYTES)):
+        connection.execute(_PUT_PIECE, (stored.number, piece, data[start : start + PIECE_BYTES]))
+    put(connection, "snapshots", stored.number, stored)
 
 
 def _split(commit: Commit) -> Iterator[Entry]:

@@ -9,7 +9,8 @@ import logging
 import threading
 from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple
+from concurrent.futures import Future
+from typing import Any, NamedTuple, TypeVar
 
 from tickwright_proto.clock import monotonic
 from tickwright_proto.errors import SaveError
@@ -17,6 +18,8 @@ from tickwright_server.saves.file import SaveFile
 from tickwright_server.saves.format import StorageError
 from tickwright_server.saves.journal import Commit
 from tickwright_server.saves.store import PendingSnapshot
+
+Result = TypeVar("Result")
 
 log = logging.getLogger("tickwright.saves")
 
@@ -57,6 +60,7 @@ class SaveWriter:
         self._failing = failing
         self._changed = threading.Condition()
         self._commits: deque[Commit] = deque()
+        self._calls: deque[tuple[Callable[[SaveFile], Any], Future[Any]]] = deque()
         self._to_compress: Commit | None = None
         self._to_write: tuple[Commit, PendingSnapshot] | None = None
         self._snapshots_owed: deque[int] = deque(maxlen=MAX_QUEUED_COMMITS)
@@ -108,6 +112,14 @@ class SaveWriter:
                 self._set_failure("queue", StorageError(self._save.path, "written", "the disk has stalled"))
             self._changed.notify_all()
 
+    def call(self, work: Callable[[SaveFile], Result]) -> Future[Result]:
+        """Run `work` once, when all commits and snapshots are written. A save that is failing refuses it instead."""
+        future: Future[Result] = Future()
+        with self._changed:
+            self._calls.append((work, future))
+            self._changed.notify_all()
+        return future
+
     def close(self, timeout_s: float) -> None:
         """Write what is queued and close the save. Raises SaveError if that fails, or stalls for `timeout_s`."""
         with self._changed:
@@ -143,6 +155,7 @@ class SaveWriter:
             succeeded = self._keep_place()
             if succeeded and work and (succeeded := self._attempt(*work)):
                 self._note_progress()
+            self._refuse_calls_if_failing()
             if not succeeded:
                 self._rest(RETRY_INTERVAL_S)
         self._end()
@@ -173,6 +186,8 @@ class SaveWriter:
                 return "fold", self._fold
             if self._to_write:
                 return "snapshots", self._write_piece
+            if self._calls and not self._snapshots_owed and not self._failures and not self._closing:
+                return "call", self._make_call
             if not self._closing and self._untidy:
                 return "snapshots", self._tidy
         return None
@@ -234,6 +249,23 @@ class SaveWriter:
                 number = self._snapshots_owed.popleft()
                 if not self._has_left_path:
                     self._snapshot_written(number)
+
+    def _make_call(self) -> None:
+        work, future = self._calls.popleft()
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(work(self._save))
+            except Exception as error:
+                future.set_exception(error)
+            self._fold_is_due = True
+            self._note_write()
+
+    def _refuse_calls_if_failing(self) -> None:
+        with self._changed:
+            while self._calls and self._failures:
+                _, future = self._calls.popleft()
+                if future.set_running_or_notify_cancel():
+                    future.set_exception(next(iter(self._failures.values())))
 
     def _tidy(self) -> None:
         self._untidy = self._save.tidy()
