@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast, get_args
 from tickwright_client.connection_loop import SILENCE_SECONDS, ConnectionLoop
 from tickwright_client.presence import Presence
 from tickwright_client.replica import FRAME_BUDGET_SECONDS, Decode, Effect, Phase, Replica
+from tickwright_client.reports.loop_watch import LoopWatch
 from tickwright_client.submissions import Submission
 from tickwright_profiler.stream.event import StatsEvent
 from tickwright_profiler.stream.stream import RecordReader, RecordStream
@@ -19,7 +20,7 @@ from tickwright_proto.codec import encode
 from tickwright_proto.commands import Command
 from tickwright_proto.errors import RULES_ERRORS, SimulationError, TickwrightError, describe_error
 from tickwright_proto.futures import fail, resolve
-from tickwright_proto.messages import Action, ClientMessage, GameStatus, Goodbye, Hello, Reply, Said
+from tickwright_proto.messages import Action, ClientMessage, GameStatus, Goodbye, Health, Hello, Reply, Said
 from tickwright_proto.record import Figures, ProfilerTickData
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.text import printable
@@ -111,6 +112,7 @@ class Client:
         self._connection_loop = ConnectionLoop(
             self.transport, self._replica, runtime, self._on_message, self._on_connection_lost
         )
+        self._loop_watch = LoopWatch(self._replica.reporter, runtime, owner_draws=not self_paced)
         self._self_paced = self_paced
         if not self_paced:
             self._replica.smooth(runtime.time())
@@ -213,13 +215,15 @@ class Client:
         """Run the ticks that are due, for about this long at most, and publish their records."""
         if self._has_ended:
             return
-        started_ns = time.perf_counter_ns()
+        started_ns, now = time.perf_counter_ns(), self._runtime.time()
         try:
-            self._carry_out(self._replica.advance(self._runtime.time(), budget_seconds))
+            self._carry_out(self._replica.advance(now, budget_seconds))
         except SystemExit as error:
             raise SimulationError(f"The client stopped because a frame raised {describe_error(error)}.") from error
         self._record_builder.add(Key.FRAME_DURATION, time.perf_counter_ns() - started_ns)
-        self._stream.publish(self._record_builder.take_records(), self.transport)
+        self._stream.publish(records := self._record_builder.take_records(), self.transport)
+        self._replica.reporter.note_records(records)
+        self._loop_watch.note_advanced(now)
         if self._replica.is_admitted and self._gets_server_stats != bool(self.server_stats_event):
             self._gets_server_stats = not self._gets_server_stats
             self._send_message(messages.WantStats(self._gets_server_stats))
@@ -232,6 +236,16 @@ class Client:
         now = self._runtime.time()
         self._replica.smooth(now)
         return self._replica.alpha(now)
+
+    def note_drawing(self, seconds: float, frames: int = 1) -> None:
+        """Report drawing time. Without this call, it is the time from the end of `advance` to the next `await`."""
+        self._loop_watch.times_drawing = False
+        self._replica.reporter.note_drawing(seconds, frames)
+
+    @_AssignableProperty
+    def health(self) -> Health | None:
+        """What the host sees of this client's machine and link. None while the server hasn't said so lately."""
+        return self._replica.reporter.health(self._runtime.time())
 
     def events(self) -> list[Any]:
         """What the rules have emitted since the last call, in order. A snapshot skips the events before it."""
@@ -294,6 +308,7 @@ class Client:
             await self._runtime.run_off_loop(lambda: warm_up_blocking(self.simulation, self._note_compiled))
             self._is_prepared = True
             self._stream.start()
+            self._loop_watch.start()
             self._schedule_frame()
             await self._connection_loop.run()
         except RULES_ERRORS as error:
@@ -318,6 +333,7 @@ class Client:
         self._has_ended = True
         if self._timer:
             self._timer.cancel()
+        self._loop_watch.stop()
         for task in self._decoding:
             task.cancel()
         reason = str(self._failure or "The client left before the server answered.")

@@ -12,6 +12,7 @@ from tickwright_client.download import Download
 from tickwright_client.event_filter import EventFilter
 from tickwright_client.feed import Feed
 from tickwright_client.presence import PresenceExchange
+from tickwright_client.reports.reporter import Reporter
 from tickwright_client.submissions import Submission, Submissions
 from tickwright_client.tick_runner import TickRunner
 from tickwright_proto import messages
@@ -33,7 +34,7 @@ from tickwright_proto.pacing import FRAME_SECONDS, SPEED_MULTIPLES
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_simulation.playback import DivergenceError, Playback
 from tickwright_simulation.queries import speed_factor_of
-from tickwright_simulation.record_builder import RecordBuilder
+from tickwright_simulation.record_builder import NANOSECONDS_PER_SECOND, RecordBuilder
 from tickwright_simulation.rule_files.comparison import extended_instance
 from tickwright_simulation.simulation import events_of, tick_rate_of
 from tickwright_simulation.state.diff import DesyncReport
@@ -95,6 +96,7 @@ class Replica:
         self.events = events_of(self.simulation)
         self.feed = Feed(self.simulation)
         self.presence = PresenceExchange()
+        self.reporter = Reporter(stepper, now)
         self.server_features: list[str] = []
         self.welcome: Welcome | None = None
         self.status: GameStatus | None = None
@@ -176,6 +178,7 @@ class Replica:
         self.is_admitted = self._is_greeting = False
         self.server_features = []
         self.presence.disconnected()
+        self.reporter.disconnected()
         self._comparer = DesyncComparer()
         if self._download:
             self._download = self._playback = None
@@ -201,12 +204,15 @@ class Replica:
                 self.feed.note_status(message)
             case messages.Presences():
                 self.presence.note(message)
+            case messages.ReportAnswer():
+                self.reporter.note_answer(message, now)
             case messages.Features():
                 self.server_features = message.names
             case Welcome():
                 self._note_welcome(message)
             case messages.SnapshotComing():
                 self._download = Download(message.snapshot, now)
+                self.reporter.interrupt()
                 self._playback = Playback(self._stepper, message.frame, observer=self._event_filter)
                 self._submissions.note_frame(message.frame)
             case messages.EvidenceComing():
@@ -250,8 +256,11 @@ class Replica:
             self._runner.playout.advance(now, is_interrupted=paused or bool(self._download))
         if self._playback and not self._download and not self._is_greeting:
             try:
+                started_ns = self._stepper.clock_ns()
                 self._runner.run(self._playback, elapsed_seconds, budget_seconds, paused)
-                self._acknowledge(self._playback, now)
+                run_seconds = (self._stepper.clock_ns() - started_ns) / NANOSECONDS_PER_SECOND
+                self.reporter.note_ticks(self._runner.ticks_in_frame, run_seconds, self.backlog_ticks)
+                self._acknowledge(self._playback, now, run_seconds)
             except DivergenceError as divergence:
                 self._ask_for_repair(divergence)
         if messages.PRESENCE in self.server_features and (presence := self.presence.take_due(now)):
@@ -263,13 +272,16 @@ class Replica:
         self.next_frame_at = now + self._runner.idle_seconds(self._playback, paused)
         return self._take_effects()
 
-    def _acknowledge(self, playback: Playback, now: float) -> None:
+    def _acknowledge(self, playback: Playback, now: float, run_seconds: float) -> None:
         if now - self._acked_at >= (_BATCHED_ACK_SECONDS if self._hello.batched else _ACK_SECONDS):
             self._acked_at = now
             tick, backlog_ticks = self.simulation.state.tick, self.backlog_ticks
             # The reserve must not look like lag. With a backlog, the server measures this machine by the true tick.
             tick += 0 if backlog_ticks else playback.backlog_ticks
-            self._send(messages.Ack(playback.finished_frame, tick, backlog_ticks if self.may_slow_game else 0))
+            ack = messages.Ack(playback.finished_frame, tick, backlog_ticks if self.may_slow_game else 0)
+            takes_reports = messages.REPORTS in self.server_features
+            for message in self.reporter.messages_for(ack, now + run_seconds) if takes_reports else [ack]:
+                self._send(message)
 
     def _ask_for_repair(self, divergence: DivergenceError) -> None:
         self.counters.desyncs += 1
@@ -332,6 +344,7 @@ class Replica:
     def _add_frames(self, frames: list[messages.Frame], now: float) -> None:
         if frames:
             self._submissions.note_frame(frames[-1].number)
+            self.reporter.note_frames(now)
         for frame in frames:
             self._runner.note_frame(frame, now)
         playback = self._playback

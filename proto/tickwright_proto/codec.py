@@ -1,7 +1,7 @@
 """Messages and commands to bytes and back. Readers raise only ProtocolError, and allocate within fixed limits."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import msgpack
@@ -18,6 +18,7 @@ from tickwright_proto.messages import (
     ClientMessage,
     Frames,
     Hello,
+    Report,
     ServerMessage,
     Submit,
 )
@@ -30,8 +31,11 @@ _MAX_CLIENT_ITEMS = 128
 
 _HELLO_TAG = Hello.__struct_config__.tag
 _BUFFERED_TAGS = {bytes([int(kind.__struct_config__.tag or 0)]) for kind in (Submit, Frames)}
-_ACK_START = msgspec.msgpack.encode(Ack(0, 0, 0))[:2]
-_decode_ack = msgspec.msgpack.Decoder(Ack).decode
+# By their first two bytes: a short array's length, and the tag.
+_QUICK_DECODERS: dict[bytes, Callable[[bytes], Ack | Report]] = {
+    msgpack.packb([kind.__struct_config__.tag, *kind.__struct_fields__])[:2]: msgspec.msgpack.Decoder(kind).decode
+    for kind in (Ack, Report)
+}
 
 
 # msgspec keeps what it has worked out about a class, but would work a bare union out anew on each call.
@@ -50,10 +54,10 @@ def encode(message: ClientMessage | ServerMessage) -> bytes:
 
 
 def decode_from_client(payload: bytes) -> ClientMessage:
-    # Acks are most of what a server reads. Three counts can't allocate anything, so they need only one step.
-    if payload[:2] == _ACK_START:
+    # Acks and reports are most of what a server reads. Their types bound their sizes, so they need only one step.
+    if decode := _QUICK_DECODERS.get(payload[:2]):
         try:
-            return _decode_ack(payload)
+            return decode(payload)
         except msgspec.DecodeError:
             pass  # The long way says what is wrong.
     fields = _unpack(payload, MAX_CLIENT_MESSAGE_BYTES, _MAX_CLIENT_ITEMS)

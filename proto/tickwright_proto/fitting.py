@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import msgspec
 from msgspec.structs import replace
 
 from tickwright_proto import messages
@@ -12,6 +13,8 @@ from tickwright_proto.text import well_formed
 MAX_SERVER_ITEMS = 2048
 """In one list or map of a server's message."""
 MAX_KEY_BYTES = 256
+_MAX_LISTED_BYTES = 768 * 2**10
+"""Of the clients in an admin's status. The rest of a message is left for the bans."""
 _MAX_EXPLANATION_LENGTH = 4 * messages.MAX_TEXT_LENGTH
 _MAX_DIFFERENCE_NAME_BYTES = 200
 _ELLIPSIS = "..."
@@ -23,9 +26,12 @@ def fitted(message: messages.ClientMessage | messages.ServerMessage) -> messages
     if type(message) in (messages.Frames, messages.Ack):
         return message
     match message:
-        case messages.Reply(status=dict(status)) if len(clients := status.get("clients", ())) > MAX_SERVER_ITEMS:
-            listed, omitted = clients[:MAX_SERVER_ITEMS], len(clients) - MAX_SERVER_ITEMS
-            return replace(message, status={**status, "clients": listed, "omitted_clients": omitted})
+        case messages.Reply(status={"clients": list(clients)} as status):
+            listed = clients[:MAX_SERVER_ITEMS]
+            while len(msgspec.msgpack.encode(listed)) > _MAX_LISTED_BYTES:
+                listed = listed[: len(listed) * 3 // 4]
+            if omitted := len(clients) - len(listed):
+                return replace(message, status={**status, "clients": listed, "omitted_clients": omitted})
         case messages.Goodbye(reason=reason):
             return replace(message, reason=_explanation(reason))
         case messages.EvidenceComing(problem=str(problem)):

@@ -23,6 +23,14 @@ MAX_PRESENCES = 64
 PRESENCE_SECONDS = 0.1
 PRESENCE = "presence"
 """Among a server's `Features`."""
+REPORTS = "reports"
+"""Among a server's `Features`."""
+MAX_REPORTED_PARTS = 4
+MAX_REPORTED_FIGURE = 10**11
+MAX_TICK_TIMES_BYTES = 8192
+MAX_TICK_TIMES_PER_REPORT = 4
+TICK_TIME_TYPE = "<f2"
+MAX_TICK_TIME_MS = 60_000
 
 Count = Annotated[int, Meta(ge=0, le=2**62)]
 Text = Annotated[str, Meta(max_length=MAX_TEXT_LENGTH)]
@@ -31,10 +39,12 @@ Explanation = Annotated[str, Meta(max_length=4 * MAX_TEXT_LENGTH)]
 PackedCommand = Annotated[bytes, Meta(max_length=MAX_COMMAND_BYTES)]
 _PresenceState = Annotated[bytes, Meta(max_length=MAX_PRESENCE_BYTES)]
 _Slot = Annotated[int, Meta(ge=0, lt=MAX_PRESENCES)]
+_Figure = Annotated[int, Meta(ge=0, le=MAX_REPORTED_FIGURE)]
 FileName: TypeAlias = tuple[Text, Text]
 """The mod that it belongs to, if any, and its path."""
 FileNames = Annotated[list[FileName], Meta(max_length=MAX_NAMED_FILES)]
 Role: TypeAlias = Literal["player", "spectator", "admin"]
+Trouble: TypeAlias = Literal["machine", "link", "silent"]
 Action: TypeAlias = Literal["status", "pause", "resume", "speed", "save", "kick", "ban", "unban", "say", "stop"]
 
 
@@ -139,6 +149,40 @@ class SetPresence(Fields, frozen=True, tag=11):
     """A msgpack map, or nothing to show none. The first one on a connection also asks for the others'."""
 
     state: _PresenceState
+
+
+class Report(Fields, frozen=True, tag=12):
+    """How a client has fared since its last report. It is sent in place of the ack that it holds."""
+
+    ack: Ack
+    sent_ms: Count
+    """By the client's own clock."""
+    period_ms: Annotated[int, Meta(ge=1, le=MAX_REPORTED_FIGURE)]
+    ticks: _Figure
+    tick_ns: _Figure
+    """This, `parts` and `mod` are means for a tick."""
+    parts: Annotated[list[tuple[_Figure, _Figure]], Meta(max_length=MAX_REPORTED_PARTS)]
+    """The largest first: its place among commands, hash, unattributed and then the systems, and its nanoseconds."""
+    mod: tuple[_Figure, _Figure] | None
+    """The slowest: its place among the mods, and its nanoseconds."""
+    frames: _Figure
+    draw_ns: _Figure | None
+    """The mean for a frame."""
+    least_backlog: _Figure
+    stall_ms: _Figure
+    """The longest that its event loop was held up."""
+    gap_ms: _Figure
+    """The longest that it waited for frames."""
+    link_us: _Figure | None
+    is_hidden: bool
+
+
+class TickTimes(Fields, frozen=True, tag=13):
+    """Follows a report while the server wants it."""
+
+    first_tick: Count
+    times: Annotated[bytes, Meta(max_length=MAX_TICK_TIMES_BYTES)]
+    """For each tick, the milliseconds of each of its parts, as little-endian 16-bit floats."""
 
 
 # From the server.
@@ -286,6 +330,31 @@ class Presences(Fields, frozen=True, tag=45):
     states: list[tuple[_Slot, _PresenceState]]
 
 
+class Health(Fields, frozen=True):
+    """What the host sees of this client. A figure that isn't known is None."""
+
+    trouble: Trouble | None
+    cause: Explanation
+    """A clause such as "your link: 510 ms round trip"; empty without trouble."""
+    tick_ms: float | None = None
+    slowest_system: Text | None = None
+    slowest_mod: Text | None = None
+    draw_ms: float | None = None
+    frames_per_second: float | None = None
+    backlog: Count | None = None
+    jitter_ms: float | None = None
+    link_ms: float | None = None
+
+
+class ReportAnswer(Fields, frozen=True, tag=46):
+    sent_ms: Count
+    """That of the report, so that the client can time the round trip."""
+    held_ms: Count
+    """How long the report may have waited for the server."""
+    wants_ticks: bool
+    health: Health
+
+
 ClientMessage: TypeAlias = (
     Hello
     | Submit
@@ -299,6 +368,8 @@ ClientMessage: TypeAlias = (
     | Leave
     | FileDifferences
     | SetPresence
+    | Report
+    | TickTimes
 )
 ServerMessage: TypeAlias = (
     Goodbye
@@ -315,4 +386,5 @@ ServerMessage: TypeAlias = (
     | RuleFileList
     | Features
     | Presences
+    | ReportAnswer
 )

@@ -17,6 +17,7 @@ from tickwright_proto.messages import ClientStatus
 from tickwright_proto.transport import ServerTransport
 from tickwright_server.clients.auth import RefusedError
 from tickwright_server.clients.health import ClientHealth
+from tickwright_server.clients.tick_log import TickLog
 from tickwright_server.game.game import Game
 from tickwright_server.game.status import GameCounters
 from tickwright_server.saves.file import SaveFile
@@ -168,6 +169,10 @@ class NetworkManager:
     def client_health(self) -> list[ClientHealth]:
         """Like `clients`, with what each reports of its own machine and link, and what its trouble is, if any."""
         return self._game.client_health() if self._game else []
+
+    def watch_client(self, name: str) -> TickLog | None:
+        """Have a client send each tick's times for 2 s more. None if it is absent, or four others are watched."""
+        return self._game.health.watch(name) if self._game else None
 
     def status(self) -> dict[str, Any]:
         """What `/status` shows, ready to be encoded as JSON. Raises TickwrightError before `start`."""

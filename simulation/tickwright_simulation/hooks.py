@@ -53,8 +53,16 @@ def with_hooks(function: Function, hooks: list[Hook]) -> Function:
             hook(*arguments, **keywords)
         return result
 
-    vars(hooked)["_without_hooks"] = function
+    vars(hooked).update(_without_hooks=function, _hooks=(own, before, after))
     return cast(Function, hooked)
+
+
+def wrap_hooks(function: object, wrap: Callable[[Callable[..., Any], str], Callable[..., Any]]) -> None:
+    """If `with_hooks` made this, have it call `wrap(the hook's function, its mod)` in place of each hook."""
+    if inspect.isfunction(function) and "_hooks" in vars(function) and "_without_hooks" in vars(function):
+        own, before, after = vars(function)["_hooks"]
+        before[:] = [wrap(hook.function, hook.mod) for hook in own if hook.runs_before]
+        after[:] = [wrap(hook.function, hook.mod) for hook in own if not hook.runs_before]
 
 
 def methods_of(owner: object) -> dict[str, Callable[..., Any]]:

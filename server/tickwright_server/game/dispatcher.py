@@ -12,6 +12,7 @@ from tickwright_proto.messages import ClientMessage, Receipt
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_server.clients import limits
 from tickwright_server.clients.auth import RefusedError
+from tickwright_server.clients.health import HealthBoard
 from tickwright_server.clients.lobby import Lobby
 from tickwright_server.clients.presence import PresenceRelay
 from tickwright_server.clients.requests import RequestHandler
@@ -37,6 +38,7 @@ class MessageDispatcher:
     _delivery: CommandDelivery
     _requests: RequestHandler
     _presence: PresenceRelay
+    _health: HealthBoard
     _status: StatusReporter
     _clock: GameClock
     _record_builder: RecordBuilder
@@ -47,7 +49,12 @@ class MessageDispatcher:
         try:
             if not session.messages.take(now):
                 raise ProtocolError(f"The client sent over {limits.MESSAGES_PER_SECOND} messages a second.")
-            self._handle(session, decode_from_client(payload), now)
+            message = decode_from_client(payload)
+            # Most messages are acks, and matching one would take as long as handling it.
+            if type(message) is messages.Ack and session.stage in WITH_REPLICA:
+                self._sync.note_ack(session, message, self._clock.paced_rate, now)
+            else:
+                self._handle(session, message, now)
         except ProtocolError as error:
             self._lobby.disconnect(session, str(error), now)
         except RefusedError as error:
@@ -57,12 +64,15 @@ class MessageDispatcher:
         has_replica = session.stage in WITH_REPLICA
         is_admitted = has_replica or session.stage is Stage.CONSOLE
         match message:
-            case messages.Ack() if has_replica:
-                self._sync.note_ack(session, message, self._clock.paced_rate, now)
+            case messages.Report() if has_replica:
+                self._sync.note_ack(session, message.ack, self._clock.paced_rate, now)
+                self._health.note_report(session, message, now)
             case messages.Submit() if has_replica:
                 self._take_command(session, message)
             case messages.SetPresence() if has_replica:
                 self._presence.receive(session, message.state)
+            case messages.TickTimes() if has_replica:
+                self._health.note_tick_times(session, message)
             case messages.SnapshotProgress() if has_replica:
                 self._sync.note_progress(session, message, now)
             case messages.Desync() if has_replica:
@@ -96,8 +106,9 @@ class MessageDispatcher:
         welcome = messages.Welcome(self._world, self._epoch, number, session.name, session.is_admin, last_number)
         self._outbox.send(session.connection, welcome)
         if session.stage is not Stage.CONSOLE:
+            self._health.join(session, now)
             if is_extended(hello.instance):
-                self._outbox.send(session.connection, messages.Features([messages.PRESENCE]))
+                self._outbox.send(session.connection, messages.Features([messages.PRESENCE, messages.REPORTS]))
             self._outbox.send(session.connection, self._status.for_clients())
             self._sync.join(session, hello.last_frame if hello.epoch == self._epoch else None)
 

@@ -16,7 +16,7 @@ from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.transport import Connection
 from tickwright_server.clients import limits
 from tickwright_server.clients.auth import SecretChecker
-from tickwright_server.clients.health import ClientHealth
+from tickwright_server.clients.health import ClientHealth, HealthBoard
 from tickwright_server.clients.lobby import Lobby
 from tickwright_server.clients.players import PlayerRegistry
 from tickwright_server.clients.presence import PresenceRelay
@@ -104,6 +104,7 @@ class Game:
         self._broadcaster = Broadcaster(outbox)
         self._sync = sync = Sync(outbox, timeline, self._broadcaster, counters, Stepper(spare, stepper.clock_ns))
         self._presence = PresenceRelay(outbox)
+        self.health = HealthBoard(outbox, self._simulation, clock, self._overload, now)
         files = ServerFiles(self._simulation)
         self._secret_checker = SecretChecker(settings)
         self._lobby = lobby = Lobby(
@@ -111,7 +112,7 @@ class Game:
         )
         autosave_seconds = settings.autosave_seconds if has_save else None
         self._commit_policy = CommitPolicy(outbox, timeline, players, self._game_record, autosave_seconds, now)
-        self._status = StatusReporter(timeline, clock, lobby, command_queue, counters, lag_verdict)
+        self._status = StatusReporter(timeline, clock, lobby, command_queue, counters, self.health, lag_verdict)
         self._requests = RequestHandler(
             outbox, lobby, clock, self._commit_policy, self._status, settings.players_set_speed
         )
@@ -125,6 +126,7 @@ class Game:
             delivery,
             self._requests,
             self._presence,
+            self.health,
             self._status,
             clock,
             self.record_builder,
@@ -256,6 +258,7 @@ class Game:
         self._timeline.keep_history(ticks_ns)
         self._sync.work(now, paused=self.paused)
         self._presence.work(now)
+        self.health.work(self._broadcaster.sent_frame, now)
         is_due = now >= self._timeouts_at
         if is_due:
             self._timeouts_at = now + _TIMEOUT_CHECK_SECONDS
@@ -298,6 +301,7 @@ class Game:
     def _forget(self, session: Session) -> None:
         self._sync.leave(session)
         self._presence.leave(session)
+        self.health.leave(session)
 
     # What the host reads and sets.
 

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from tickwright_proto.messages import MAX_LISTED_CLIENTS, ClientStatus, GameStatus
-from tickwright_server.clients.health import ClientHealth, health_of
+from tickwright_server.clients.health import ClientHealth, HealthBoard
 from tickwright_server.clients.lobby import Lobby
 from tickwright_server.clients.session import Session
 from tickwright_server.game.command_queue import CommandQueue
@@ -36,6 +36,7 @@ class StatusReporter:
         lobby: Lobby,
         command_queue: CommandQueue,
         counters: GameCounters,
+        health: HealthBoard,
         lag_verdict: Callable[[], str],
     ) -> None:
         self._timeline = timeline
@@ -43,6 +44,7 @@ class StatusReporter:
         self._lobby = lobby
         self._command_queue = command_queue
         self._counters = counters
+        self._health = health
         self._lag_verdict = lag_verdict
         self._last_sent: object = None
         self._heartbeats_due = 0
@@ -53,8 +55,7 @@ class StatusReporter:
         return [session.status(tick) for session in self._sessions()[:limit]]
 
     def client_health(self) -> list[ClientHealth]:
-        tick = self._timeline.tick
-        return [health_of(session, tick) for session in self._sessions()]
+        return list(map(self._health.health_of, self._sessions()))
 
     def _sessions(self) -> list[Session]:
         spectators = (session for session in self._lobby.clients.values() if not session.player)

@@ -1,0 +1,1 @@
+"""What a client tells the server about its own machine and link."""
