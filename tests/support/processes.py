@@ -184,6 +184,8 @@ class Processes:
     def _start(self, kind, arguments, env):
         environment = {name: value for name, value in os.environ.items() if not name.startswith("TICKWRIGHT_")}
         environment |= {"PYTHONPATH": str(ROOT), "TICKWRIGHT_ADMIN_TOKEN_FILE": str(self.admin_token_file)}
+        # Each folder is one install, which a ban holds as a whole.
+        environment["XDG_STATE_HOME"] = str(self.folder / "state")
         # Pass WITH_SITE as `env` for a server that fetches the runtime and prepares its rules for browsers.
         environment["TICKWRIGHT_SERVE_BROWSERS"] = "false"
         stem = self._output / f"{len(self._started)}-{arguments[0] if arguments else 'bare'}"

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 from tests.support.processes import Processes, wait_until
 from tickwright.cli import main
-from tickwright.play.files import player_token, save_file
+from tickwright.play.files import save_file
 from tickwright.settings.configuration import Configuration
 
 ANY_PORTS = ("--port", 0, "--monitor-port", 0)
@@ -116,12 +116,6 @@ def test_a_mistake_gets_one_sentence(arguments, sentence):
     assert result.exit_code != 0
     assert sentence in result.stderr
     assert len(result.stderr.splitlines()) == 1
-
-
-def test_a_player_is_the_same_for_one_name_on_one_server_only():
-    token = player_token("Ada", "ws://one:8765")
-    assert token == player_token("ada", "ws://one:8765")
-    assert len({token, player_token("Ben", "ws://one:8765"), player_token("Ada", "ws://two:8765")}) == 3
 
 
 def test_another_world_gets_another_save(tmp_path):

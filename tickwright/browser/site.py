@@ -4,7 +4,7 @@ import asyncio
 import dataclasses
 import importlib
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -12,7 +12,6 @@ from tickwright.browser.engine import DEFAULT_PAGE, STATIC
 from tickwright.games import is_reference
 from tickwright_proto.errors import SettingsError, TickwrightError
 from tickwright_proto.text import printable
-from tickwright_proto.transport import ServerTransport
 from tickwright_server.manager import NetworkManager
 from tickwright_server.saves.connections import SQLITE_SUFFIXES
 from tickwright_server.site.contents import Contents
@@ -20,8 +19,7 @@ from tickwright_server.site.folder import INDEX, PublicFolder
 from tickwright_server.site.page_check import PageCheck
 from tickwright_simulation.settings import spec_of
 from tickwright_simulation.warmup import run_detached
-from tickwright_transport.multiplex import MultiplexTransport
-from tickwright_transport.websocket.server import WebSocketTransport
+from tickwright_transport.websocket.server import websocket_transports
 
 if TYPE_CHECKING:
     from tickwright_server.site.web import SiteServer
@@ -51,7 +49,7 @@ class Site:
             raise SettingsError(f"A game's page must be a folder with an index.html, which {page} is not.")
         if page_worker is not None and not is_reference(page_worker):
             raise SettingsError(f'A page_worker must be "module:Class", not {page_worker!r}.')
-        transports = list(_websocket_transports(manager.transport))
+        transports = list(websocket_transports(manager.transport))
         if not transports:
             raise TickwrightError("A Site needs a NetworkManager with a WebSocketTransport, since it shares that port.")
         self._manager = manager
@@ -60,6 +58,7 @@ class Site:
         save = [f"{manager._save_path}{suffix}" for suffix in ("", *SQLITE_SUFFIXES) if manager._save_path]
         own_files = (*save, port.tls_key_file, port.tls_certificate_file, *private_files)
         self._never = [Path(file).absolute() for file in own_files if file]
+        self._secrets: list[str] = []
         self._page = Path(page).absolute() if page else None
         self._page_worker = page_worker
         self._runtime_folder = Path(runtime_folder).absolute() if runtime_folder else None
@@ -94,6 +93,14 @@ class Site:
     async def __aexit__(self, *exception: object) -> None:
         await self.stop()
 
+    def _follow_settings(self, private_files: Iterable[str | Path] = ()) -> None:
+        """Take up the manager's and the port's settings. Earlier secrets stay withheld."""
+        port = self._transport.settings
+        self._check.change(port.origins(), has_password=bool(self._manager.settings.password))
+        files = (Path(file).absolute() for file in (port.tls_key_file, *private_files) if file)
+        self._never += [file for file in files if file not in self._never]
+        self._secrets += [secret for secret in _secrets_of(self._manager) if secret not in self._secrets]
+
     async def _run(self) -> None:
         # The rules' files are known only once the world is open, and the game's start must not wait for any of this.
         await self._manager._start_is_over.wait()
@@ -112,13 +119,16 @@ class Site:
         from tickwright.browser.gathering import gather_engine, gather_rules, gather_runtime
         from tickwright_server.site.web import SiteServer
 
-        manager, contents, secrets = self._manager, self._contents, _secrets_of(self._manager)
+        self._follow_settings()
+        manager, contents, secrets = self._manager, self._contents, self._secrets
         # Tickwright's own files are public anyway, and one that was withheld would give a short password away.
         page = PublicFolder(self._page, secrets, self._never) if self._page else PublicFolder(DEFAULT_PAGE)
         await gather_engine(contents)
         # Now, so that the start says if the page itself is withheld.
         await run_detached(lambda: page.get(""))
-        await self._handler.open(SiteServer(manager, contents, page, PublicFolder(STATIC), self._check))
+        await self._handler.open(
+            SiteServer(manager, self._transport, contents, page, PublicFolder(STATIC), self._check)
+        )
         shown = f"the page's files in {printable(str(self._page))}" if self._page else "the default page"
         log.info("Anyone who reaches the game port may fetch %s.", shown)
         audience = "Whoever has the password" if manager.settings.password else "Anyone who reaches the game port"
@@ -163,14 +173,6 @@ class _Handler:
             await self._server.http.serve_download(socket, request, address)
         else:
             socket.abort()
-
-
-def _websocket_transports(transport: ServerTransport) -> Iterator[WebSocketTransport]:
-    if isinstance(transport, WebSocketTransport):
-        yield transport
-    elif isinstance(transport, MultiplexTransport):
-        for member in transport.transports:
-            yield from _websocket_transports(member)
 
 
 def _secrets_of(manager: NetworkManager) -> list[str]:

@@ -8,6 +8,7 @@ import click
 
 from tickwright.cli.options import RULES, SECONDS, TEXT, settings_options
 from tickwright.cli.running import exit_unstarted, on_stop_signal, run
+from tickwright.identities import passing_token
 from tickwright.process.garbage import finish_start
 from tickwright.settings.configuration import Configuration
 from tickwright.settings.host import ProgramSettings
@@ -16,6 +17,7 @@ from tickwright_client.client import Client
 from tickwright_proto.text import printable
 from tickwright_server.settings import GameSettings
 from tickwright_simulation.warmup import warm_up
+from tickwright_transport.address import websocket_url
 from tickwright_transport.websocket.client import WebSocketClientTransport
 
 MAX_BOTS = 1000
@@ -59,6 +61,7 @@ def command(
             name=name if count == 1 else f"{name}-{number}",
             spectate=spectate,
             password=password,
+            token=passing_token(websocket_url(url)),
         )
         bots.append(Bot(client, strategy, plays=not spectate, corrupt_after_seconds=corrupt_after))
     try:

@@ -10,7 +10,8 @@ from pathlib import Path
 import click
 
 from tickwright.cli.running import on_stop_signal
-from tickwright.play.files import memory_file, player_token, save_file
+from tickwright.identities import passing_token, player_token
+from tickwright.play.files import memory_file, save_file
 from tickwright.play.host import HostProcess
 from tickwright.play.window import StartStep, Window
 from tickwright.process.garbage import finish_start
@@ -138,7 +139,7 @@ class PlaySession:
                 spectate=self._spectate,
                 password=secrets["password"],
                 admin_token=secrets.get("admin_token", ""),
-                token=None if self._spectate else player_token(name, server),
+                token=passing_token(server) if self._spectate else player_token(name, server),
                 limit_catch_up=self._configuration.read(GameSettings).limit_catch_up,
                 self_paced=False,
             )

@@ -3,6 +3,7 @@
 import hashlib
 import hmac
 import unicodedata
+from typing import NamedTuple
 
 from tickwright_proto.errors import TickwrightError
 from tickwright_proto.goodbyes import GoodbyeCode
@@ -11,6 +12,9 @@ from tickwright_proto.text import is_printable, visible
 from tickwright_server.clients import limits
 from tickwright_server.clients.limits import TokenBucket
 from tickwright_server.settings import GameSettings
+from tickwright_transport.address import household
+
+INSTALL_MARK = "+install:"
 
 
 class RefusedError(TickwrightError):
@@ -23,6 +27,11 @@ class RefusedError(TickwrightError):
 
 def digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def install_in(token: str) -> str:
+    """The secret that the tokens of one install share. A token that names none is an install of its own."""
+    return token.partition(INSTALL_MARK)[2] or token
 
 
 def name_key(name: str) -> str:
@@ -38,36 +47,53 @@ def checked_name(name: str) -> str:
     return name
 
 
+class _Guesser(NamedTuple):
+    kind: str
+    key: str
+    shares: int = 1
+    """How many times the usual allowance it has."""
+
+
 class SecretChecker:
-    """Checks secrets. An address that guessed wrong too often is refused for a while, even if it is right."""
+    """Checks secrets. Whoever guessed wrong too often is refused for a while, even if they are right.
+
+    Many may share an address, so at each one admins, strangers and every install that has played are counted apart.
+    """
 
     def __init__(self, settings: GameSettings) -> None:
-        self._settings = settings
-        self._guesses: dict[str, TokenBucket] = {}
+        self.settings = settings
+        self._guesses: dict[_Guesser, TokenBucket] = {}
 
-    def check_password(self, password: str, address: str, now: float) -> None:
-        if not self._settings.password:
+    def check_password(self, password: str, address: str, now: float, known_install: str = "") -> None:
+        if not self.settings.password:
             return
         if not password:
             raise RefusedError(GoodbyeCode.PASSWORD_NEEDED.sentence())
-        self._check(password, self._settings.password, "password", address, now)
+        guessers = [_Guesser("strangers", household(address))]
+        if known_install:
+            # The second limit keeps somebody who has made many installs from guessing that many times as fast.
+            together = _Guesser("known", household(address), limits.KNOWN_GUESSERS_PER_ADDRESS)
+            guessers = [_Guesser("install", known_install), together]
+        self._check(password, self.settings.password, "password", guessers, now)
 
     def check_admin_token(self, token: str, address: str, now: float) -> None:
-        if not self._settings.admin_token:
+        if not self.settings.admin_token:
             raise RefusedError("This server has no admin token, so nobody is an admin.")
         if not token:
             raise RefusedError("That needs the admin token.")
-        self._check(token, self._settings.admin_token, "admin token", address, now)
+        self._check(token, self.settings.admin_token, "admin token", [_Guesser("admins", household(address))], now)
 
-    def _check(self, guess: str, secret: str, noun: str, address: str, now: float) -> None:
-        guesses = self._guesses.get(address)
-        if guesses and not guesses.has_token(now):
+    def _check(self, guess: str, secret: str, noun: str, guessers: list[_Guesser], now: float) -> None:
+        if not all(self._guesses[guesser].has_token(now) for guesser in guessers if guesser in self._guesses):
             raise RefusedError("Too many wrong guesses came from this address; wait a few seconds.", retry=True)
         if hmac.compare_digest(digest(guess), digest(secret)):
             return
-        self._guesses.pop(address, None)
-        if len(self._guesses) >= limits.MAX_THROTTLED_ADDRESSES:
-            del self._guesses[next(iter(self._guesses))]
-        self._guesses[address] = guesses or TokenBucket(limits.WRONG_GUESSES_PER_SECOND, limits.WRONG_GUESS_BURST, now)
-        self._guesses[address].take(now)
+        for guesser in guessers:
+            guesses = self._guesses.pop(guesser, None) or TokenBucket(
+                guesser.shares * limits.WRONG_GUESSES_PER_SECOND, guesser.shares * limits.WRONG_GUESS_BURST, now
+            )
+            if len(self._guesses) >= limits.MAX_THROTTLED_ADDRESSES:
+                del self._guesses[next(iter(self._guesses))]
+            self._guesses[guesser] = guesses
+            guesses.take(now)
         raise RefusedError(f"The {noun} is wrong.")

@@ -33,6 +33,8 @@ STRIKE_SECONDS = 300.0
 
 WRONG_GUESSES_PER_SECOND = 0.5
 WRONG_GUESS_BURST = 10
+KNOWN_GUESSERS_PER_ADDRESS = 8
+"""Known players at one address may together guess as fast as this many can."""
 MAX_THROTTLED_ADDRESSES = 4096
 MAX_REMEMBERED_PLAYERS = 4096
 MAX_BANS = 1000
@@ -62,6 +64,9 @@ class TokenBucket:
             return False
         self._tokens -= 1
         return True
+
+    def set_rate(self, rate: float) -> None:
+        self._rate = rate
 
     def withhold(self, seconds: float) -> None:
         """Allow nothing for this long."""

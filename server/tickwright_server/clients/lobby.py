@@ -18,7 +18,7 @@ from tickwright_proto.rules import describe_difference
 from tickwright_proto.text import printable
 from tickwright_proto.transport import Connection
 from tickwright_server.clients import limits
-from tickwright_server.clients.auth import RefusedError, SecretChecker, checked_name, digest, name_key
+from tickwright_server.clients.auth import RefusedError, SecretChecker, checked_name, digest, install_in, name_key
 from tickwright_server.clients.limits import TokenBucket
 from tickwright_server.clients.players import PlayerRegistry
 from tickwright_server.clients.session import Session, Stage
@@ -76,7 +76,35 @@ class Lobby:
             self._secret_checker.check_admin_token(hello.admin_token, address, now)
             session.is_admin = True
         else:
-            self._secret_checker.check_password(hello.password, address, now)
+            self.check_password(hello.password, address, install_in(hello.token), now)
+
+    def check_password(self, password: str, address: str, install: str, now: float) -> None:
+        """Raises RefusedError. An install that has played here isn't locked out by what strangers guess."""
+        key = digest(install)
+        is_known = self._registry.knows_install(key) and not self._is_banned(key)
+        self._secret_checker.check_password(password, address, now, key if is_known else "")
+
+    def ban(self, name: str) -> list[str]:
+        """Refuse this name, and the install that has it or last had it. Returns who else is connected from there."""
+        target = self.clients.get(name_key(name))
+        install_digest = target.install_digest if target else self._registry.last_install_named(name)
+        if not any(name_key(ban.name) == name_key(name) for ban in self.bans):
+            if len(self.bans) >= limits.MAX_BANS:
+                raise RefusedError(f"There are already {limits.MAX_BANS} bans; lift one first.")
+            self.bans += (Ban(name, install_digest),)
+        others = (session for session in self.clients.values() if session is not target and not session.is_admin)
+        return [session.name for session in others if session.install_digest == install_digest]
+
+    def change_settings(self, settings: GameSettings, asker: Connection | None, now: float) -> None:
+        """A new admin token ends the rights of every admin but the one who asked for the change."""
+        if settings.admin_token != self._settings.admin_token:
+            for session in [each for each in self.sessions.values() if each.is_admin and each.connection is not asker]:
+                session.is_admin = False
+                if session.stage in (Stage.CONSOLE, Stage.GREETING):
+                    self.disconnect(session, "The admin token has changed.", now)
+        self._settings = self._secret_checker.settings = settings
+        self._registry.set_command_rate(settings.commands_per_second)
+        self._membership.leave_after_seconds = settings.leave_after_seconds
 
     def ask_about_files(self, session: Session, hello: Hello) -> bool:
         """Have the client compare the rules' files, if they may differ and it can. Returns whether it was asked."""
@@ -92,7 +120,7 @@ class Lobby:
             session.stage, session.name = Stage.CONSOLE, "an admin"
             return
         self._check_rules(hello, differences)
-        name, token_digest = self._check_client(hello, now)
+        name, token_digest = self._check_client(session, hello, now)
         if earlier := self._by_token.get(token_digest):
             retry = bool(hello.instance) and hello.instance == earlier.instance
             # A Hello may arrive late, over a connection that its client has given up. The newer connection stays.
@@ -100,11 +128,11 @@ class Lobby:
                 raise RefusedError(_REPLACED, retry=retry)
             self.disconnect(earlier, _REPLACED, now, retry=retry)
         session.stage, session.name, session.token_digest = Stage.DOWNLOADING, name, token_digest
-        session.instance = hello.instance
+        session.instance, session.install_digest = hello.instance, digest(install_in(hello.token))
         session.batched = hello.batched and hello.role == "spectator"
         self.clients[name_key(name)] = self._by_token[token_digest] = session
         if hello.role == "player":
-            session.player = self._registry.admit(token_digest, name, hello.instance, now)
+            session.player = self._registry.admit(token_digest, session.install_digest, name, hello.instance, now)
             session.player.connection = session.connection
             self.players.append(session)
             self._membership.connected(session.player)
@@ -165,9 +193,15 @@ class Lobby:
                 "Upgrade Tickwright to join: version 0.1 runs one of this game's hooks on the wrong objects."
             )
 
-    def _check_client(self, hello: Hello, now: float) -> tuple[str, str]:
+    def _is_banned(self, token_digest: str) -> bool:
+        return any(ban.token_digest == token_digest for ban in self.bans)
+
+    def _check_client(self, session: Session, hello: Hello, now: float) -> tuple[str, str]:
         name, token_digest = checked_name(hello.name), digest(hello.token)
-        if any(name_key(ban.name) == name_key(name) or ban.token_digest == token_digest for ban in self.bans):
+        # A host who bans a bot of their own isn't locked out with it.
+        install_digest = token_digest if session.is_admin else digest(install_in(hello.token))
+        is_named = any(name_key(ban.name) == name_key(name) for ban in self.bans)
+        if is_named or self._is_banned(token_digest) or self._is_banned(install_digest):
             raise RefusedError(GoodbyeCode.BANNED.sentence(name))
         # Two clients with one token would use the same command numbers, so new commands would pass for repeats.
         if hello.epoch and hello.role == "player" and self._registry.was_taken_over(token_digest, hello.instance):

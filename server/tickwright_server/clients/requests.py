@@ -6,7 +6,6 @@ from typing import Never, NoReturn
 from tickwright_proto.messages import MAX_NAME_LENGTH, Control, Reply, Said
 from tickwright_proto.pacing import SPEED_MULTIPLES
 from tickwright_proto.text import printable, visible
-from tickwright_server.clients import limits
 from tickwright_server.clients.auth import RefusedError, checked_name, name_key
 from tickwright_server.clients.lobby import Lobby
 from tickwright_server.clients.session import Session
@@ -14,7 +13,6 @@ from tickwright_server.game.effects import Outbox, Stop
 from tickwright_server.game.status import StatusReporter
 from tickwright_server.pacing.clock import GameClock
 from tickwright_server.saves.commit_policy import CommitPolicy
-from tickwright_server.saves.journal import Ban
 
 _SPEED_ACTIONS = ("pause", "resume", "speed")
 _SPEEDS = [str(speed) for speed in range(len(SPEED_MULTIPLES))]
@@ -139,14 +137,11 @@ class RequestHandler:
         return f"Kicked {target.name}."
 
     def _ban(self, name: str, now: float) -> str:
-        lobby = self._lobby
-        target = lobby.clients.get(name_key(name))
-        if not any(name_key(ban.name) == name_key(name) for ban in lobby.bans):
-            if len(lobby.bans) >= limits.MAX_BANS:
-                raise RefusedError(f"There are already {limits.MAX_BANS} bans; lift one first.")
-            lobby.bans += (Ban(name, target.token_digest if target else ""),)
-        if target:
+        others = self._lobby.ban(name)
+        if target := self._lobby.clients.get(name_key(name)):
             self._remove_client(target, "banned", now)
+        if others:
+            return f"Banned {name}. Still connected from that install, but unable to come back: {', '.join(others)}."
         return f"Banned {name}."
 
     def _remove_client(self, target: Session, verb: str, now: float) -> None:

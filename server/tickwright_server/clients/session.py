@@ -37,6 +37,7 @@ class Session:
         self.role: Role = "spectator"
         self.name = ""
         self.token_digest = ""
+        self.install_digest = ""
         self.instance = ""
         self.player: Player | None = None
         self.is_admin = False

@@ -24,7 +24,7 @@ class Membership:
     def __init__(self, timeline: Timeline, leave_after_seconds: float) -> None:
         self._timeline = timeline
         self._simulation = timeline.simulation
-        self._leave_after_seconds = leave_after_seconds
+        self.leave_after_seconds = leave_after_seconds
         self._seconds = 0.0
         self._present: dict[int, Player] = {}
         """Those who are connected, or whose leave is still to come."""
@@ -39,7 +39,7 @@ class Membership:
 
     def disconnected(self, player: Player, *, may_return: bool) -> None:
         if player.record.player in self._present:
-            self._leaving_at[player.record.player] = self._seconds + self._leave_after_seconds * may_return
+            self._leaving_at[player.record.player] = self._seconds + self.leave_after_seconds * may_return
 
     def is_joining(self, player: Player) -> bool:
         """Whether its commands must wait, since the rules hear of a player before any of them."""

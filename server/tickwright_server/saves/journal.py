@@ -20,11 +20,14 @@ class PlayerRecord(Struct, frozen=True):
     instance: str = ""
     earlier_instances: tuple[str, ...] = ()
     """The clients that held the token before this one, and may not come back."""
+    install_digest: str = ""
+    """Shared by the players of one install. Empty in older saves, where each token is an install of its own."""
 
 
 class Ban(Struct, frozen=True):
     name: str
     token_digest: str
+    """Of a token or of an install; empty for a name that nobody had."""
 
 
 class GameRecord(Struct, frozen=True):

@@ -58,7 +58,9 @@ class PublicFolder:
         status = file.stat()
         if not stat.S_ISREG(status.st_mode):
             return None
-        key, version = (file, is_page), (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        # A reload may add to what is withheld, and each file is then judged again.
+        key, withheld = (file, is_page), len(self._secrets) + len(self._never)
+        version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, withheld)
         known_version, asset = self._forget(key)
         if known_version != version:
             content = self._read(file, status)

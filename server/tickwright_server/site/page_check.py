@@ -27,6 +27,9 @@ class PageCheck:
     """
 
     def __init__(self, allowed_origins: Sequence[str], *, has_password: bool) -> None:
+        self.change(allowed_origins, has_password=has_password)
+
+    def change(self, allowed_origins: Sequence[str], *, has_password: bool) -> None:
         self._origins = allowed_origins
         self._names = set(filter(None, map(name_in, allowed_origins)))
         self._has_password = has_password

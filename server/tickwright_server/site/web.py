@@ -21,8 +21,10 @@ from tickwright_server.site.page_check import PageCheck
 from tickwright_server.web.connection import DownloadConnection
 from tickwright_server.web.server import HttpServer
 from tickwright_transport.websocket.handshake import NOT_A_WEBSOCKET
+from tickwright_transport.websocket.server import WebSocketTransport
 
 PASSWORD_HEADER = "X-Tickwright-Password"
+INSTALL_HEADER = "X-Tickwright-Install"
 
 _FOR_GOOD = "max-age=31536000, immutable"
 _PRIVATE = (f"{PREFIX}rules.json", f"{PREFIX}rules/", f"{PREFIX}kernels/")
@@ -32,8 +34,15 @@ _GZIP = re.compile(r"\bgzip\b(?!\s*;\s*q=0(\.0*)?\s*(,|$))", re.IGNORECASE)
 
 class SiteServer:
     def __init__(
-        self, manager: NetworkManager, contents: Contents, page: PublicFolder, static: PublicFolder, check: PageCheck
+        self,
+        manager: NetworkManager,
+        transport: WebSocketTransport,
+        contents: Contents,
+        page: PublicFolder,
+        static: PublicFolder,
+        check: PageCheck,
     ) -> None:
+        self._transport = transport
         self._manager = manager
         self._contents = contents
         self._page = page
@@ -55,7 +64,9 @@ class SiteServer:
     async def _respond(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         try:
             # A proxy that takes /game off /game/ and puts / in its place leaves two slashes.
-            return await self._route(request, unquote(request.raw_path.partition("?")[0]).lstrip("/"))
+            address = unquote(request.raw_path.partition("?")[0]).lstrip("/")
+            prefix = self._transport.settings.path_prefix.strip("/")
+            return await self._route(request, "" if address == prefix else address.removeprefix(f"{prefix}/"))
         except (web.HTTPException, ConnectionError):
             raise
         except Exception as error:
@@ -88,8 +99,9 @@ class SiteServer:
         if reason := self._check.refusal(host, origin or None):
             raise web.HTTPForbidden(text=reason)
         password = unquote(request.headers.get(PASSWORD_HEADER, ""))
+        address = _connection_of(request).address
         try:
-            self._manager._started_game.check_password(password, _connection_of(request).address, monotonic())
+            self._manager._started_game.check_password(password, address, monotonic())
         except RefusedError as refusal:
             if refusal.retry:
                 raise web.HTTPTooManyRequests(text=str(refusal), headers={"Retry-After": "2"}) from None

@@ -3,7 +3,8 @@
 /** @import { Download, Files, GameInfo, Identity, RulesInfo } from "./messages.js" */
 /** @import { Progress } from "./tickwright.js" */
 import { WorkerLink } from "./link.js";
-import { download, ROOT } from "./site.js";
+import { download } from "./site.js";
+import { ROOT } from "./storage.js";
 
 const PYTHON_FILES = ["pyodide.asm.wasm", "python_stdlib.zip", "pyodide-lock.json"];
 const PROGRESS_MS = 100;

@@ -2,7 +2,9 @@
 
 /** @import { Entry } from "./messages.js" */
 /** @import { JoinOptions } from "./tickwright.js" */
-import { ROOT } from "./site.js";
+import { read, write } from "./storage.js";
+
+const INSTALL_MARK = "+install:";
 
 /**
  * The options come first, then this tab's last entry if it was made at the same link, then the link.
@@ -39,16 +41,21 @@ export function forgetPassword() {
 }
 
 /**
- * A spectator has a token of its own, so that watching never takes a player's connection.
+ * A spectator has a token of its own, so that watching never takes a player's connection. All tokens at one link
+ * name the same install, by which a ban holds under any name.
  *
  * @param {string} world
  * @param {Entry} entry
  * @param {string} [unused] The token to keep if there is none yet.
  * @returns {string}
  */
-export function tokenFor(world, { name, spectate }, unused = newToken()) {
+export function tokenFor(world, { name, spectate }, unused) {
   const key = [spectate ? "spectator" : "player", world, name.trim().toLowerCase()];
-  const token = read("localStorage", key) ?? unused;
+  const install = read("localStorage", ["install"]);
+  /** @type {string} */
+  const token = read("localStorage", key) ?? unused ?? newToken() + INSTALL_MARK + (install ?? newToken());
+  // An older token names no install and must stay as it is, so it becomes the install's id.
+  write("localStorage", ["install"], install ?? token.split(INSTALL_MARK).at(-1));
   write("localStorage", key, token);
   return token;
 }
@@ -67,35 +74,4 @@ function takePasswordFromLink() {
   history.replaceState(history.state, "", location.pathname + location.search);
   write("sessionStorage", ["password"], password);
   return password;
-}
-
-/** @param {string[]} key */
-function storageKey(key) {
-  return JSON.stringify(["tickwright", ROOT.pathname, ...key]);
-}
-
-/**
- * @param {"localStorage" | "sessionStorage"} storage
- * @param {string[]} key
- */
-function read(storage, key) {
-  try {
-    return JSON.parse(window[storage].getItem(storageKey(key)) ?? "null");
-  } catch {
-    return null;
-  }
-}
-
-/**
- * @param {"localStorage" | "sessionStorage"} storage
- * @param {string[]} key
- * @param {unknown} value Null removes it.
- */
-function write(storage, key, value) {
-  try {
-    if (value === null) window[storage].removeItem(storageKey(key));
-    else window[storage].setItem(storageKey(key), JSON.stringify(value));
-  } catch {
-    // Where storage is blocked or full, an identity lasts as long as the page.
-  }
 }

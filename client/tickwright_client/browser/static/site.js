@@ -2,9 +2,7 @@
 
 /** @import { GameInfo, RulesInfo } from "./messages.js" */
 import { GameError } from "./errors.js";
-
-/** The game's link, to which the server's addresses are relative. */
-export const ROOT = new URL("../../", import.meta.url);
+import { read, ROOT } from "./storage.js";
 
 const POLL_MS = 300;
 const BUSY_TRIES = 30;
@@ -63,6 +61,8 @@ async function fetchJson(address, password) {
  */
 export async function download(address, password, onBytes) {
   const headers = new Headers(password ? { "X-Tickwright-Password": encodeURIComponent(password) } : {});
+  // So that strangers at the same address, who guess wrong, don't lock out somebody who has played here.
+  if (password) headers.set("X-Tickwright-Install", read("localStorage", ["install"]) ?? "");
   for (let tries = 1; ; tries++) {
     const { status, body } = await get(new URL(address, ROOT), headers, onBytes);
     if (status === 200) return body;
@@ -70,7 +70,10 @@ export async function download(address, password, onBytes) {
     if (status === 401) throw new GameError(password ? "wrong-password" : "password-needed", sentence);
     // What a proxy answers is a page of HTML, and no sentence.
     if (![403, 429, 503].includes(status) || !sentence || sentence.startsWith("<")) {
-      throw new GameError("unreachable", `The server answered with HTTP status ${status} for ${address}.`);
+      const problem = [502, 503, 504].includes(status)
+        ? `A proxy answered with HTTP status ${status}: it can't reach the game.`
+        : `The server answered with HTTP status ${status} for ${address}.`;
+      throw new GameError("unreachable", problem);
     }
     if (status === 403) throw new GameError("unreachable", sentence);
     if (status === 429 || tries === BUSY_TRIES) throw new GameError("busy", sentence);

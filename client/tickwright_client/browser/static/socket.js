@@ -1,6 +1,6 @@
 // A WebSocket for transport.py. Python's objects arrive as Pyodide's proxies, which last only for the call.
 
-import { ROOT } from "./site.js";
+import { ROOT } from "./storage.js";
 
 let lastOneOpened = true;
 
