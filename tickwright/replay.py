@@ -1,17 +1,19 @@
 """Plays a save forward and seeks in it, without changing it."""
 
+import copy
 import itertools
 import time
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from tickwright_server.saves.format import StoredSnapshot
 from tickwright_server.saves.history import SaveHistory
 from tickwright_server.saves.rerun import Finding, Rerun, mods_of, newest_intact
 from tickwright_server.saves.verification import MAX_FINDINGS, Verification, verify
 from tickwright_simulation.simulation import Simulation, events_of
+from tickwright_simulation.state.snapshot import Snapshot
 from tickwright_simulation.stepper import Stepper
 
 __all__ = ["Replay"]
@@ -19,13 +21,22 @@ __all__ = ["Replay"]
 _TICKS_WORTH_A_LOAD = 120
 
 
+class Bookmark(NamedTuple):
+    world: Snapshot
+    start: StoredSnapshot
+    rerun: Rerun
+
+
 class Replay:
     """Drives a fresh simulation through a save's history: `seek` says where to, and `advance` does the work.
 
     It starts at `tick`, by default the first. A save that is being served is seen as it was when this was made.
+    With `last_entry`, the journal is followed only as far as that entry.
     """
 
-    def __init__(self, path: str | Path, simulation: Simulation, tick: int = 0) -> None:
+    def __init__(
+        self, path: str | Path, simulation: Simulation, tick: int = 0, *, last_entry: int | None = None
+    ) -> None:
         self.simulation = simulation
         self.stepper = Stepper(simulation)
         self.stepper.recording = False
@@ -33,6 +44,7 @@ class Replay:
         """What was damaged or went otherwise than recorded, on the way so far."""
         self._history = SaveHistory(path)
         self.first_tick, self.last_tick = self._history.first_tick, self._history.last_tick
+        self._last_entry = self._history.last_entry if last_entry is None else min(last_entry, self._history.last_entry)
         self.findings.extend(Finding("damage", self.last_tick, text) for text in self._history.damage)
         self._damaged: set[StoredSnapshot] = set()
         self._events = events_of(simulation)
@@ -66,6 +78,11 @@ class Replay:
         pairs = itertools.pairwise(snapshots)
         return {name: later.tick for stored, later in pairs for name in sorted(mods_of(stored) - present)}
 
+    @property
+    def has_other_rules(self) -> bool:
+        """Whether other rules or mods played this part, if only by a comment. They may still be `faithful`."""
+        return self._rerun.has_other_rules
+
     def seek(self, tick: int) -> None:
         """Set `target`, earlier or later, as near to `tick` as the history reaches."""
         self.target = max(self.first_tick, min(tick, self.last_tick))
@@ -98,7 +115,18 @@ class Replay:
         self.seek(self.target + 1)
         while self.tick < self.target and self._run_on():
             pass
+        # Where the rules were changed, the game went on from a snapshot of its own.
+        if any(stored.origin for stored in self._snapshots_ahead()):
+            self._jump()
         self._skips_events = False
+
+    def bookmark(self) -> Bookmark:
+        """Keep this place in memory, so that `return_to` needn't replay from the save's nearest snapshot."""
+        return Bookmark(self.simulation.snapshot(), self._start, copy.copy(self._rerun))
+
+    def return_to(self, bookmark: Bookmark) -> None:
+        self.simulation.restore(bookmark.world)
+        self._start, self._rerun, self.target = bookmark.start, copy.copy(bookmark.rerun), bookmark.world.tick
 
     def verify(self, progress: Callable[[int], None] = lambda tick: None) -> Verification:
         """Run all history up to the target again, comparing it with the record, and end at the target."""
@@ -119,24 +147,26 @@ class Replay:
 
     def _run_on(self) -> bool:
         self._events.discard()
-        has_run = self._rerun.advance(self.target, self._history.last_entry)
+        has_run = self._rerun.advance(self.target, self._last_entry)
         if not self._skips_events:
             self._events.keep()
         return has_run
 
     def _snapshots_to_target(self) -> list[StoredSnapshot]:
         usable = (stored for stored in self._history.snapshots if stored not in self._damaged)
-        return [stored for stored in usable if stored.tick <= self.target]
+        return [stored for stored in usable if stored.tick <= self.target and stored.entry <= self._last_entry]
 
-    def _should_jump(self) -> bool:
-        if self.target < self.tick:
-            return True
-        ahead = [
+    def _snapshots_ahead(self) -> list[StoredSnapshot]:
+        return [
             stored
             for stored in self._snapshots_to_target()
             if stored.number > self._start.number and stored.entry >= self._rerun.entry and stored.tick >= self.tick
         ]
-        if not ahead:
+
+    def _should_jump(self) -> bool:
+        if self.target < self.tick:
+            return True
+        if not (ahead := self._snapshots_ahead()):
             return False
         is_far = ahead[-1].tick - self.tick > _TICKS_WORTH_A_LOAD
         return is_far or not self.faithful or any(stored.origin for stored in ahead)

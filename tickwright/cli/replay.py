@@ -2,6 +2,8 @@
 
 import json
 import logging
+import math
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +13,14 @@ import msgspec
 from tickwright.cli.options import RULES, settings_options
 from tickwright.cli.progress import tick_progress
 from tickwright.replay import Replay
+from tickwright.reruns.slow_tick import LEAD_TICKS, SlowTick, explain, require_within
 from tickwright.settings.configuration import Configuration
 from tickwright_profiler.analyzer.capture import Capture, capture_ticks, write_capture
 from tickwright_profiler.analyzer.tables import print_capture
+from tickwright_profiler.tracing.call_tree import Played, tree_lines
+from tickwright_profiler.tracing.trace_file import require_folder, write_trace
 from tickwright_proto.errors import SaveError
+from tickwright_server.monitor.rerun_jobs import Explained
 from tickwright_server.saves.connections import SQLITE_SUFFIXES, beside
 from tickwright_simulation.warmup import warm_up_blocking
 
@@ -23,11 +29,23 @@ log = logging.getLogger("tickwright.replay")
 _PROGRESS_INTERVAL_S = 0.2
 
 
+def _tick(text: str) -> int:
+    """Also as the pages show it, with commas."""
+    if re.fullmatch(r"\s*\d{1,3}(,\d{3})+\s*", text):
+        text = text.replace(",", "")
+    try:
+        return int(text)
+    except ValueError:
+        raise ValueError(f"{text!r} is not a tick, such as 1501 or 1,501.") from None
+
+
 @click.command()
 @click.argument("save")
-@click.option("--to", type=int, metavar="TICK", help="Stop at this tick instead of the last.")
+@click.option("--to", type=_tick, metavar="TICK", help="Stop at this tick instead of the last.")
 @click.option("--verify", is_flag=True, help="Run all history up to there, comparing every hash and snapshot.")
-@click.option("--profile", type=int, metavar="TICK", help="Run the step that ends at this tick under the analyzer.")
+@click.option("--profile", type=_tick, metavar="TICK", help="Show where the time goes in the step to this tick.")
+@click.option("--took", type=float, metavar="MS", help="With --profile: what that tick took in the game, to compare.")
+@click.option("--trace", type=Path, metavar="FILE", help="With --profile, write its calls for Perfetto or speedscope.")
 @click.option("--out", type=Path, metavar="FILE", help="With --profile, also write the capture, for `compare`.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 @settings_options(*RULES)
@@ -37,6 +55,8 @@ def command(
     to: int | None,
     verify: bool,
     profile: int | None,
+    took: float | None,
+    trace: Path | None,
     out: Path | None,
     as_json: bool,
 ) -> None:
@@ -44,20 +64,32 @@ def command(
 
     The save is never changed, and may be one that a server is using.
     """
-    if out and profile is None:
-        raise click.UsageError("--out needs --profile.")
-    if out and out.resolve() in (beside(Path(save).resolve(), suffix) for suffix in ("", *SQLITE_SUFFIXES)):
-        raise click.UsageError("--out would overwrite the save.")
+    for flag, value in (("--out", out), ("--trace", trace), ("--took", took)):
+        if value is not None and profile is None:
+            raise click.UsageError(f"{flag} needs --profile.")
+        if isinstance(value, Path) and _is_part_of(Path(save), value):
+            raise click.UsageError(f"{flag} would overwrite the save.")
+    if took is not None and not 0 <= took < math.inf:
+        raise click.UsageError("--took must be a number of milliseconds, 0 or more.")
+    if trace:
+        require_folder(trace)
+        if out and out.resolve() == trace.resolve():
+            raise click.UsageError("--out and --trace need a file each.")
     simulation = configuration.simulation()
     warm_up_blocking(simulation)
-    goal = to if to is not None else profile
-    with Replay(save, simulation, 2**62 if goal is None else goal) as replay:
-        _require_within(replay, to, replay.first_tick)
-        _require_within(replay, profile, replay.first_tick + 1)
-        target = replay.target
-        capture = None if profile is None else _profile(replay, profile)
-        if capture and out:
-            write_capture(capture, out)
+    start = profile - 1 - LEAD_TICKS if profile is not None else 2**62 if to is None else to
+    with Replay(save, simulation, start) as replay:
+        if to is not None:
+            require_within(replay, to, replay.first_tick)
+        target = next(tick for tick in (to, profile, replay.last_tick) if tick is not None)
+        capture = explained = None
+        if profile is not None:
+            capture, slow_tick = _profile(replay, profile, None if took is None else Played(took))
+            explained = slow_tick.explained
+            if out:
+                write_capture(capture, out)
+            if trace:
+                write_trace(trace, f"{simulation.rules.name}, tick {profile} run again", slow_tick.spans())
         replay.seek(target)
         details: dict[str, Any] = {}
         if verify:
@@ -75,17 +107,15 @@ def command(
         for name, tick in replay.removed_mods().items():
             if verify or replay.tick < tick:
                 log.warning("The mod %r was removed at tick %d. What came before replays with its --mod.", name, tick)
-        _print(replay, details, [finding.text for finding in findings], capture, as_json)
+        _print(replay, details, [finding.text for finding in findings], capture, explained, as_json)
         # Without --verify, a damaged snapshot that an earlier one made up for is no failure.
         faults = [finding for finding in findings if finding.kind != "refusal"]
         if faults and (verify or not replay.faithful):
             raise SaveError(f"The save doesn't replay as recorded. {faults[0].text}")
 
 
-def _require_within(replay: Replay, tick: int | None, first_tick: int) -> None:
-    if tick is not None and not first_tick <= tick <= replay.last_tick:
-        held = f"its history runs from tick {replay.first_tick} to {replay.last_tick}"
-        raise SaveError(f"The save can't be replayed to tick {tick}: {held}.")
+def _is_part_of(save: Path, file: Path) -> bool:
+    return file.resolve() in (beside(save.resolve(), suffix) for suffix in ("", *SQLITE_SUFFIXES))
 
 
 def _reach(replay: Replay, tick: int) -> None:
@@ -97,7 +127,12 @@ def _reach(replay: Replay, tick: int) -> None:
             progress(replay.tick)
 
 
-def _profile(replay: Replay, tick: int) -> Capture:
+def _profile(replay: Replay, tick: int, played: Played | None) -> tuple[Capture, SlowTick]:
+    require_within(replay, tick, replay.first_tick + 1)
+    _reach(replay, tick - 1 - LEAD_TICKS)
+    before = replay.bookmark()
+    slow_tick = explain(replay, tick, played, lambda text, share: None)
+    replay.return_to(before)
     _reach(replay, tick - 1)
     stepper = replay.stepper
     stepper.recording = True
@@ -107,20 +142,31 @@ def _profile(replay: Replay, tick: int) -> Capture:
         stepper.take_figures()
         capture = finish()
     stepper.recording = False
-    return capture
+    return capture, slow_tick
 
 
 def _print(
-    replay: Replay, details: dict[str, Any], problems: list[str], capture: Capture | None, as_json: bool
+    replay: Replay,
+    details: dict[str, Any],
+    problems: list[str],
+    capture: Capture | None,
+    explained: Explained | None,
+    as_json: bool,
 ) -> None:
     tick, whole_hash, commands = replay.tick, replay.simulation.hash(), replay.commands
     if as_json:
         result = {"tick": tick, "hash": whole_hash, "commands": commands, "faithful": replay.faithful, **details}
         result |= {"first_tick": replay.first_tick, "last_tick": replay.last_tick, "problems": problems}
-        click.echo(json.dumps(result | ({"rows": msgspec.to_builtins(capture.rows)} if capture else {})))
+        if capture and explained:
+            result |= msgspec.to_builtins({"rows": capture.rows, "rerun": msgspec.structs.asdict(explained)})
+        click.echo(json.dumps(result))
         return
     if capture:
         print_capture(capture)
+    if explained:
+        click.echo(
+            "\n".join(["", *tree_lines(explained.tree), "", explained.verdict, *explained.notes, explained.where])
+        )
     click.echo(f"Tick {tick}, hash {whole_hash}, after {commands} commands.")
     if not replay.faithful:
         click.echo("This is not the world as it was played.")
