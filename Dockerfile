@@ -1,4 +1,5 @@
-# The headless server. Any base with Python 3.11 or later and its venv module will do.
+# The headless server. The base needs glibc, useradd, and Python 3.11 or later with its venv module. Alpine won't do,
+# since Numba has no wheel for musl.
 ARG BASE=docker.io/library/python:3.11.14-slim-bookworm
 
 FROM ${BASE} AS build

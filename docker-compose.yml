@@ -1,4 +1,5 @@
 # `docker compose up` hosts a game on port 8765, with its dashboard at http://localhost:3000. See docs/hosting.md.
+# `GAME_DOMAIN=game.example.org docker compose --profile https up` hosts it at https://game.example.org instead.
 name: tickwright
 
 x-service: &service
@@ -29,13 +30,30 @@ services:
       TICKWRIGHT_PORT: "8765"
       TICKWRIGHT_MONITOR_HOST: 0.0.0.0
       TICKWRIGHT_MONITOR_PORT: "9765"
+      # Caddy's address is somewhere in Docker's private networks. Trusting them all is safe only because the game port
+      # is then published on loopback alone.
+      TICKWRIGHT_TRUSTED_PROXIES: ${TICKWRIGHT_TRUSTED_PROXIES:-${GAME_DOMAIN:+10.0.0.0/8,172.16.0.0/12,192.168.0.0/16,fc00::/7}}
     ports:
-      - "${GAME_PORT:-8765}:8765"
+      - "${GAME_DOMAIN:+127.0.0.1:}${GAME_PORT:-8765}:8765"
       - "127.0.0.1:${MONITOR_PORT:-9765}:9765"
     volumes:
       - game:/data
     # A stop ends with a snapshot, which a slow disk may need time for.
     stop_grace_period: 1m
+
+  caddy:
+    <<: *service
+    profiles: [https]
+    image: docker.io/library/caddy:2.11.4
+    depends_on: [server]
+    # The image's program has this capability set, and doesn't start without it.
+    cap_add: [NET_BIND_SERVICE]
+    environment:
+      GAME_DOMAIN: ${GAME_DOMAIN:-localhost}
+    ports: ["80:80", "443:443", "443:443/udp"]
+    volumes:
+      - ./deploy/caddy:/etc/caddy:ro,z
+      - certificates:/data
 
   bots:
     <<: *tickwright
@@ -52,7 +70,8 @@ services:
         TICKWRIGHT_PASSWORD="$${TICKWRIGHT_PASSWORD:-$$(cat "$${TICKWRIGHT_SAVE:-tickwright.save}.password" 2>/dev/null)}"
         exec tickwright "$$@"
       - bots
-    command: [bot, "ws://server:8765", --count, "${BOTS:-3}"]
+    # If the server has a certificate of its own, BOTS_URL must be wss:// with a name that is in it.
+    command: [bot, "${BOTS_URL:-ws://server:8765}", --count, "${BOTS:-3}"]
     volumes:
       - game:/data:ro
     healthcheck: {disable: true}
@@ -83,7 +102,14 @@ services:
       GF_AUTH_DISABLE_LOGIN_FORM: "true"
       GF_SECURITY_DISABLE_INITIAL_ADMIN_CREATION: "true"
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/tickwright.json
+      # What it would otherwise send to, or fetch from, other sites.
       GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
+      GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
+      GF_NEWS_NEWS_FEED_ENABLED: "false"
+      GF_PLUGINS_PREINSTALL_DISABLED: "true"
+      GF_PLUGINS_PUBLIC_KEY_RETRIEVAL_DISABLED: "true"
+      GF_SECURITY_DISABLE_GRAVATAR: "true"
       # Its routine lines would bury the server's, which say how to join.
       GF_LOG_LEVEL: warn
     ports:
@@ -94,5 +120,6 @@ services:
       - ./deploy/grafana/dashboards:/etc/grafana/dashboards:ro,z
 
 volumes:
+  certificates:
   game:
   metrics:

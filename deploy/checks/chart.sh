@@ -62,10 +62,12 @@ check_chart_on_a_cluster() {
     dry_run --set secrets.existingSecret=ours,service.type=NodePort
     passed "a dry run of the chart, with its defaults and with its options"
 
-    helm install tickwright "$chart" --set games=2,settings.colonists=200,settings.pause_when_empty=true >/dev/null
+    helm install tickwright "$chart" --set games=2,settings.colonists=200,settings.pause_when_empty=true \
+        --set settings.save=mine.save >/dev/null
     wait_for 60 "two pods, under the restricted security standard" kubectl get pod/tickwright-0 pod/tickwright-1
     field configmap/tickwright '.data.settings\.toml' >"$work/settings.toml"
     .venv/bin/tickwright bench --config "$work/settings.toml" --ticks 1 --json | jq -e '.colonists == 200' >/dev/null
+    grep --quiet --line-regexp 'save = "/data/mine.save"' "$work/settings.toml" || fail "a relative save isn't in /data"
     passed "the chart installs, and the server reads its settings"
 
     local claim='.spec.volumes[?(@.name=="data")].persistentVolumeClaim.claimName' pod volume token
@@ -87,4 +89,17 @@ check_chart_on_a_cluster() {
     wait_for 60 "a third game" kubectl get pod/tickwright-2 service/tickwright-2
     [ "$(field secret/tickwright .data.admin-token)" = "$token" ] || fail "an upgrade changed the admin token"
     passed "an upgrade adds a game and keeps the admin token"
+
+    helm upgrade tickwright "$chart" --reuse-values \
+        --set ingress.host=games.example.org,ingress.tlsSecret=games,ingress.className=any >"$work/notes.txt"
+    grep --quiet --fixed-strings https://games.example.org/tickwright-2/ "$work/notes.txt" || fail "no link is shown"
+    field ingress/tickwright '.spec.rules[0].http.paths' |
+        jq -e 'map(.path) == ["/tickwright-0", "/tickwright-1", "/tickwright-2"] and
+            all(.path == "/" + .backend.service.name)' >/dev/null || fail "a game's link doesn't lead to its Service"
+    field statefulset/tickwright '.spec.template.spec.containers[0].env' | jq -e 'from_entries |
+        .TICKWRIGHT_PATH_PREFIX == "/$(POD_NAME)" and (.TICKWRIGHT_TRUSTED_PROXIES | contains("10.0.0.0/8"))' \
+        >/dev/null || fail "the games don't know of the Ingress"
+    ! dry_run --set ingress.host=games.example.org,service.type=NodePort 2>/dev/null ||
+        fail "a game that trusts the Ingress can be reached round it"
+    passed "the Ingress gives each game its link"
 }

@@ -25,11 +25,22 @@ check_image() {
     # Docker's format, since the OCI's has no health check.
     containers build --format docker --build-arg BASE=localhost/base --tag localhost/tickwright . \
         >"$work/build.log" 2>&1 || fail "the image doesn't build: $(tail -n 20 "$work/build.log")"
-    containers inspect --type image localhost/tickwright | jq .Docker.config >"$work/image.json"
-    containers mount "$(containers from --pull-never localhost/tickwright)" >"$work/root"
+    unpack localhost/tickwright "$work"
     passed "the image builds, and adds $(du -sm "$(cat "$work/root")/opt" | cut -f1) MB to its base"
-    compose_config >"$work/compose.json"
     isolated check_image_runs
+
+    containers build --format docker --build-arg BASE=localhost/tickwright --tag localhost/snakes examples \
+        >"$work/build.log" 2>&1 || fail "examples/Dockerfile doesn't build: $(tail -n 20 "$work/build.log")"
+    unpack localhost/snakes "$work/snakes"
+    work=$work/snakes isolated check_own_game_runs
+}
+
+# unpack IMAGE FOLDER: notes there what running the image needs.
+unpack() {
+    mkdir -p "$2"
+    containers inspect --type image "$1" | jq .Docker.config >"$2/image.json"
+    containers mount "$(containers from --pull-never "$1")" >"$2/root"
+    compose_config >"$2/compose.json"
 }
 
 # Replaces this shell with a command in the image, as its user and with its environment.
@@ -67,7 +78,6 @@ start_server() {
     enter NUMBA_DEBUG_CACHE=1 "${settings[@]}" "${command[@]}" >"$work/server.log" 2>&1 &
     server=$!
     wait_for 120 "the health check" inside "${health[@]}"
-    expect_no_compiling "$work/server.log"
 }
 
 stop_server() {
@@ -103,16 +113,34 @@ check_site() {
     passed "without a network, it serves the runtime and the colony's kernels to browsers at once"
 }
 
+join_in_browser() {
+    PYTHONPATH=$PWD .venv/bin/python deploy/checks/join.py \
+        "http://127.0.0.1:8765/?name=Ann#password=$(cat "$work/volume/tickwright.save.password")" \
+        >"$work/browser.log" 2>&1 || fail "a browser can't join: $(tail -n 20 "$work/browser.log")"
+}
+
+check_own_game_runs() {
+    mount_root
+    start_server
+    join_in_browser
+    [[ $(site "") == *snakes.js* ]] || fail "the image doesn't serve the game's own page"
+    stop_server
+    passed "examples/Dockerfile builds, and a browser joins its game on its own page"
+}
+
 check_image_runs() {
     mount_root
     [ "$(inside id -u)" != 0 ] || fail "the image runs as root"
     ! inside /opt/tickwright/bin/python -c 'import pygame' 2>/dev/null || fail "the image has the window's libraries"
 
     start_server
+    expect_no_compiling "$work/server.log"
     grep --quiet --fixed-strings "$(cat "$work/volume/tickwright.save.password")" "$work/server.log" ||
         fail "the first start doesn't show the password"
     passed "with a read-only root, the server starts without compiling and shows how to join"
     check_site
+    join_in_browser
+    passed "a browser joins the colony and keeps in step"
 
     local command bots before
     mapfile -t command < <(jq -r '.services.bots | .entrypoint + .command | .[] | gsub("\\$\\$"; "$")' "$work/compose.json")
@@ -120,11 +148,15 @@ check_image_runs() {
     bots=$!
     wait_for 120 "the bots' commands" status '.commands >= 3 and (.clients | length) == 3'
     inside tickwright admin localhost status >/dev/null
+    inside tickwright backup tickwright.save copy.save >/dev/null
+    inside tickwright replay copy.save --verify >"$work/replay.log" || fail "the backup doesn't verify; see $work"
+    passed "backup copies the save while it is served"
     before=$(status '{tick, commands}')
     stop_server
     [ ! -s "$work/volume/tickwright.save-wal" ] || fail "the save isn't complete by itself after SIGTERM"
 
     start_server
+    expect_no_compiling "$work/server.log"
     status "$before as \$before | .tick >= \$before.tick and .commands >= \$before.commands" >/dev/null ||
         fail "the restart lost progress"
     wait_for 120 "the bots to play on" status ".commands >= $(status .commands) + 3 and (.clients | length) == 3"
@@ -132,6 +164,8 @@ check_image_runs() {
     wait "$bots"
     jq --slurp --exit-status 'length == 3 and all(.reconnects > 0 and .desyncs == 0)' "$work/bots.json" >/dev/null ||
         fail "the bots didn't stay in step: $(cat "$work/bots.json")"
+    rm "$work/volume/tickwright.save.password"
+    [[ $(inside tickwright admin localhost reload) == "password has changed"* ]] || fail "reload made no new password"
     stop_server
     passed "the compose file's bots play before and after a restart on the same save"
 

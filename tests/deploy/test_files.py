@@ -20,9 +20,10 @@ def mounted(service, path):
     raise AssertionError(f"{service} has nothing mounted at {path}")
 
 
-def test_only_the_game_port_is_published_beyond_loopback():
+def test_only_the_game_and_its_proxy_are_published_beyond_loopback():
     ports = [(name, port) for name, service in SERVICES.items() for port in service.get("ports", [])]
-    assert [(name, port[-5:]) for name, port in ports if not port.startswith("127.0.0.1:")] == [("server", ":8765")]
+    public = [(name, port.rpartition(":")[2]) for name, port in ports if not port.startswith("127.0.0.1:")]
+    assert public == [("server", "8765"), ("caddy", "80"), ("caddy", "443"), ("caddy", "443/udp")]
 
 
 def test_images_are_pinned_and_no_secret_is_written_down():
@@ -58,7 +59,7 @@ def test_every_variable_in_the_hosting_files_is_a_setting():
         "seed",
         "name",
     }
-    files = [ROOT / "Dockerfile", ROOT / "docker-compose.yml", *ROOT.glob("deploy/helm/*/templates/*")]
+    files = [ROOT / "Dockerfile", ROOT / "examples/Dockerfile", ROOT / "docker-compose.yml", *ROOT.glob("deploy/helm/*/templates/*")]
     used = {name.lower() for file in files for name in re.findall(rf"{PREFIX}([A-Z_]+)", file.read_text())}
     assert "monitor_host" in used
     assert used <= known

@@ -28,6 +28,20 @@ service:
   type: ClusterIP
   port: 8765
   annotations: {}
+  # Local keeps players' own addresses, but only the game's node answers. Cluster answers on every node, but players
+  # then share the nodes' addresses and their limits. If empty: Local for a LoadBalancer, Cluster for a NodePort.
+  externalTrafficPolicy: ""
+
+# With a host, each game gets a link there, such as https://games.example.org/tickwright-0/.
+ingress:
+  host: ""
+  # The cluster's default if empty.
+  className: ""
+  # The Secret with the host's certificate. Without one, the links are plain HTTP.
+  tlsSecret: ""
+  annotations: {}
+  # Where the Ingress controller connects from. Narrow it if you share the cluster.
+  trustedProxies: [10.0.0.0/8, 100.64.0.0/10, 172.16.0.0/12, 192.168.0.0/16, "fc00::/7"]
 
 persistence:
   size: 2Gi

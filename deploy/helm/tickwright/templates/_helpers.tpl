@@ -28,6 +28,10 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- if has ($key | lower | replace "-" "_") (list "host" "port" "monitor_host" "monitor_port") }}
 {{- fail (printf "settings.%s is fixed inside a pod; service.port sets the port that players use." $key) }}
 {{- end }}
+{{- if and (has ($key | lower | replace "-" "_") (list "save" "admin_token_file")) (not (isAbs (toString $value))) }}
+{{- /* A relative path would start from the settings file's folder, which is read-only. */}}
+{{- $value = printf "/data/%v" $value }}
+{{- end }}
 {{ $key }} = {{ toJson $value }}
 {{- end }}
 {{- end -}}

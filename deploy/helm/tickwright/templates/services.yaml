@@ -25,8 +25,7 @@ metadata:
 spec:
   type: {{ $.Values.service.type }}
   {{- if ne $.Values.service.type "ClusterIP" }}
-  # Keeps players' own addresses, by which wrong guesses are throttled.
-  externalTrafficPolicy: Local
+  externalTrafficPolicy: {{ $.Values.service.externalTrafficPolicy | default (ternary "Cluster" "Local" (eq $.Values.service.type "NodePort")) }}
   {{- end }}
   selector:
     statefulset.kubernetes.io/pod-name: {{ $name }}-{{ $game }}

@@ -15,7 +15,7 @@ spec:
     metadata:
       labels: {{- include "tickwright.labels" . | nindent 8 }}
       annotations:
-        # A server reads its settings once, so a change has to replace the pods.
+        # Not every setting can change while a server runs, so a change replaces the pods.
         checksum/settings: {{ list .Values.settings .Values.secrets | toJson | sha256sum | trunc 8 | quote }}
     spec:
       automountServiceAccountToken: false
@@ -51,6 +51,15 @@ spec:
             - name: TICKWRIGHT_SEED
               valueFrom:
                 fieldRef: {fieldPath: "metadata.labels['apps.kubernetes.io/pod-index']"}
+            {{- end }}
+            {{- if (.Values.ingress).host }}
+            - name: POD_NAME
+              valueFrom:
+                fieldRef: {fieldPath: metadata.name}
+            - {name: TICKWRIGHT_PATH_PREFIX, value: "/$(POD_NAME)"}
+            {{- if not (hasKey .Values.settings "trusted_proxies") }}
+            - {name: TICKWRIGHT_TRUSTED_PROXIES, value: {{ join "," .Values.ingress.trustedProxies | quote }}}
+            {{- end }}
             {{- end }}
           ports:
             - {name: game, containerPort: 8765}
