@@ -2,6 +2,7 @@
 
 from tickwright_client.feed import Feed
 from tickwright_proto.commands import Command
+from tickwright_proto.epochs import was_rewound
 from tickwright_proto.messages import Welcome
 from tickwright_simulation.events import EventQueue
 
@@ -19,6 +20,10 @@ class EventFilter:
     def note_welcome(self, welcome: Welcome, earlier: Welcome) -> None:
         if welcome.epoch != earlier.epoch:
             self._last_frame = 0
+        if was_rewound(earlier.epoch, welcome.epoch):
+            # The ticks that follow are new ones, whatever their numbers.
+            self._last_tick = 0
+            self._feed.forget_entries()
         if welcome.world != earlier.world:
             self._last_tick = 0
             self._feed.forget_names()

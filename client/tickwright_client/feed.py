@@ -53,6 +53,9 @@ class Feed:
         while len(self._names) > _KEPT_NAMES:
             del self._names[next(iter(self._names))]
 
+    def forget_entries(self) -> None:
+        self.entries.clear()
+
     def forget_names(self) -> None:
         self._names.clear()
 

@@ -7,6 +7,7 @@ import logging
 from collections import deque
 from dataclasses import dataclass
 
+from tickwright_proto.epochs import GIVEN_BEFORE_REWIND, was_rewound
 from tickwright_proto.errors import TickwrightError
 from tickwright_proto.messages import MAX_COMMANDS_IN_FLIGHT, GameStatus, Receipt, Submit, Welcome
 
@@ -127,6 +128,8 @@ class Submissions:
         undone: list[Submission] = []
         if earlier and earlier.world != welcome.world:
             self.abandon("The server now runs another game.")
+        elif earlier and was_rewound(earlier.epoch, welcome.epoch):
+            undone = self._take_doubtful(welcome.last_number)
         elif earlier and earlier.epoch != welcome.epoch:
             undone = self._take_undone(welcome.last_number)
         elif earlier and earlier.player != welcome.player:
@@ -160,6 +163,25 @@ class Submissions:
         # Frames are numbered afresh at each start.
         self._unshown = dict.fromkeys(self._unshown)
         return undone
+
+    def _take_doubtful(self, servers_last_number: int) -> list[Submission]:
+        """After a rewind, the commands that the server has had, and whose senders still wait for the outcome.
+
+        Sending those again only asks whether they are still in the history. All others are refused here, since they
+        were meant for a world that is gone.
+        """
+        doubtful = []
+        for submission in (*self._unshown, *self._in_flight.values(), *self._unsent):
+            if submission.is_finished:
+                continue
+            if 0 < submission.number <= servers_last_number:
+                doubtful.append(submission)
+            else:
+                submission.settled, submission.refusal = True, GIVEN_BEFORE_REWIND
+                self._finish(submission)
+        self._unsent, self._in_flight, self._unshown = deque(), {}, {}
+        self._kept.clear()
+        return doubtful
 
     def _lose(self, submission: Submission, reason: str) -> None:
         submission.settled, submission.lost = True, reason

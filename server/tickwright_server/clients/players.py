@@ -23,6 +23,8 @@ class Player:
         """Its commands that are queued, but not yet applied or refused."""
         self.rate_limit = rate_limit
         self.connection: Connection | None = None
+        self.sees_abandoned = False
+        """As that of its latest session."""
 
     @property
     def install_digest(self) -> str:
@@ -75,6 +77,9 @@ class PlayerRegistry:
         self._command_rate = rate
         for player in self._by_token.values():
             player.rate_limit.set_rate(rate)
+
+    def remembered(self) -> Iterable[Player]:
+        return self._by_token.values()
 
     def was_taken_over(self, token_digest: str, instance: str) -> bool:
         """Whether another client has used this token since this one did."""

@@ -53,6 +53,15 @@ class Session:
         """The lag that its download caused, which doesn't count against it. It shrinks as the client catches up."""
         self.snapshot_allowed_at = -math.inf
         self.findings_owed = 0
+        self.follows_rewinds = False
+        """Whether it understands `Rewound`."""
+        self.sees_abandoned = False
+        """Whether its replica holds a future that a rewind has abandoned. Its commands are meant for that world."""
+
+    def set_sees_abandoned(self, sees_abandoned: bool) -> None:
+        self.sees_abandoned = sees_abandoned
+        if self.player:
+            self.player.sees_abandoned = sees_abandoned
 
     def start_catching_up(self, from_frame: int, to_frame: int) -> None:
         self.stage = Stage.CATCHING_UP

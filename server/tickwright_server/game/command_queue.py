@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from tickwright_proto.codec import pack_command, unpack_command
 from tickwright_proto.commands import SERVER, Command
+from tickwright_proto.epochs import GIVEN_BEFORE_REWIND
 from tickwright_proto.errors import ProtocolError, SimulationError, TickwrightError, describe_error
 from tickwright_proto.messages import MAX_COMMANDS_IN_FLIGHT, Submit
 from tickwright_server.clients import limits
@@ -15,6 +16,7 @@ from tickwright_server.game.delivery import CommandDelivery, Decision
 from tickwright_server.game.effects import Answer
 from tickwright_server.game.membership import Membership
 from tickwright_server.game.timeline import CommandRaisedError, Timeline
+from tickwright_server.saves.journal import GameRecord
 from tickwright_simulation.queries import overload_command_of
 from tickwright_simulation.record_builder import NANOSECONDS_PER_SECOND
 from tickwright_simulation.switches import pending_switch_commands
@@ -59,6 +61,10 @@ class CommandQueue:
         if len(player.waiting) >= 2 * MAX_COMMANDS_IN_FLIGHT:
             raise ProtocolError(f"More than {MAX_COMMANDS_IN_FLIGHT} commands were sent without awaiting receipts.")
         unpack_command(submit.command)
+        if player.sees_abandoned and not player.waiting:
+            self._delivery.note_received(player, submit.number)
+            self._delivery.send_receipts([self._delivery.decide(player, submit.number, GIVEN_BEFORE_REWIND)])
+            return
         self._command_time.note_sender(player)
         if not player.waiting:
             self._turns.append(player)
@@ -142,6 +148,14 @@ class CommandQueue:
             while player.waiting:
                 decisions.append(self._delivery.decide(player, player.waiting.popleft().number, reason))
         return decisions
+
+    def restart(self, game: GameRecord) -> list[Answer]:
+        """The world was rewound. Refuse all that waits, and return the answers to the host's commands."""
+        self.accepted, self.overloaded = game.commands, game.overloaded
+        self._delivery.send_receipts(self.refuse_waiting(GIVEN_BEFORE_REWIND))
+        answers = [Answer(number, GIVEN_BEFORE_REWIND) for number, _ in self._host_commands]
+        self._host_commands.clear()
+        return answers
 
     def _apply(self, player: Player | None, packed_command: bytes, now: float) -> str | None:
         """Without a player, the command is the host's."""

@@ -9,7 +9,8 @@ the server keeps three numbers, and always `confirmed <= decided <= received`:
 - confirmed: the last whose commit is written. A command is reported as accepted only at or below it.
 
 So no command applies twice, and a receipt never reports a command that a crash of the server could undo. The latest
-refusals are saved too, so that a command that is sent again gets the same answer as the first time.
+refusals are saved too, so that a command that is sent again gets the same answer as the first time. A rewind lowers
+none of these numbers, and the answer for a command that it took back says so.
 """
 
 from collections.abc import Sequence
@@ -18,9 +19,11 @@ from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
 
+from tickwright_proto.epochs import TAKEN_BACK
 from tickwright_proto.messages import MAX_COMMANDS_IN_FLIGHT, Receipt
 from tickwright_server.clients.players import Player, PlayerRegistry
 from tickwright_server.game.effects import Outbox
+from tickwright_server.saves.taken_back import is_taken_back, without
 
 
 class Decision(NamedTuple):
@@ -51,7 +54,7 @@ class CommandDelivery:
 
     def answer_repeat(self, player: Player, number: int) -> None:
         """Send the command's receipt again, unless its first receipt is still to come."""
-        refusal = dict(player.record.refusals).get(number)
+        refusal = dict(player.record.refusals).get(number, TAKEN_BACK if is_taken_back(player.record, number) else None)
         if player.connection and (refusal is not None or number <= self._numbers_of(player).confirmed):
             self._outbox.send(player.connection, Receipt(number, refusal))
 
@@ -63,7 +66,9 @@ class CommandDelivery:
         refusals = player.record.refusals
         if refusal is not None:
             refusals = (*refusals, (number, refusal))[-MAX_COMMANDS_IN_FLIGHT:]
-        self._players.update(player, replace(player.record, last_number=number, refusals=refusals))
+        # A rewind counts back through the numbers, so it must know of any that the client skipped.
+        record = without(player.record, player.record.last_number + 1, number - 1)
+        self._players.update(player, replace(record, last_number=number, refusals=refusals))
         return Decision(player, Receipt(number, refusal))
 
     def confirm(self, decisions: Sequence[Decision]) -> None:

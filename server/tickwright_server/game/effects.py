@@ -34,11 +34,18 @@ class Answer(NamedTuple):
     refusal: str | None
 
 
+class Rewind(NamedTuple):
+    """The game stands still. Prepare this rewind or undo, and report to `Game.rewinds`."""
+
+    when: str
+    by: str
+
+
 class Stop(NamedTuple):
     """An admin asked for a clean stop."""
 
 
-Effect: TypeAlias = Send | Close | Encode | Commit | Answer | Stop
+Effect: TypeAlias = Send | Close | Encode | Commit | Answer | Rewind | Stop
 
 
 class Outbox:

@@ -17,6 +17,8 @@ from tickwright_simulation.players import has_players, join_command, leave_comma
 _LONGEST_FRAME_SECONDS = 0.25
 """Nobody can reconnect to a server that is stalled, so a longer frame counts as this long."""
 
+_RECONNECT_SECONDS = 5.0
+
 logger = logging.getLogger("tickwright.game")
 
 
@@ -48,6 +50,18 @@ class Membership:
     def announce_all(self) -> None:
         """A switch may have brought in `Players` that know of nobody."""
         self._joining = dict(self._present)
+
+    def wait_for_return(self, player: Player) -> None:
+        """The server has told this player to connect again, which must not count as leaving under any setting."""
+        if player.record.player in self._present:
+            self._leaving_at[player.record.player] = self._seconds + max(self._leave_after_seconds, _RECONNECT_SECONDS)
+
+    def restart(self) -> None:
+        """The world was rewound, so it lacks the joins and leaves since then."""
+        self._joining = {number: player for number, player in self._present.items() if player.connection}
+        for number in online_players(self._simulation):
+            if number not in self._present:
+                self._leaving_at.setdefault(number, self._seconds)
 
     def pass_time(self, elapsed_seconds: float) -> None:
         self._seconds += min(elapsed_seconds, _LONGEST_FRAME_SECONDS)

@@ -110,6 +110,14 @@ class Timeline:
         self._frames.append(frame)
         return frame
 
+    def restart(self, snapshot: Snapshot) -> None:
+        """Go on from another world, between two frames. No earlier frame can be resumed from or rebuilt."""
+        self.simulation.restore(snapshot)
+        self._newest = Checkpoint(self.frame_number, snapshot)
+        self._checkpoints = deque([self._newest], maxlen=_CHECKPOINTS_KEPT)
+        self._frames.clear()
+        self._start_tick, self._hash, self._replay_ns = snapshot.tick, None, 0
+
     def hash(self) -> str:
         """The whole state's hash, worked out at most once a frame however often it is asked for."""
         if self._hash is None:

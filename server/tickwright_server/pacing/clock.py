@@ -26,6 +26,7 @@ class Pause(enum.Enum):
     ASKED = enum.auto()
     EMPTY = enum.auto()
     SAVE = enum.auto()
+    REWIND = enum.auto()
 
 
 class GameClock:

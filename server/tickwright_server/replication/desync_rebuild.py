@@ -35,6 +35,13 @@ class DesyncRebuilder:
         self._spare = spare
         spare.recording = False
         self._jobs: dict[Session, _Job] = {}
+        self._is_spare_lent = False
+
+    def lend_spare(self, *, is_lent: bool) -> None:
+        """While a rewind uses the spare simulation, the jobs wait. They then begin again."""
+        self._is_spare_lent = is_lent
+        for job in self._jobs.values():
+            job.playback = None
 
     def request(self, session: Session, tick: int) -> None:
         history = self._timeline.history_to(tick)
@@ -49,7 +56,7 @@ class DesyncRebuilder:
         self._jobs.pop(session, None)
 
     def work(self, now: float) -> None:
-        if not self._jobs or not self._transfers.has_room:
+        if not self._jobs or self._is_spare_lent or not self._transfers.has_room:
             return
         session, job = next(iter(self._jobs.items()))
         try:

@@ -31,6 +31,7 @@ class Transfers:
     def __init__(self, outbox: Outbox) -> None:
         self._outbox = outbox
         self._last_number = 0
+        self._last_abandoned = 0
         self._encoding = 0
         self._active: dict[tuple[Session, int], Transfer] = {}
 
@@ -56,6 +57,8 @@ class Transfers:
 
     def note_progress(self, session: Session, progress: SnapshotProgress, now: float) -> Transfer | None:
         """Returns the transfer if this completes it."""
+        if 0 < progress.snapshot <= self._last_abandoned:
+            return None
         transfer = self._active.get((session, progress.snapshot))
         if transfer is None or not transfer.received_bytes < progress.received_bytes <= transfer.sent_bytes:
             raise ProtocolError("The client reported a part of a snapshot that it wasn't waiting for.")
@@ -80,6 +83,11 @@ class Transfers:
     def stalled(self, now: float) -> list[Session]:
         late = (transfer for transfer in self._active.values() if now - transfer.progress_at > limits.SILENCE_SECONDS)
         return list(dict.fromkeys(transfer.session for transfer in late))
+
+    def abandon_all(self) -> None:
+        """For a rewind. Reports of their progress may still be on the way."""
+        self._last_abandoned = self._last_number
+        self._active.clear()
 
     def cancel(self, session: Session) -> None:
         for key in [key for key in self._active if key[0] is session]:

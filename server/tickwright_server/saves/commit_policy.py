@@ -33,6 +33,8 @@ class CommitPolicy:
     ) -> None:
         self.has_save = autosave_seconds is not None
         self.failure: str | None = None
+        self.is_suspended = False
+        """While a rewind is being written. No frame may have commands or ticks then."""
         self.submitted = 0
         """The number of the last commit that was handed to the save."""
         self.committed = 0
@@ -67,7 +69,7 @@ class CommitPolicy:
         if frame:
             self._frames.append(frame)
         has_commands = bool(frame and frame.commands)
-        if not has_commands and (now < self._progress_at or self.hold_reason()):
+        if not has_commands and (now < self._progress_at or self.is_suspended or self.hold_reason()):
             return 0
         autosave_at = self._autosave_at + (0 if self._timeline.is_ready_to_copy else self._grace_seconds)
         autosave = may_snapshot and now >= autosave_at and self._snapshot_frame != self._timeline.frame_number

@@ -10,11 +10,13 @@ from contextlib import ExitStack, nullcontext, suppress
 from pathlib import Path
 
 from tickwright_proto.errors import SaveError
-from tickwright_server.saves import connections, copies, format
+from tickwright_proto.rules import Rules
+from tickwright_server.saves import connections, copies, format, rewinding
 from tickwright_server.saves.connections import SQLITE_SUFFIXES, SaveLock, beside
 from tickwright_server.saves.database import Database
 from tickwright_server.saves.format import GAME_ROW, explained
 from tickwright_server.saves.journal import Commit, GameRecord, SavedGame
+from tickwright_server.saves.past import Rebuilt
 from tickwright_server.saves.placement import Placement
 from tickwright_server.saves.recovery import Recovery, recover
 from tickwright_server.saves.store import PendingSnapshot, Store
@@ -32,6 +34,7 @@ class SaveFile:
     def __init__(self, name: Path, simulation: Simulation, max_bytes: int, durable: bool) -> None:
         self.path = path = name.resolve()
         self._max_bytes = max_bytes
+        self._durable = durable
         self._is_open = True
         self._snapshot_entries: dict[int, int] = {}
         """For each commit whose snapshot is still to be compressed, where the journal stood after it."""
@@ -125,6 +128,22 @@ class SaveFile:
         """Do a little thinning, and return whether there may be more."""
         with explained(self.path, "thinned"), self._placement.database.writing():
             return self._store.tidy(self._max_bytes)
+
+    def plan_rewind(self, when: str, rules: Rules, now_unix: float) -> rewinding.Plan:
+        """Read what a rewind or an undo needs. It changes nothing."""
+        with explained(self.path, "read"):
+            return rewinding.make_plan(self._store, self.path, when, rules, now_unix)
+
+    def rewind(self, plan: rewinding.Plan, rebuilt: Rebuilt, overloaded: bool | None, by: str) -> rewinding.Rewritten:
+        """Call when every commit and snapshot is written, and no frame has come since the plan was made."""
+        database = self._placement.database
+        with explained(self.path, "rewound"), database.writing():
+            done = rewinding.carry_out(self._store, self.path, plan, rebuilt, overloaded, by, durable=self._durable)
+        # It has happened even if this fails. The next sync then fails too, and holds the game.
+        with suppress(OSError):
+            database.sync()
+            rewinding.remove_spare_copies(self.path, plan)
+        return done
 
     def sync(self) -> None:
         """Make what is written outlast a power cut. Commits may go on meanwhile."""

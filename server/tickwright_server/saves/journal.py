@@ -20,6 +20,8 @@ class PlayerRecord(Struct, frozen=True):
     instance: str = ""
     earlier_instances: tuple[str, ...] = ()
     """The clients that held the token before this one, and may not come back."""
+    taken_back: tuple[tuple[int, int], ...] = ()
+    """The latest ranges of numbers, each as its first and last, whose commands aren't in the history."""
     install_digest: str = ""
     """Shared by the players of one install. Empty in older saves, where each token is an install of its own."""
 
@@ -28,6 +30,15 @@ class Ban(Struct, frozen=True):
     name: str
     token_digest: str
     """Of a token or of an install; empty for a name that nobody had."""
+
+
+class RewindRecord(Struct, frozen=True):
+    count: int = 0
+    """Rewinds and undos in the save's life."""
+    notice: str = ""
+    """What clients are told of the latest."""
+    kept: str = ""
+    """How the name of the file ends that an undo goes back to; empty if there is nothing to undo."""
 
 
 class GameRecord(Struct, frozen=True):
@@ -42,6 +53,7 @@ class GameRecord(Struct, frozen=True):
     """Players' commands accepted in the save's life."""
     players_seen: int = 0
     bans: tuple[Ban, ...] = ()
+    rewinds: RewindRecord = RewindRecord()
 
 
 @dataclass(frozen=True)

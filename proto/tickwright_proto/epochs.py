@@ -1,0 +1,13 @@
+"""An epoch is random text. In a world that has been rewound, it ends in a slash and the count of rewinds and undos."""
+
+TAKEN_BACK = "A rewind took this command back."
+GIVEN_BEFORE_REWIND = "The game was rewound before this command could apply."
+
+
+def make_epoch(token: str, rewinds: int) -> str:
+    return f"{token}/{rewinds}" if rewinds else token
+
+
+def was_rewound(earlier_epoch: str, epoch: str) -> bool:
+    """Whether the world of the earlier epoch belongs to a future that has been abandoned."""
+    return earlier_epoch.partition("/")[2] != epoch.partition("/")[2]
