@@ -319,6 +319,15 @@ class Game:
         return self._clock.pacer
 
     @property
+    def clock(self) -> GameClock:
+        return self._clock
+
+    @property
+    def last_desync(self) -> tuple[str, float]:
+        """The client's name, and when."""
+        return self._sync.last_desync
+
+    @property
     def has_stats_readers(self) -> bool:
         """Whether any client has asked for what `send_stats` sends."""
         return bool(self._lobby.stats_readers)

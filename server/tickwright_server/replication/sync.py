@@ -42,6 +42,7 @@ class Sync:
         self._broadcaster = broadcaster
         self._counters = counters
         self._rebuilder = DesyncRebuilder(outbox, timeline, self._transfers, spare)
+        self.last_desync = ("", -math.inf)
         self._repairs = Strikes()
         self._fresh_snapshots = Strikes()
         self._waiting: dict[Session, None] = {}
@@ -96,6 +97,7 @@ class Sync:
 
     def repair(self, session: Session, tick: int, now: float) -> None:
         self._counters.desyncs += 1
+        self.last_desync = (session.name, now)
         if self._repairs.add(session.token_digest, now) > limits.MAX_REPAIRS:
             raise RefusedError(
                 f"This client's state diverged again after {limits.MAX_REPAIRS} repairs in {_STRIKE_MINUTES} minutes. "
