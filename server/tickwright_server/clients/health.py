@@ -59,6 +59,12 @@ class ClientHealth(Struct, frozen=True):
     hidden: bool | None = None
 
 
+def worst_first(clients: list[ClientHealth]) -> list[ClientHealth]:
+    """Players before spectators, then by trouble, a slow machine first since only that slows the game for all."""
+    ranks = {"machine": 0, "link": 1, "silent": 2, None: 3}
+    return sorted(clients, key=lambda client: (client.role != "player", ranks[client.trouble]))
+
+
 class _Client:
     """What is kept for one client."""
 

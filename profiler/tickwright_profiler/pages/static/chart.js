@@ -26,11 +26,12 @@ export function swatch(name) {
 /**
  * Draws series with the newest value at the right edge.
  * `slots` is how many values fill the width, and `label` words the scale; without it there is no grid.
+ * The scale reaches `atLeast`, even if no value does.
  * @param {HTMLCanvasElement} canvas
  * @param {{ values: number[], colour: string, dashed?: boolean }[]} series
- * @param {{ slots: number, label?: (top: number) => string, stacked?: boolean }} options
+ * @param {{ slots: number, label?: (top: number) => string, stacked?: boolean, atLeast?: number }} options
  */
-export function drawChart(canvas, series, { slots, label, stacked = false }) {
+export function drawChart(canvas, series, { slots, label, stacked = false, atLeast = 0 }) {
   const { clientWidth: width, clientHeight: height } = canvas;
   canvas.width = width * devicePixelRatio;
   canvas.height = height * devicePixelRatio;
@@ -45,7 +46,7 @@ export function drawChart(canvas, series, { slots, label, stacked = false }) {
     floor = values.map((value, index) => low[index] + value);
     return { low, high: floor, ...style };
   });
-  const top = roundedUp(Math.max(0, ...bands.flatMap((band) => band.high)));
+  const top = roundedUp(Math.max(atLeast, ...bands.flatMap((band) => band.high)));
   const margin = label ? 14 : 2;
   /** @param {number} value */
   const y = (value) => height - 1 - (value / top) * (height - 1 - margin);
