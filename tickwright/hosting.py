@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import logging
 import shlex
 from collections.abc import AsyncIterator
@@ -13,6 +14,7 @@ from tickwright.credentials import admin_token_file, admin_token_of_server, keep
 from tickwright.installed_games import DEFAULT_GAME
 from tickwright.loading import SimulationFactory
 from tickwright.process.garbage import finish_start
+from tickwright.reruns.command import replay_command
 from tickwright.settings.configuration import Configuration
 from tickwright.settings.host import HostSettings, ProgramSettings
 from tickwright_proto.errors import SaveError, SettingsError, TransportError
@@ -126,7 +128,9 @@ async def hosting(
     transport = WebSocketTransport(host.host, port, settings=port_settings)
     manager = NetworkManager(simulation, transport, save=save_file, settings=game)
     site = _site(manager, host, configuration) if host.serve_browsers else None
-    async with Monitor(manager, host.monitor_host, monitor_port, settings=monitor_settings) as monitor:
+    replaying = functools.partial(replay_command, simulation)
+    monitor = Monitor(manager, host.monitor_host, monitor_port, settings=monitor_settings, replay_command=replaying)
+    async with monitor:
         await warm_up(manager.simulation)
         async with site or contextlib.nullcontext(), manager:
             finish_start()

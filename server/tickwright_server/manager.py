@@ -62,7 +62,10 @@ class NetworkManager:
         self.stepper.recording = self.settings.profiler_enabled
         self.running = False
         """True from the end of `start` until a stop begins. Check it before `send`."""
-        self._save_path = save
+        self.make_simulation = simulation
+        """The function that makes the rules, as it was given."""
+        self.save_path = None if save is None else Path(save).absolute()
+        """Where the game is saved, or None."""
         self._stream = RecordStream()
         self.performance_data_event = self._stream.event
         """Add a function with `+=` to have it called with the record of each tick, and remove it with `-=`."""
@@ -199,10 +202,10 @@ class NetworkManager:
 
     def _open_world(self) -> SaveFile | None:
         warm_up_blocking(self._spare)
-        if self._save_path is None:
+        if self.save_path is None:
             self.simulation.new_world()
             return None
-        return SaveFile.open(self._save_path, self.simulation, max_bytes=self.settings.max_save_mb * 2**20)
+        return SaveFile.open(self.save_path, self.simulation, max_bytes=self.settings.max_save_mb * 2**20)
 
     async def _run(self) -> None:
         try:

@@ -20,7 +20,9 @@ from tickwright_profiler.analyzer.history import Category
 from tickwright_profiler.analyzer.tables import print_capture
 from tickwright_profiler.analyzer.tabs_file import Tab, read_tabs
 from tickwright_profiler.analyzer.targets import Target
+from tickwright_profiler.tracing.trace_file import Span, require_folder, write_trace
 from tickwright_proto.errors import TickwrightError, TransportError
+from tickwright_server.monitor.trace import TracePart, TraceRequest
 
 _PATIENCE_SECONDS = 30
 
@@ -59,6 +61,12 @@ class _Answer(msgspec.Struct):
     metavar="FILE",
     help="Where to save the capture.  [default: capture-DATE-TIME.json, unless --json]",
 )
+@click.option(
+    "--trace",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Also write the timeline of those seconds, for Perfetto or speedscope.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the capture as one line of JSON, instead of a table.")
 @settings_options()
 def command(
@@ -69,6 +77,7 @@ def command(
     per: Category,
     seconds: float,
     out: Path | None,
+    trace: Path | None,
     as_json: bool,
 ) -> None:
     """Profile the server at MONITOR_URL, such as localhost or http://HOST:9765. It needs the admin token."""
@@ -77,8 +86,12 @@ def command(
     wanted = _tabs_for(targets) + (read_tabs(tabs) if tabs else [])
     if out and not out.parent.is_dir():
         raise CaptureError(f"The capture can't be written to {out}: there is no folder {out.parent}.")
+    if trace:
+        require_folder(trace)
+        if out and out.resolve() == trace.resolve():
+            raise click.UsageError("--out and --trace need a file each.")
     request = messages.Record(admin_token_for(monitor_url, configuration), seconds, wanted, per)
-    capture = run(_record(monitor_url, request))
+    capture, spans = run(_record_and_trace(monitor_url, request, is_traced=bool(trace)))
     if as_json:
         click.echo(msgspec.json.encode(capture))
     else:
@@ -91,6 +104,9 @@ def command(
     if out:
         write_capture(capture, out)
         log.info("Saved the capture as %s.", out)
+    if trace:
+        write_trace(trace, capture.simulation, spans)
+        log.info("Saved the trace as %s. Open it at ui.perfetto.dev or speedscope.app.", trace)
 
 
 def _tabs_for(texts: tuple[str, ...]) -> list[Tab]:
@@ -99,6 +115,41 @@ def _tabs_for(texts: tuple[str, ...]) -> list[Tab]:
     plain = [target for target in targets if target.mode == "functions"]
     others = [Tab(str(target), [target]) for target in targets if target not in plain]
     return [Tab("Targets", plain), *others] if plain else others
+
+
+async def _record_and_trace(
+    monitor_url: str, request: messages.Record, *, is_traced: bool
+) -> tuple[Capture, list[Span]]:
+    if not is_traced:
+        return await _record(monitor_url, request), []
+    try:
+        async with asyncio.TaskGroup() as group:
+            capture = group.create_task(_record(monitor_url, request))
+            spans = group.create_task(_trace(monitor_url, TraceRequest(request.token, request.seconds)))
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+    return capture.result(), spans.result()
+
+
+async def _trace(monitor_url: str, request: TraceRequest) -> list[Span]:
+    spans: list[Span] = []
+    part = TracePart()
+    async with await open_monitor_socket(monitor_url, "/trace") as connection:
+        try:
+            async with asyncio.timeout(request.seconds + _PATIENCE_SECONDS):
+                await connection.send(msgspec.json.encode(request), text=True)
+                while not part.is_last:
+                    part = msgspec.json.decode(await connection.recv(), type=TracePart)
+                    if part.refusal:
+                        raise TickwrightError(part.refusal)
+                    spans += part.spans
+        except (ConnectionClosed, TimeoutError) as error:
+            raise TransportError(f"The connection to {monitor_url} was lost before the trace ended.") from error
+        except msgspec.DecodeError as error:
+            raise TransportError(f"{monitor_url} sent something other than a trace: {error}.") from error
+    if part.is_cut_short:
+        log.warning("The trace ends early, at its limit on size, after %d events.", len(spans))
+    return spans
 
 
 async def _record(monitor_url: str, request: messages.Record) -> Capture:

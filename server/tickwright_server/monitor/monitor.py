@@ -10,9 +10,11 @@ from tickwright_server.manager import NetworkManager
 from tickwright_server.monitor.analyzer import add_analyzer_routes
 from tickwright_server.monitor.metrics import MetricsPage
 from tickwright_server.monitor.origin_check import OriginCheck, parse_origins
+from tickwright_server.monitor.reruns import ReplayCommand, RerunSocket
 from tickwright_server.monitor.routes import Query, Reply, Routes
 from tickwright_server.monitor.settings import MonitorSettings
 from tickwright_server.monitor.stats import StatsRequest, StatsSocket
+from tickwright_server.monitor.trace import TraceSocket
 from tickwright_transport.address import host_and_port, listening_address
 from tickwright_transport.proxies import TrustedProxies
 from tickwright_transport.websocket.server import websocket_transports
@@ -37,6 +39,7 @@ class Monitor:
         port: int = _DEFAULT_PORT,
         *,
         settings: MonitorSettings | None = None,
+        replay_command: ReplayCommand | None = None,
     ) -> None:
         settings = settings or MonitorSettings()
         self.host, self.port = listening_address(host, port, _DEFAULT_PORT)
@@ -51,6 +54,8 @@ class Monitor:
         self.web.get("/metrics", self._metrics.get, any_name=True)
         self.web.get("/status", self._status)
         self.web.socket("/stats", self._stats.serve, check=StatsRequest)
+        self.web.socket("/rerun", RerunSocket(manager, replay_command).serve)
+        self.web.socket("/trace", TraceSocket(manager).serve)
         add_analyzer_routes(self.web, manager)
 
     @property

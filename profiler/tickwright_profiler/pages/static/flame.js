@@ -16,6 +16,7 @@ const KINDS = {
   gc: "garbage collection",
   others: "calls too short to list",
 };
+const LEGEND = { python: "Python", "of-mod": "a mod's", c: "built-in", kernel: "kernel", gc: "garbage collection" };
 
 /**
  * @typedef {object} Call
@@ -140,12 +141,14 @@ export function flameGraph(tree) {
   zoom(tree);
   select(slowCallee(tree), false);
   Object.assign(graph, { role: "group", ariaLabel: "Flame graph. Arrow keys move, Enter zooms in, Backspace out." });
-  const keys = [["python", "Python"], ["of-mod", "a mod's"], ["c", "built-in"], ["kernel", "kernel"], ["gc", "garbage"]];
-  const legend = keys.map(([kind, words]) => element("span", "", element("span", `swatch ${kind}`), words));
+  const legend = Object.entries(LEGEND).map(([kind, words]) => element("span", "", swatchOf(kind), words));
   const hint = element("span", "quiet hint", "Click a call to zoom, or use the arrow keys, Enter and Backspace.");
   const tools = element("p", "flame-tools", ...legend, element("span", "gap"), hint, whole);
   return element("div", "flame-graph", tools, element("div", "flame-scroll", graph), detail);
 }
+
+/** @param {string} kind */
+const swatchOf = (kind) => element("span", `swatch ${kind}`);
 
 /**
  * The deepest call that still holds half of the longest part.

@@ -14,12 +14,14 @@ const SILENCE_MS = 5000;
  * @property {AbortSignal} [signal] Aborting ends the server's process.
  * @property {(text: string, share: number | null) => void} [onProgress]
  * @property {(command: string) => void} [onCommand]
- * @typedef {{ cause: string, verdict: string, where: string, notes: string[], tree: import("./flame.js").Call }} Explained
+ * @typedef {import("./flame.js").Call} Call
+ * @typedef {{ cause: string, verdict: string, where: string, notes: string[], tree: Call }} Explained
  */
 
 class TokenRefused extends Error {}
 
-document.head.append(Object.assign(element("link"), { rel: "stylesheet", href: new URL("rerun.css", import.meta.url) }));
+const styles = new URL("rerun.css", import.meta.url).href;
+document.head.append(Object.assign(element("link"), { rel: "stylesheet", href: styles }));
 
 /** @param {SlowTick} slowTick */
 export function rerunButton(slowTick) {
@@ -43,7 +45,9 @@ export async function pictureAt(tick, { entry, ...options }) {
   const bytes = atob(rgb);
   const image = new ImageData(width, height);
   image.data.fill(255);
-  for (let index = 0; index < bytes.length; index++) image.data[index + Math.floor(index / 3)] = bytes.charCodeAt(index);
+  for (let index = 0; index < bytes.length; index++) {
+    image.data[index + Math.floor(index / 3)] = bytes.charCodeAt(index);
+  }
   return { image, notes };
 }
 
@@ -141,7 +145,8 @@ function openDialog({ tick, duration_ms, parts_ms, gc_ms }) {
       run(input.value.trim());
     };
     const where = "It is TICKWRIGHT_ADMIN_TOKEN, or in the file that the server named when it started.";
-    status.replaceChildren(element("p", "", `This starts a process on the server, so it needs the admin token. ${where}`));
+    const why = "This starts a process on the server, so it needs the admin token.";
+    status.replaceChildren(element("p", "", `${why} ${where}`));
     body.replaceChildren(form);
     input.focus();
   }

@@ -3,6 +3,7 @@ import { swatch } from "./chart.js";
 import { byId, element, showList } from "./dom.js";
 import { count, duration } from "./format.js";
 import { onRestart } from "./link.js";
+import { rerunButton } from "./rerun.js";
 
 /**
  * @typedef {object} Spike
@@ -11,7 +12,7 @@ import { onRestart } from "./link.js";
  * @property {Record<string, number>} parts_ms The longest first.
  * @property {number} gc_ms
  * @property {number} save_ms
- * @typedef {{ spikes: Spike[], mods: string[] }} Overview
+ * @typedef {{ spikes: Spike[] }} Overview
  */
 
 /** @type {Spike[]} */
@@ -30,7 +31,7 @@ export function showSlowTicks(overview) {
   const isOpen = (/** @type {Spike} */ spike) => list.querySelector(`[data-key="${keyOf(spike)}"] > details[open]`);
   const kept = shown.filter((spike) => !current.has(keyOf(spike)) && isOpen(spike));
   shown = [...overview.spikes, ...kept].sort((one, other) => other.duration_ms - one.duration_ms);
-  showList(list, shown, keyOf, (spike) => createItem(spike, overview), (item, spike) => {
+  showList(list, shown, keyOf, createItem, (item, spike) => {
     item.classList.toggle("past", !current.has(keyOf(spike)));
     item.style.setProperty("--share", String(spike.duration_ms / shown[0].duration_ms));
   });
@@ -42,11 +43,8 @@ export function showSlowTicks(overview) {
  */
 const keyOf = (spike) => `${spike.tick}:${spike.duration_ms}`;
 
-/**
- * @param {Spike} spike
- * @param {Overview} overview
- */
-function createItem(spike, overview) {
+/** @param {Spike} spike */
+function createItem(spike) {
   const parts = Object.entries(spike.parts_ms);
   const bar = element("span", "parts");
   for (const [name, ms] of parts) {
@@ -59,24 +57,15 @@ function createItem(spike, overview) {
     spike.gc_ms && `garbage collection ${duration(spike.gc_ms)}`,
     spike.save_ms && `save ${duration(spike.save_ms)}`,
   ];
+  const remarks = element("span", "quiet name notes", notes.filter(Boolean).join(" · "));
   const summary = element(
     "summary",
     "",
     element("span", "", `tick ${count(spike.tick)}`),
     element("b", "", duration(spike.duration_ms)),
     element("span", "", bar),
-    element("span", "quiet name notes", notes.filter(Boolean).join(" · ")),
+    element("span", "with-rerun", remarks, rerunButton(spike)),
   );
   const breakdown = parts.map(([name, ms]) => element("li", "", swatch(name), `${name} ${duration(ms)}`));
-  return element("li", "", element("details", "", summary, element("ul", "", ...breakdown), rerunOf(spike, overview)));
-}
-
-/**
- * @param {Spike} spike
- * @param {Overview} overview
- */
-function rerunOf(spike, { mods }) {
-  const replay = element("code", "", `tickwright replay SAVE --profile ${spike.tick}`);
-  const flags = mods.length ? "with the server's --mod flags" : "";
-  return element("p", "quiet", "To run this tick again under the analyzer:", replay, flags);
+  return element("li", "", element("details", "", summary, element("ul", "", ...breakdown)));
 }
