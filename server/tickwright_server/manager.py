@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from tickwright_profiler.analyzer.spikes import SpikeWatch
+from tickwright_profiler.analyzer.verdict import Circumstances
 from tickwright_profiler.stream.stream import RecordReader, RecordStream
-from tickwright_profiler.stream.summary import Summary
+from tickwright_profiler.stream.summary import RunningSummary
 from tickwright_proto.clock import monotonic
 from tickwright_proto.commands import Command
 from tickwright_proto.errors import RULES_ERRORS, TickwrightError
@@ -20,6 +21,7 @@ from tickwright_server.clients.health import ClientHealth
 from tickwright_server.clients.tick_log import TickLog
 from tickwright_server.game.game import Game
 from tickwright_server.game.status import GameCounters
+from tickwright_server.lag import CHECK_SECONDS, LagLog, circumstances_of
 from tickwright_server.saves.file import SaveFile
 from tickwright_server.saves.writer import SaveHealth
 from tickwright_server.settings import GameSettings
@@ -69,7 +71,7 @@ class NetworkManager:
         self._stream = RecordStream()
         self.performance_data_event = self._stream.event
         """Add a function with `+=` to have it called with the record of each tick, and remove it with `-=`."""
-        self._spikes = SpikeWatch()
+        self._spikes = SpikeWatch(self._circumstances)
         self.performance_data_event.subscribe_batches(self._spikes.add_batch)
         self._shell: GameShell | None = None
         self._game: Game | None = None
@@ -243,6 +245,7 @@ class NetworkManager:
         background = [_start_background("Sending stats to clients", self._send_summaries(shell, game))]
         if self.settings.stats_seconds:
             background.append(_start_background("Logging stats", self._log_stats(game)))
+            background.append(_start_background("Logging lag", self._log_lag()))
         try:
             if not self._stop_requested.is_set():
                 await shell.start()
@@ -257,7 +260,7 @@ class NetworkManager:
             await shell.stop()
 
     async def _send_summaries(self, shell: GameShell, game: Game) -> None:
-        summary = Summary()
+        summary = RunningSummary()
         while True:
             if game.has_stats_readers:
                 self.performance_data_event += summary.add
@@ -267,7 +270,7 @@ class NetworkManager:
                 shell.send_stats(merged)
 
     async def _log_stats(self, game: Game) -> None:
-        log = StatsLog(self.simulation, game.pacer, self.spikes, monotonic())
+        log = StatsLog(self.simulation, game.pacer, monotonic())
         self.performance_data_event.subscribe_batches(log.add)
         while True:
             await asyncio.sleep(self.settings.stats_seconds)
@@ -276,6 +279,15 @@ class NetworkManager:
                 log.write(monotonic())
             except RULES_ERRORS:
                 logger.exception("The simulation's stats lines raised.")
+
+    async def _log_lag(self) -> None:
+        log = LagLog()
+        while True:
+            await asyncio.sleep(CHECK_SECONDS)
+            log.check(self.spikes.verdict().troubles if self.clients() else [], monotonic())
+
+    def _circumstances(self) -> Circumstances:
+        return circumstances_of(self._game, self.stepper, monotonic()) if self._game else Circumstances()
 
 
 def _start_background(title: str, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:

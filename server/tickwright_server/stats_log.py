@@ -1,8 +1,7 @@
-"""The periodic lines in the server's log: Timing, CatchUp, Lag, and the simulation's own."""
+"""The periodic lines in the server's log: Timing, CatchUp, and the simulation's own."""
 
 import logging
 
-from tickwright_profiler.analyzer.spikes import SpikeWatch
 from tickwright_profiler.stream.batches import Batch
 from tickwright_profiler.stream.summary import Summary
 from tickwright_proto.pacing import CatchUpPacer
@@ -16,10 +15,9 @@ logger = logging.getLogger("tickwright.stats")
 class StatsLog:
     """It reads the records, so its durations are the very ones that every other subscriber sees."""
 
-    def __init__(self, simulation: Simulation, pacer: CatchUpPacer, spikes: SpikeWatch, now: float) -> None:
+    def __init__(self, simulation: Simulation, pacer: CatchUpPacer, now: float) -> None:
         self._simulation = simulation
         self._pacer = pacer
-        self._spikes = spikes
         self._summary = Summary()
         self._since = now
         self._since_tick = simulation.state.tick
@@ -48,8 +46,6 @@ class StatsLog:
                 totals[Key.TARGET_TICK_RATE],
             )
         self._write_catch_up()
-        if summary and (verdict := self._spikes.verdict()).trouble != "none":
-            logger.warning("Lag: %s", verdict.text)
         for line in stats_lines_of(self._simulation, summary.tick_data) if summary else ():
             logger.info("%s", line)
         self._since, self._since_tick, self._worst_tick_ns, self._worst_frame_ns = now, tick, 0, 0

@@ -96,8 +96,9 @@ def test_a_spike_outlasts_a_pause_but_not_a_minute_of_play():
     game.play(paths_ms=40)
     for _ in range(5000):
         game.watch.add(ProfilerTickData.seal(0, Figures(frames=1, paused=1, frameInterval=16 * MS)))
-    assert game.watch.verdict().trouble == "spikes"
-    assert game.play(4000).trouble == "none"
+    assert "Earlier, 80 s ago, tick 101 took 40 ms, mostly in paths." in game.watch.verdict().text
+    assert game.watch.spikes()[0].tick == 101
+    assert "Earlier" not in game.play(4000).text
     assert len(game.watch.spikes()) == 10
 
 
@@ -110,8 +111,9 @@ def test_batches_tell_the_same_as_single_records(trouble, tick_ms):
         for tick in range(first, first + 128):
             time_ns = dice.randrange(2 * tick_ms * MS)
             rows.append(Figures({"time.jobs": time_ns}, ticks=1, tickDuration=time_ns, simulationTick=tick))
+            rows[-1]["targetTickRate"] = 120
             if tick % 2:
-                rows[-1].update(frames=1, frameInterval=16 * MS, targetTickRate=120, saveDuration=tick, sendDuration=MS)
+                rows[-1].update(frames=1, frameInterval=16 * MS, saveDuration=tick, sendDuration=MS)
         rows[51].update(trouble)
         batched.add_batch(batch := Batch(first, rows))
         for record in batch.records:

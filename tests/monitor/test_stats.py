@@ -8,9 +8,10 @@ import pytest
 
 from tests.monitor.hosted import Hosted, wordy
 from tests.support.waiting import until
+from tests.support.walkers import Walkers
 from tickwright import ProfilerTickData
 from tickwright_profiler.stream.queues import QUEUE_RECORDS
-from tickwright_proto.record import ENGINE_KEYS
+from tickwright_proto.record import ENGINE_KEYS, KeyKind, declare_key
 
 
 async def test_records_come_without_gaps_up_to_the_last_in_either_format():
@@ -48,7 +49,34 @@ async def test_the_stream_goes_on_while_paused():
         assert msgpack.unpackb(await viewer.recv())["records"][0]["tickData"] == {"paused": 1, "ticks": 0}
 
 
-@pytest.mark.parametrize("query", ["format=xml", "interval=nan", "interval=0", "interval=soon", "keys=,", "key=a"])
+async def test_a_summary_keeps_a_gauges_reading_during_a_pause_even_for_a_viewer_who_comes_then():
+    class Town(Walkers):
+        def walk(self):
+            self.probe.gauge(declare_key("townPopulation", "People.", KeyKind.GAUGE), 354)
+            self.probe.count("steps")
+
+    async def first_without_ticks(viewer):
+        while (figures := msgpack.unpackb(await viewer.recv())["records"][0]["tickData"])["ticks"]:
+            pass
+        return figures
+
+    query = "?interval=0.05&keys=ticks,steps,townPopulation"
+    async with Hosted(Town) as hosted, hosted.stats(query) as early:
+        await early.recv()
+        hosted.manager._game.pause("the test paused it")
+        assert await first_without_ticks(early) == {"ticks": 0, "steps": 0, "townPopulation": 354}
+        async with hosted.stats(query) as late:
+            assert await first_without_ticks(late) == {"ticks": 0, "steps": 0, "townPopulation": 354}
+
+
+async def test_heartbeats_come_even_without_records():
+    async with Hosted(profiler_enabled=False) as hosted, hosted.stats("?heartbeat=0.02") as viewer:
+        assert [msgpack.unpackb(await viewer.recv()) for _ in range(3)] == [{"records": [], "dropped": 0}] * 3
+
+
+@pytest.mark.parametrize(
+    "query", ["format=xml", "interval=nan", "interval=0", "interval=soon", "heartbeat=0", "keys=,", "key=a"]
+)
 async def test_a_bad_query_is_refused_by_name(query):
     async with Hosted() as hosted:
         answer = await hosted.upgrade(path=f"/stats?{query}")

@@ -1,31 +1,44 @@
-"""Keeps the slowest recent ticks, and says whether a game suffers from spikes or from steady load."""
+"""Keeps the slowest recent ticks, and measures the load and the hold-ups that the verdict is about."""
 
 import heapq
-import math
-from collections import Counter, deque
-from collections.abc import Mapping
+import statistics
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
 import msgspec
 
+from tickwright_profiler.analyzer.verdict import (
+    ANALYZER,
+    CURRENT_SECONDS,
+    ELSEWHERE,
+    Circumstances,
+    HoldUp,
+    Load,
+    Verdict,
+    verdict_of,
+)
 from tickwright_profiler.stream.batches import Batch
+from tickwright_profiler.stream.summary import merge
 from tickwright_proto.record import TIME_PREFIX, Figures, ProfilerTickData
 from tickwright_proto.record import ProfilerConstants as Key
+
+__all__ = ["Spike", "SpikeWatch", "Verdict"]
 
 KEPT_SPIKES = 10
 FRAME_NS = 1_000_000_000 // 60
 """A hold-up shorter than a frame can't be seen."""
 SPIKE_FACTOR = 4
-"""A spike is also this many times the average tick. Otherwise every tick is slow, which is steady load."""
-HEAVY_LOAD = 0.8
-"""The share of a core above which the game has no room left to catch up."""
+"""A spike is also this many times the usual tick. Otherwise every tick is slow, which is steady load."""
 
 _LATE_NS = 3 * FRAME_NS
 _STRETCH_NS = 6_000_000_000
 _STRETCHES = 10
-# A prime, so that a system that runs every few ticks is sampled as often as it runs.
-_SAMPLE_EVERY = 17
+_LOAD_NS = 2_000_000_000
+_SHORTEST_LOAD_NS = 500_000_000
+_DIVISIBLE_NS = 250_000_000
+_USUAL_TICKS = 9
+_MAX_KEPT = 512
 _OTHER_WORK = {
     Key.SEND_DURATION: "sending",
     Key.RECEIVE_DURATION: "receiving",
@@ -33,9 +46,7 @@ _OTHER_WORK = {
     Key.SUBSCRIBER_DURATION: "subscribers",
 }
 _GARBAGE = "garbage collection"
-_ELSEWHERE = "other work on the machine"
-_ANALYZER = "the analyzer"
-_SLOWED_SHARE = 0.95
+_WHOLE_TICK = "the tick"
 
 
 class Spike(msgspec.Struct):
@@ -49,12 +60,6 @@ class Spike(msgspec.Struct):
     """Like `gc_ms`, for the whole frame that ran the tick."""
 
 
-class Verdict(msgspec.Struct):
-    trouble: Literal["none", "spikes", "steady"]
-    where: str
-    text: str
-
-
 @dataclass(order=True, slots=True)
 class _SlowTick:
     duration_ns: int
@@ -63,85 +68,89 @@ class _SlowTick:
 
 
 @dataclass(slots=True)
+class _HoldUp:
+    duration_ns: int
+    where: str
+    figures: Mapping[str, int]
+    """Of the tick if `is_tick`, and otherwise of the frame."""
+    is_tick: bool
+    at_ns: int
+    """When its frame began."""
+    target_rate: int
+
+    def seconds_ago(self, now_ns: int) -> float:
+        ended_ns = self.at_ns if self.where in (ELSEWHERE, ANALYZER) else self.at_ns + self.duration_ns
+        return max(now_ns - ended_ns, 0) / 1e9
+
+    @property
+    def rank(self) -> tuple[bool, int]:
+        # The analyzer comes last, so that attaching never hides the trouble that the host came to find.
+        return self.where != ANALYZER, self.duration_ns
+
+
+@dataclass(slots=True)
 class _Stretch:
     """A few seconds of play. Forgetting a stretch at a time keeps the work for each record tiny."""
 
     wall_ns: int = 0
-    ticks: int = 0
-    tick_ns: int = 0
     slowest: list[_SlowTick] = field(default_factory=list)
-    samples: list[Mapping[str, int]] = field(default_factory=list)
-    other_ns: dict[str, int] = field(default_factory=lambda: dict.fromkeys(_OTHER_WORK, 0))
-    worst_pause: tuple[int, str, int] = (0, "", 0)
-    """The longest hold-up that wasn't a tick: nanoseconds, cause and tick."""
-    analyzer_pause: tuple[int, str, int] = (0, "", 0)
-    """Kept apart, so that attaching never hides the trouble that the host came to find."""
+    worst: _HoldUp | None = None
+    hold_ups: int = 0
+
+    def keep(self, slow: _SlowTick) -> None:
+        (heapq.heappush if len(self.slowest) < KEPT_SPIKES else heapq.heappushpop)(self.slowest, slow)
+
+
+@dataclass(slots=True)
+class _Run:
+    """Frames that follow each other at one target rate."""
+
+    sums: Mapping[str, int]
+    rows: Sequence[Mapping[str, int]]
+    """Kept only for a long run, of which the load may need just the end."""
+    ended_ns: int
 
 
 class SpikeWatch:
-    """Subscribe `add` to the records. It remembers the last minute of play; a pause forgets nothing."""
+    """Subscribe `add` to the records. It remembers the slowest ticks of a minute of play; a pause forgets none."""
 
-    def __init__(self) -> None:
+    def __init__(self, circumstances: Callable[[], Circumstances] | None = None) -> None:
+        self._circumstances = circumstances or self._circumstances_in_records
         self._stretches = deque([_Stretch()], maxlen=_STRETCHES)
-        self._awaiting_frame: list[_SlowTick] = []
+        self._runs: deque[_Run] = deque(maxlen=_MAX_KEPT)
+        self._runs_ns = 0
+        self._hold_ups: deque[_HoldUp] = deque(maxlen=_MAX_KEPT)
+        self._latest_ticks_ns: deque[int] = deque(maxlen=_USUAL_TICKS)
+        self._open_frame: list[Mapping[str, int]] = []
         self._last_frame: Mapping[str, int] = Figures()
-        self._analyzer_ns = 0
+        self._is_paused = False
+        self._now_ns = self._analyzer_ns = 0
 
     def held_by_analyzer(self, time_ns: int) -> None:
         """Note work of the analyzer's between two frames, so that nothing else is blamed for it."""
         self._analyzer_ns += time_ns
 
+    def add(self, record: ProfilerTickData) -> None:
+        self._add_rows([record.tick_data])
+
     def add_batch(self, batch: Batch) -> None:
         """Like `add` for each record. Where no frame was held up, only the sums and the slowest ticks matter."""
-        if not self._is_calm(batch):
-            for record in batch.records:
-                self.add(record)
+        rows, sums, durations_ns = batch.rows, batch.merged.tick_data, batch.tick_durations_ns
+        slowest = sorted(range(len(durations_ns)), key=durations_ns.__getitem__)[-KEPT_SPIKES:]
+        if not self._is_calm(batch) or durations_ns[slowest[-1]] >= FRAME_NS:
+            self._add_rows(rows, sums)
             return
-        stretch, sums, durations_ns = self._stretches[-1], batch.merged.tick_data, batch.tick_durations_ns
-        stretch.samples += batch.rows[-stretch.ticks % _SAMPLE_EVERY :: _SAMPLE_EVERY]
-        stretch.ticks += sums[Key.TICKS]
-        stretch.tick_ns += sums[Key.TICK_DURATION]
-        for position in sorted(range(len(durations_ns)), key=durations_ns.__getitem__)[-KEPT_SPIKES:]:
-            frame = next(figures for figures in batch.rows[position:] if figures[Key.FRAMES])
-            keep = heapq.heappush if len(stretch.slowest) < KEPT_SPIKES else heapq.heappushpop
-            keep(stretch.slowest, _SlowTick(durations_ns[position], batch.rows[position], frame))
-        for key in _OTHER_WORK:
-            stretch.other_ns[key] += sums[key]
-        self._last_frame = batch.rows[-1]
-        stretch.wall_ns += sums[Key.FRAME_INTERVAL]
-        if stretch.wall_ns >= _STRETCH_NS:
-            self._stretches.append(_Stretch())
-
-    def _is_calm(self, batch: Batch) -> bool:
-        sums = batch.merged.tick_data
-        return (
-            sums[Key.TICKS] == len(batch.rows)
-            and batch.rows[-1][Key.FRAMES] > 0
-            and not self._analyzer_ns
-            and batch.largest(Key.FRAME_INTERVAL) <= _LATE_NS
-            and all(sums[key] < FRAME_NS or batch.largest(key) < FRAME_NS for key in (Key.GC_DURATION, *_OTHER_WORK))
-        )
-
-    def add(self, record: ProfilerTickData) -> None:
-        figures, stretch = record.tick_data, self._stretches[-1]
-        if figures[Key.TICKS]:
-            duration_ns = figures[Key.TICK_DURATION]
-            if not stretch.ticks % _SAMPLE_EVERY:
-                stretch.samples.append(figures)
-            stretch.ticks += 1
-            stretch.tick_ns += duration_ns
-            if len(stretch.slowest) < KEPT_SPIKES or duration_ns > stretch.slowest[0].duration_ns:
-                slow = _SlowTick(duration_ns, figures, figures)
-                keep = heapq.heappush if len(stretch.slowest) < KEPT_SPIKES else heapq.heapreplace
-                keep(stretch.slowest, slow)
-                self._awaiting_frame.append(slow)
-        if figures[Key.FRAMES]:
-            if not figures[Key.PAUSED]:
-                self._end_frame(figures, stretch)
-            self._analyzer_ns = 0
+        for position in slowest:
+            frame = next(figures for figures in rows[position:] if figures[Key.FRAMES])
+            self._stretches[-1].keep(_SlowTick(durations_ns[position], rows[position], frame))
+        self._latest_ticks_ns += durations_ns[-_USUAL_TICKS:]
+        self._last_frame, self._is_paused = rows[-1], False
+        self._now_ns += sums[Key.FRAME_INTERVAL]
+        self._add_run(rows, sums)
 
     def spikes(self) -> list[Spike]:
         """The slowest recent ticks, the worst first."""
+        kept = (slow for stretch in self._stretches for slow in stretch.slowest)
         return [
             Spike(
                 slow.figures[Key.SIMULATION_TICK],
@@ -150,51 +159,95 @@ class SpikeWatch:
                 slow.frame[Key.GC_DURATION] / 1e6,
                 slow.frame[Key.SAVE_DURATION] / 1e6,
             )
-            for slow in self._slowest()[:KEPT_SPIKES]
+            for slow in heapq.nlargest(KEPT_SPIKES, kept)
         ]
 
     def verdict(self) -> Verdict:
-        ticks = sum(stretch.ticks for stretch in self._stretches)
-        if not ticks:
-            return Verdict("none", "", "No tick has been recorded yet.")
-        tick_ns = sum(stretch.tick_ns for stretch in self._stretches)
-        slowest = self._slowest()
-        spikes = [slow for slow in slowest if slow.duration_ns >= max(FRAME_NS, SPIKE_FACTOR * tick_ns / ticks)]
-        usual_ns = (tick_ns - sum(spike.duration_ns for spike in spikes)) / (ticks - len(spikes))
-        target_rate, paced_rate = self._last_frame[Key.TARGET_TICK_RATE], self._last_frame[Key.PACED_TICK_RATE]
-        tick_load, loads = usual_ns * target_rate / 1e9, self._other_loads()
-        load = tick_load + sum(loads.values())
-        demand = "1 tick a second needs" if target_rate == 1 else f"{target_rate} ticks a second need"
-        need = f"{demand} {load:.0%} of a core, at {usual_ns / 1e6:.2f} ms a tick"
-        if load >= HEAVY_LOAD:
-            shares = self._part_shares(spikes[-1].duration_ns if spikes else math.inf)
-            loads.update((part, share * tick_load) for part, share in shares.items())
-            where = max(loads, key=loads.__getitem__)
-            return Verdict("steady", where, f"Steady load: {need}, and {loads[where] / load:.0%} of it is in {where}.")
-        if paced_rate < _SLOWED_SHARE * target_rate:
-            rate = f"{paced_rate} ticks" if paced_rate > 1 else f"under {'2 ticks' if paced_rate else '1 tick'}"
-            slowed = f"The game is slowed to {rate} a second for a player who can't keep up"
-            return Verdict("steady", "a player", f"{slowed}. On the server, {need}.")
-        if trouble := self._worst_hold_up(spikes):
-            return Verdict("spikes", trouble[0], f"Spikes, not steady load: {trouble[1]}. Otherwise {need}.")
-        return Verdict("none", "", f"No lag: {need}, and the slowest took {slowest[0].duration_ns / 1e6:.2f} ms.")
+        """Whether the game lags just now, and why."""
+        load = self._load()
+        # The first ticks of a steady load looked like spikes when they came.
+        least_ns = SPIKE_FACTOR * load.usual_tick_ms * 1e6 if load else 0
 
-    def _end_frame(self, figures: Mapping[str, int], stretch: _Stretch) -> None:
-        if self._awaiting_frame:
-            for slow in self._awaiting_frame:
-                slow.frame = figures
-            self._awaiting_frame.clear()
+        def stand_out(hold_ups: Iterable[_HoldUp | None]) -> list[_HoldUp]:
+            return [one for one in hold_ups if one and (not one.is_tick or one.duration_ns >= least_ns)]
+
+        current = stand_out(one for one in self._hold_ups if one.seconds_ago(self._now_ns) < CURRENT_SECONDS)
+        earlier = stand_out(stretch.worst for stretch in self._stretches)
+        count = sum(stretch.hold_ups for stretch in self._stretches)
+        return verdict_of(load, self._worst(current, len(current)), self._worst(earlier, count), self._circumstances())
+
+    def _circumstances_in_records(self) -> Circumstances:
+        return Circumstances(pauses=["no ticks are running"] if self._is_paused else [], slowing_for="a player")
+
+    def _is_calm(self, batch: Batch) -> bool:
+        rows, sums = batch.rows, batch.merged.tick_data
+        return (
+            sums[Key.TICKS] == len(rows)
+            and rows[-1][Key.FRAMES] > 0
+            and rows[0][Key.TARGET_TICK_RATE] == rows[-1][Key.TARGET_TICK_RATE]
+            and not (self._analyzer_ns or self._open_frame)
+            and batch.largest(Key.FRAME_INTERVAL) <= _LATE_NS
+            and all(sums[key] < FRAME_NS or batch.largest(key) < FRAME_NS for key in (Key.GC_DURATION, *_OTHER_WORK))
+        )
+
+    def _add_rows(self, rows: Sequence[Mapping[str, int]], sums: Mapping[str, int] | None = None) -> None:
+        run: list[Mapping[str, int]] = []
+        sums = None if self._open_frame else sums
+        for figures in rows:
+            self._open_frame.append(figures)
+            if not figures[Key.FRAMES]:
+                continue
+            frame, self._open_frame = self._open_frame, []
+            self._is_paused = bool(figures[Key.PAUSED])
+            if run and (self._is_paused or figures[Key.TARGET_TICK_RATE] != run[-1][Key.TARGET_TICK_RATE]):
+                self._add_run(run, merge(run))
+                run = []
+            self._now_ns += figures[Key.FRAME_INTERVAL]
+            if not self._is_paused:
+                run += frame
+                self._note_ticks(frame)
+                self._note_frame(figures)
+            self._analyzer_ns = 0
+        if run:
+            self._add_run(run, sums if sums and len(run) == len(rows) else merge(run))
+
+    def _add_run(self, rows: Sequence[Mapping[str, int]], sums: Mapping[str, int]) -> None:
+        wall_ns, runs = sums[Key.FRAME_INTERVAL], self._runs
+        if len(runs) == _MAX_KEPT:
+            self._runs_ns -= runs[0].sums[Key.FRAME_INTERVAL]
+        runs.append(_Run(sums, rows if wall_ns > _DIVISIBLE_NS else (), self._now_ns))
+        self._runs_ns += wall_ns
+        while self._runs_ns - runs[0].sums[Key.FRAME_INTERVAL] >= _LOAD_NS:
+            self._runs_ns -= runs.popleft().sums[Key.FRAME_INTERVAL]
+        self._stretches[-1].wall_ns += wall_ns
+        if self._stretches[-1].wall_ns >= _STRETCH_NS:
+            self._stretches.append(_Stretch())
+
+    def _note_ticks(self, rows: list[Mapping[str, int]]) -> None:
+        frame, stretch, latest_ns = rows[-1], self._stretches[-1], self._latest_ticks_ns
+        for figures in rows:
+            if not figures[Key.TICKS]:
+                continue
+            duration_ns = figures[Key.TICK_DURATION]
+            if len(stretch.slowest) < KEPT_SPIKES or duration_ns > stretch.slowest[0].duration_ns:
+                stretch.keep(_SlowTick(duration_ns, figures, frame))
+            if duration_ns >= FRAME_NS and duration_ns >= SPIKE_FACTOR * statistics.median_low(latest_ns or [0]):
+                parts = _parts(figures)
+                collecting = 2 * frame[Key.GC_DURATION] >= duration_ns
+                where = _GARBAGE if collecting else max(parts, key=parts.__getitem__, default=_WHOLE_TICK)
+                self._note(_HoldUp(duration_ns, where, figures, True, self._now_ns, frame[Key.TARGET_TICK_RATE]))
+            latest_ns.append(duration_ns)
+
+    def _note_frame(self, figures: Mapping[str, int]) -> None:
+        """Notes the frame's longest hold-up that wasn't a tick."""
         worst_ns, cause = figures[Key.GC_DURATION], _GARBAGE
-        for key in _OTHER_WORK:
+        for key, name in _OTHER_WORK.items():
             time_ns = figures[key]
-            stretch.other_ns[key] += time_ns
             # A record may span many frames without a tick. Their usual work was spread out, and held up nothing.
             time_ns -= min(time_ns, self._last_frame[key]) * (figures[Key.FRAMES] - 1) // figures[Key.FRAMES]
             # A collection lengthens whatever it interrupts, so it takes the blame unless it was the lesser half.
             if time_ns > 2 * worst_ns or (time_ns > worst_ns and cause != _GARBAGE):
-                worst_ns, cause = time_ns, _OTHER_WORK[key]
-        if self._analyzer_ns > max(stretch.analyzer_pause[0], _LATE_NS):
-            stretch.analyzer_pause = (self._analyzer_ns, _ANALYZER, figures[Key.SIMULATION_TICK])
+                worst_ns, cause = time_ns, name
         interval_ns = figures[Key.FRAME_INTERVAL]
         if interval_ns > _LATE_NS:
             # The interval began with the frame before, so that frame's work lies in it.
@@ -202,52 +255,92 @@ class SpikeWatch:
             waited_ns = interval_ns - worked_ns - figures[Key.GC_DURATION] - figures[Key.FRAMES] * FRAME_NS
             waited_ns -= self._analyzer_ns
             if waited_ns > max(worst_ns, _LATE_NS):
-                worst_ns, cause = waited_ns, _ELSEWHERE
+                worst_ns, cause = waited_ns, ELSEWHERE
         self._last_frame = figures
-        if worst_ns > stretch.worst_pause[0]:
-            stretch.worst_pause = (worst_ns, cause, figures[Key.SIMULATION_TICK])
-        stretch.wall_ns += interval_ns
-        if stretch.wall_ns >= _STRETCH_NS:
-            self._stretches.append(_Stretch())
+        last = self._hold_ups[-1] if self._hold_ups else None
+        is_noted = cause == _GARBAGE and last and last.at_ns == self._now_ns and last.duration_ns >= worst_ns
+        target_rate = figures[Key.TARGET_TICK_RATE]
+        if worst_ns >= FRAME_NS and not is_noted:
+            self._note(_HoldUp(worst_ns, cause, figures, False, self._now_ns, target_rate))
+        if self._analyzer_ns > _LATE_NS:
+            self._note(_HoldUp(self._analyzer_ns, ANALYZER, figures, False, self._now_ns, target_rate))
 
-    def _slowest(self) -> list[_SlowTick]:
-        kept = (slow for stretch in self._stretches for slow in stretch.slowest)
-        return sorted(kept, key=lambda slow: -slow.duration_ns)
+    def _note(self, hold_up: _HoldUp) -> None:
+        stretch = self._stretches[-1]
+        self._hold_ups.append(hold_up)
+        stretch.hold_ups += 1
+        if stretch.worst is None or hold_up.rank > stretch.worst.rank:
+            stretch.worst = hold_up
 
-    def _part_shares(self, below_ns: float) -> dict[str, float]:
-        """How the ticks that are no spikes divide into their parts."""
-        sampled: Counter[str] = Counter()
-        for stretch in self._stretches:
-            # Some ten samples of each stretch are plenty. An even step could miss a system that runs on odd ticks.
-            for figures in stretch.samples[:: len(stretch.samples) // 10 | 1]:
-                if figures[Key.TICK_DURATION] < below_ns:
-                    sampled.update(_parts(figures))
-        return {part: time_ns / sampled.total() for part, time_ns in (+sampled).items()}
-
-    def _other_loads(self) -> dict[str, float]:
-        """The share of a core that each kind of work outside ticks takes."""
-        # At least a second, so that the first frames' one-off work doesn't pass for steady load.
-        wall_ns = max(sum(stretch.wall_ns for stretch in self._stretches), 1_000_000_000)
-        return {
-            name: sum(stretch.other_ns[key] for stretch in self._stretches) / wall_ns
-            for key, name in _OTHER_WORK.items()
-        }
-
-    def _worst_hold_up(self, spikes: list[_SlowTick]) -> tuple[str, str] | None:
-        """Where the longest stall was, and a clause that describes it."""
-        pause_ns, cause, tick = max(stretch.worst_pause for stretch in self._stretches)
-        if pause_ns < FRAME_NS and not spikes:
-            pause_ns, cause, tick = max(stretch.analyzer_pause for stretch in self._stretches)
-        if pause_ns >= FRAME_NS and (not spikes or pause_ns > spikes[0].duration_ns):
-            return cause, f"{cause} held the game for {pause_ns / 1e6:.0f} ms at tick {tick}"
-        if not spikes:
+    def _worst(self, hold_ups: list[_HoldUp], count: int) -> HoldUp | None:
+        if not hold_ups:
             return None
-        worst = spikes[0]
-        collecting = 2 * worst.frame[Key.GC_DURATION] >= worst.duration_ns
-        where = _GARBAGE if collecting else _parts(worst.figures).most_common(1)[0][0]
-        others = f", the worst of at least {len(spikes)}" if len(spikes) > 1 else ""
-        took = f"tick {worst.figures[Key.SIMULATION_TICK]} took {worst.duration_ns / 1e6:.0f} ms"
-        return where, f"{took}, mostly in {where}{others}"
+        worst = max(hold_ups, key=lambda hold_up: hold_up.rank)
+        tick, seconds_ago = worst.figures[Key.SIMULATION_TICK], worst.seconds_ago(self._now_ns)
+        return HoldUp(worst.where, worst.duration_ns / 1e6, tick, worst.is_tick, seconds_ago, count)
+
+    def _latest_runs(self) -> list[_Run]:
+        """Those of the last two seconds at one target: the newest, once it has lasted long enough to be judged."""
+        by_target: defaultdict[int, list[_Run]] = defaultdict(list)
+        for index, run in enumerate(self._runs):
+            latest = _without_start(run, self._runs_ns - _LOAD_NS) if index == 0 else run
+            by_target[run.sums[Key.TARGET_TICK_RATE]].append(latest)
+
+        def wall_ns(runs: list[_Run]) -> int:
+            return sum(run.sums[Key.FRAME_INTERVAL] for run in runs)
+
+        newest = by_target[self._last_frame[Key.TARGET_TICK_RATE]]
+        return newest if wall_ns(newest) >= _SHORTEST_LOAD_NS else max(by_target.values(), key=wall_ns)
+
+    def _load(self) -> Load | None:
+        runs = self._latest_runs()
+        sums = merge(run.sums for run in runs)
+        ticks, wall_ns, target_rate = sums[Key.TICKS], sums[Key.FRAME_INTERVAL] or 1, sums[Key.TARGET_TICK_RATE]
+        if not ticks:
+            return None
+        began_ns = runs[0].ended_ns - runs[0].sums[Key.FRAME_INTERVAL]
+        # A frame's work lies in the interval of the next, so a hold-up just before these frames took their time too.
+        delays = [one for one in self._hold_ups if began_ns <= one.at_ns <= runs[-1].ended_ns]
+        hold_ups = [one for one in delays if one.at_ns > began_ns and one.target_rate == target_rate]
+        spikes = [one.figures for one in hold_ups if one.is_tick]
+        spike_sums = merge(spikes if len(spikes) < ticks else [])
+        usual_ticks = ticks - spike_sums[Key.TICKS]
+        usual_ns = (sums[Key.TICK_DURATION] - spike_sums[Key.TICK_DURATION]) / usual_ticks
+        parts_ns = (_parts(sums) - _parts(spike_sums)) or Counter({_WHOLE_TICK: 1})
+        core_share_of_ns = usual_ns * target_rate / 1e9 / parts_ns.total()
+        shares = {part: time_ns * core_share_of_ns for part, time_ns in parts_ns.items()}
+        shares[ANALYZER] = sums["analyzerDuration"] / ticks * target_rate / 1e9
+        for key, name in _OTHER_WORK.items():
+            once_ns = max((one.duration_ns for one in hold_ups if one.where == name and not one.is_tick), default=0)
+            # At least a second, so that the first frames' one-off work doesn't pass for steady load.
+            shares[name] = shares.get(name, 0) + (sums[key] - once_ns) / max(wall_ns, 1e9)
+        # Slowing for a player may have begun or ended meanwhile.
+        expected_rate = min(run.sums[Key.PACED_TICK_RATE] for run in runs) if wall_ns >= _SHORTEST_LOAD_NS else 0
+        return Load(
+            rate=ticks * 1e9 / wall_ns,
+            target_rate=target_rate,
+            paced_rate=sums[Key.PACED_TICK_RATE],
+            expected_rate=expected_rate,
+            tick_ms=sums[Key.TICK_DURATION] / ticks / 1e6,
+            parts_ms={part: time_ns / ticks / 1e6 for part, time_ns in _parts(sums).items()},
+            usual_tick_ms=usual_ns / 1e6,
+            core_shares=shares,
+            dropped_share=sums[Key.CATCH_UP_DROPPED] / wall_ns,
+            held_up_share=sum(one.duration_ns for one in delays) / wall_ns,
+            is_shedding=bool(sums[Key.OVERLOADED]),
+        )
+
+
+def _without_start(run: _Run, excess_ns: int) -> _Run:
+    """The run without as many of its first frames as fit in this time."""
+    first = 0
+    for position, figures in enumerate(run.rows):
+        excess_ns -= figures[Key.FRAME_INTERVAL]
+        if excess_ns < 0:
+            break
+        if figures[Key.FRAMES]:
+            first = position + 1
+    return _Run(merge(run.rows[first:]), (), run.ended_ns) if first else run
 
 
 def _parts(figures: Mapping[str, int]) -> Counter[str]:

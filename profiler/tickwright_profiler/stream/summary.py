@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from tickwright_proto.record import Figures, KeyKind, ProfilerTickData, key_spec
+from tickwright_proto.record import ENGINE_KEYS, OMITTED_KEYS, Figures, KeyKind, ProfilerTickData, key_spec
 
 BATCH_RECORDS = 128
 """Records are merged this many at a time, a column for each key, which costs a fraction of a loop over each one."""
@@ -36,6 +36,25 @@ class Summary:
         # Emptied first, so that a record that can't be merged doesn't stay for ever.
         records, self._records = self._records, []
         return ProfilerTickData.seal(records[-1].tick_id, merge(record.tick_data for record in records))
+
+
+class RunningSummary(Summary):
+    """For a live display. A simulation sets its gauges in ticks, so a summary without one keeps their last readings."""
+
+    def __init__(self, earlier: Mapping[str, int] | None = None) -> None:
+        super().__init__()
+        self._gauges = _own_gauges(earlier or {})
+
+    def take(self) -> ProfilerTickData | None:
+        if (record := super().take()) is None:
+            return None
+        self._gauges |= _own_gauges(record.tick_data)
+        return ProfilerTickData.seal(record.tick_id, Figures({**record.tick_data, **self._gauges}))
+
+
+def _own_gauges(figures: Mapping[str, int]) -> dict[str, int]:
+    own_keys = (key for key in figures if key not in ENGINE_KEYS and key != OMITTED_KEYS)
+    return {key: figures[key] for key in own_keys if key_spec(key).kind is KeyKind.GAUGE}
 
 
 def merge(rows: Iterable[Mapping[str, int]]) -> Figures:

@@ -46,7 +46,7 @@ class Monitor:
         """After `start`, the port is the real one, if 0 was given."""
         self._manager = manager
         self._metrics = MetricsPage(manager, settings.metrics_max_keys)
-        self._stats = StatsSocket(manager.performance_data_event)
+        self._stats = StatsSocket(manager.performance_data_event, self._metrics.totals.read)
         self._origin_check = OriginCheck(parse_origins(settings.monitor_origins))
         self._server: MonitorServer | None = None
         self.web = Routes()

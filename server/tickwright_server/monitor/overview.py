@@ -6,7 +6,8 @@ import weakref
 import msgspec
 
 from tickwright_profiler.analyzer.messages import Message
-from tickwright_profiler.analyzer.spikes import Spike, Verdict
+from tickwright_profiler.analyzer.spikes import Spike
+from tickwright_profiler.analyzer.verdict import Verdict, named_troubles
 from tickwright_proto.messages import MAX_LISTED_CLIENTS
 from tickwright_server.manager import NetworkManager
 from tickwright_simulation import queries
@@ -22,6 +23,7 @@ class Overview(Message):
     mods: list[str]
     tick: int
     speed: int
+    speed_factor: int
     ticks_per_second: int
     """At that speed, or at speed 1 while paused."""
     profiler_enabled: bool
@@ -41,19 +43,21 @@ class Picture(Message):
 def overview_of(manager: NetworkManager, hook_count: int) -> Overview:
     simulation, clients = manager.simulation, manager.clients()
     worst_first = sorted(clients, key=lambda client: (client.role != "player", -client.lag_ticks))
+    verdict = manager.spikes.verdict()
     return Overview(
         run=_runs.setdefault(manager, secrets.token_hex(8)),
         simulation=simulation.rules.name,
         mods=[mod.name for mod in simulation.mods],
         tick=simulation.state.tick,
         speed=manager.speed,
+        speed_factor=queries.speed_factor_of(simulation),
         ticks_per_second=queries.ticks_per_second(simulation, manager.speed or 1),
         profiler_enabled=manager.profiler_enabled,
         hooks=hook_count,
         client_count=len(clients),
         clients=list(map(msgspec.structs.asdict, worst_first[:MAX_LISTED_CLIENTS])),
-        verdict=manager.spikes.verdict(),
-        spikes=manager.spikes.spikes(),
+        verdict=msgspec.structs.replace(verdict, troubles=named_troubles(verdict.troubles)),
+        spikes=manager.spikes.spikes() if manager.profiler_enabled else [],
     )
 
 

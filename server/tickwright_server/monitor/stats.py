@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 from collections import deque
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import msgspec
@@ -11,7 +11,7 @@ import msgspec
 from tickwright_profiler.stream.event import StatsEvent
 from tickwright_profiler.stream.queues import RecordQueue
 from tickwright_profiler.stream.selection import KeySelection
-from tickwright_profiler.stream.summary import Summary
+from tickwright_profiler.stream.summary import RunningSummary
 from tickwright_proto.errors import TickwrightError
 from tickwright_proto.fitting import fitted_figures
 from tickwright_proto.record import ProfilerTickData
@@ -39,13 +39,14 @@ class StatsRequest:
     """What a viewer asked for in its query."""
 
     def __init__(self, query: Query) -> None:
-        if unknown := sorted(query.keys() - {"format", "keys", "interval"}):
-            raise TickwrightError(f"/stats takes format, keys and interval, not {unknown[0]!r}.")
+        if unknown := sorted(query.keys() - {"format", "keys", "interval", "heartbeat"}):
+            raise TickwrightError(f"/stats takes format, keys, interval and heartbeat, not {unknown[0]!r}.")
         if query.get("format", "msgpack") not in ("json", "msgpack"):
             raise TickwrightError(f"format must be json or msgpack, not {query['format']!r}.")
         self.as_json = query.get("format") == "json"
         self.keys = KeySelection(query["keys"]) if "keys" in query else None
-        self.interval_s = _interval(query["interval"]) if "interval" in query else None
+        self.interval_s = _seconds(query, "interval")
+        self.heartbeat_s = _seconds(query, "heartbeat")
 
     def encode(self, records: list[ProfilerTickData], dropped: int) -> bytes:
         wires = [self._on_the_wire(record) for record in records]
@@ -69,20 +70,26 @@ class StatsRequest:
 
 
 class StatsSocket:
-    def __init__(self, event: StatsEvent) -> None:
+    def __init__(self, event: StatsEvent, read_totals: Callable[[], Mapping[str, int]] = dict) -> None:
+        """`read_totals` gives the gauges' last readings, for a viewer who comes during a pause."""
         self._event = event
+        self._read_totals = read_totals
         self._viewers: set[asyncio.Task[None]] = set()
         self._ending = asyncio.Event()
 
     async def serve(self, socket: "WebSocket", query: Query) -> None:
-        sending = asyncio.create_task(self._send(socket, StatsRequest(query)))
-        reading = asyncio.create_task(_ignore_messages(socket))
+        request = StatsRequest(query)
+        sending = asyncio.create_task(self._send(socket, request))
+        others = [asyncio.create_task(_ignore_messages(socket))]
+        if request.heartbeat_s:
+            others.append(asyncio.create_task(_send_heartbeats(socket, request, request.heartbeat_s)))
         self._viewers.add(sending)
         try:
             await sending
         finally:
             self._viewers.discard(sending)
-            reading.cancel()
+            for task in others:
+                task.cancel()
 
     async def flush(self) -> None:
         """Send each viewer what it still lacks, if it takes that promptly, and end its stream."""
@@ -113,7 +120,8 @@ class StatsSocket:
 
     async def _summaries(self, interval_s: float) -> _Messages:
         # A slow viewer loses nothing here: its next summary covers a longer time.
-        summary = Summary()
+        self._event.flush_batches()
+        summary = RunningSummary(self._read_totals())
         self._event.subscribe(summary.add)
         try:
             running = True
@@ -148,10 +156,19 @@ async def _ignore_messages(socket: "WebSocket") -> None:
         await socket.receive()
 
 
-def _interval(text: str) -> float:
+async def _send_heartbeats(socket: "WebSocket", request: StatsRequest, seconds: float) -> None:
+    with contextlib.suppress(ConnectionError):
+        while True:
+            await socket.send(request.encode([], 0), text=request.as_json)
+            await asyncio.sleep(seconds)
+
+
+def _seconds(query: Query, name: str) -> float | None:
+    if (text := query.get(name)) is None:
+        return None
     with contextlib.suppress(ValueError):
         if MIN_INTERVAL_SECONDS <= float(text) <= MAX_INTERVAL_SECONDS:
             return float(text)
     raise TickwrightError(
-        f"interval must be between {MIN_INTERVAL_SECONDS} and {MAX_INTERVAL_SECONDS} seconds, not {text!r}."
+        f"{name} must be between {MIN_INTERVAL_SECONDS} and {MAX_INTERVAL_SECONDS} seconds, not {text!r}."
     )

@@ -1,83 +1,121 @@
-// @ts-nocheck
-// The cards that follow the stream of records: rate, tick time and traffic.
+// The cards for rate, tick time and traffic. Their graphs follow /stats. The figures for rate and tick time are the
+// verdict's own, so that the two can't disagree.
 import { BLUE, colourOf, drawChart, GREEN, GREY, swatch } from "./chart.js";
 import { byId, element, setText, showList } from "./dom.js";
 import { count, duration, size } from "./format.js";
-import { followStats } from "./link.js";
+import { followStats, onRestart } from "./link.js";
+
+/** @typedef {import("./verdict.js").Pace} Pace */
 
 const INTERVAL_SECONDS = 0.5;
 const SLOTS = 120;
 const NAMED_SYSTEMS = 6;
 const FRAMES_PER_SECOND = 60;
-const KEYS = [
-  "ticks", "tickDuration", "time.*", "frameInterval", "targetTickRate", "paused",
-  "numberBytesSent", "numberBytesReceived",
-];
+const OTHER = "other";
+const KEYS = ["ticks", "time.*", "frameInterval", "targetTickRate", "numberBytesSent", "numberBytesReceived"];
 
-const recent = [];
+/** @type {import("./link.js").Figures[]} */
+let recent = [];
+/** @type {Pace | null} */
+let pace = null;
 
 export function startGraphs() {
+  onRestart(forget);
+  addEventListener("resize", drawAll);
   followStats(KEYS, INTERVAL_SECONDS, {
+    // The graphs have no way to show the gap.
+    opened: forget,
+    changed: (state) => (document.body.dataset.stats = state),
     figures(figures) {
       recent.push(figures);
       // At a low tick rate, not every interval has a record.
       const seconds = () => sum(recent.slice(1).map(({ frameInterval }) => frameInterval)) / 1e9;
       while (recent.length > SLOTS || seconds() > SLOTS * INTERVAL_SECONDS) recent.shift();
-      showRate();
-      showSystems();
-      showTraffic();
+      drawAll();
     },
   });
 }
 
-const perSecond = (key) => recent.map((figures) => (figures[key] * 1e9) / (figures.frameInterval || Infinity));
-const msPerTick = (key) => recent.map((figures) => (figures[key] ?? 0) / (figures.ticks || Infinity) / 1e6);
-const sum = (values) => values.reduce((total, value) => total + value, 0);
-const lately = (values) => sum(values.slice(-2)) / Math.min(values.length, 2);
+/** @param {import("./overview.js").Overview} overview */
+export function showPace({ verdict, speed, speed_factor: factor, profiler_enabled: isRecording }) {
+  pace = verdict.pace;
+  if (!isRecording) forget();
+  const raised = factor > 1 ? `, ×${factor} by the rules` : "";
+  setText(byId("rate"), pace ? count(pace.rate) : speed ? "–" : "paused");
+  setText(byId("target-rate"), pace ? `of ${count(pace.target_rate)}${raised}` : "");
+  byId("rate").classList.toggle("bad", Boolean(pace?.is_short));
+  setText(byId("tick-time"), pace ? duration(pace.tick_ms) : "–");
+  const frameMs = pace && (pace.tick_ms * pace.target_rate) / FRAMES_PER_SECOND;
+  setText(byId("tick-frame-time"), frameMs ? `${duration(frameMs)} a frame` : "");
+  showSystems();
+}
 
-function draw(id, series, options) {
-  drawChart(byId(id), series, { slots: Math.max(recent.length, SLOTS / 6), ...options });
+function forget() {
+  recent = [];
+  drawAll();
+}
+
+function drawAll() {
+  showRate();
+  showSystems();
+  showTraffic();
+}
+
+/** @param {string} key */
+const perSecond = (key) => recent.map((figures) => (figures[key] * 1e9) / (figures.frameInterval || Infinity));
+/** @param {string} key */
+const msPerTick = (key) => recent.map((figures) => (figures[key] ?? 0) / (figures.ticks || Infinity) / 1e6);
+/** @param {number[]} values */
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+
+/**
+ * @param {string} id
+ * @param {Parameters<typeof drawChart>[1]} series
+ * @param {(top: number) => string} label
+ */
+function draw(id, series, label, stacked = false) {
+  const slots = Math.max(recent.length, SLOTS / 6);
+  drawChart(byId(id, HTMLCanvasElement), series, { slots, label: recent.length ? label : undefined, stacked });
 }
 
 function showRate() {
-  const achieved = perSecond("ticks");
-  const targets = recent.map((figures) => (figures.paused ? 0 : figures.targetTickRate));
-  const target = targets.at(-1);
-  setText(byId("rate"), target ? count(lately(achieved)) : "paused");
-  setText(byId("target-rate"), target ? `of ${count(target)}` : "");
-  byId("rate").classList.toggle("bad", lately(achieved) < 0.9 * lately(targets));
-  const series = [{ values: achieved, colour: GREEN }, { values: targets, colour: GREY, dashed: true }];
-  draw("rate-chart", series, { label: count });
+  const target = { values: recent.map((figures) => figures.targetTickRate), colour: GREY, dashed: true };
+  draw("rate-chart", [{ values: perSecond("ticks"), colour: GREEN }, target], count);
 }
 
 function showSystems() {
   const keys = new Set(recent.flatMap(Object.keys).filter((key) => key.startsWith("time.")));
-  const systems = [...keys]
-    .map((key) => ({ name: key.slice("time.".length), values: msPerTick(key) }))
-    .sort((one, other) => sum(other.values) - sum(one.values));
-  const rest = systems.splice(NAMED_SYSTEMS);
+  const systems = [...keys].map((key) => {
+    const [name, values] = [key.slice("time.".length), msPerTick(key)];
+    const ms = pace?.parts_ms[name] ?? 0;
+    // Both the minute and the present count, so that a system that has just become slow is named.
+    return { name, values, ms, weight: sum(values) / values.length + ms };
+  });
+  const rest = systems.sort((one, other) => other.weight - one.weight).splice(NAMED_SYSTEMS);
+  // In the order of the tick, which jitter can't change.
+  const order = [...keys];
+  systems.sort((one, other) => order.indexOf(`time.${one.name}`) - order.indexOf(`time.${other.name}`));
   if (rest.length) {
-    systems.push({ name: "other", values: recent.map((_, index) => sum(rest.map(({ values }) => values[index]))) });
+    const values = recent.map((_, index) => sum(rest.map((system) => system.values[index])));
+    systems.push({ name: OTHER, values, ms: sum(rest.map(({ ms }) => ms)), weight: 0 });
   }
-  const tickMs = lately(msPerTick("tickDuration"));
-  const frameMs = (tickMs * recent.at(-1).targetTickRate) / FRAMES_PER_SECOND;
-  setText(byId("tick-time"), tickMs ? duration(tickMs) : "–");
-  setText(byId("tick-frame-time"), tickMs ? `${duration(frameMs)} a frame` : "");
-  const series = systems.map(({ name, values }) => ({ values, colour: colourOf(name) }));
-  draw("systems-chart", series, { label: duration, stacked: true });
+  draw("systems-chart", systems.map(({ name, values }) => ({ values, colour: colourOf(name) })), duration, true);
   showList(
     byId("systems-legend"),
     systems,
-    ({ name }) => name,
+    ({ name, weight }) => (weight ? `time.${name}` : name),
     ({ name }) => element("li", "", swatch(name), element("span", "name", name), element("span")),
-    (item, { values }) => setText(item.lastChild, duration(lately(values))),
+    (item, { ms }) => setText(item.children[2], pace ? duration(ms) : "–"),
   );
 }
 
 function showTraffic() {
   const [sent, received] = [perSecond("numberBytesSent"), perSecond("numberBytesReceived")];
-  setText(byId("sent"), `${size(lately(sent))}/s`);
-  setText(byId("received"), `out, ${size(lately(received))}/s in`);
-  const series = [{ values: sent, colour: BLUE }, { values: received, colour: GREEN }];
-  draw("traffic-chart", series, { label: (bytes) => `${size(bytes)}/s` });
+  /** @param {number} bytes */
+  const rate = (bytes) => `${size(bytes)}/s`;
+  /** @param {number[]} values */
+  const lately = (values) => rate(sum(values.slice(-2)) / Math.min(values.length, 2));
+  setText(byId("sent"), recent.length ? lately(sent) : "–");
+  setText(byId("received"), recent.length ? `out, ${lately(received)} in` : "");
+  draw("traffic-chart", [{ values: sent, colour: BLUE }, { values: received, colour: GREEN }], rate);
 }

@@ -16,6 +16,7 @@ const ABANDON_MS = 20_000;
  * @property {() => void} [opened]
  * @property {() => void} [closed]
  * @property {(state: LinkState) => void} [changed]
+ * @property {(message: any) => boolean} [isSignOfLife] By default, every message is one.
  */
 
 /**
@@ -24,7 +25,8 @@ const ABANDON_MS = 20_000;
  * @param {LinkEvents & { message: (message: any) => void }} events
  * @returns {Send}
  */
-export function link(route, { message, opened = () => {}, closed = () => {}, changed = () => {} }) {
+export function link(route, events) {
+  const { message, opened = () => {}, closed = () => {}, changed = () => {}, isSignOfLife = () => true } = events;
   const url = new URL(route, location.href);
   url.protocol = url.protocol.replace("http", "ws");
   /** @type {WebSocket} */
@@ -66,9 +68,12 @@ export function link(route, { message, opened = () => {}, closed = () => {}, cha
     };
     socket.onmessage = (event) => {
       retryMs = FIRST_RETRY_MS;
-      watchSilence();
-      enter("live");
-      message(JSON.parse(event.data));
+      const received = JSON.parse(event.data);
+      if (isSignOfLife(received)) {
+        watchSilence();
+        enter("live");
+      }
+      message(received);
     };
     socket.onclose = retry;
   }
@@ -90,7 +95,8 @@ export function link(route, { message, opened = () => {}, closed = () => {}, cha
  * @param {LinkEvents & { figures: (figures: Figures) => void }} events
  */
 export function followStats(keys, intervalSeconds, { figures, ...events }) {
-  const query = new URLSearchParams({ format: "json", interval: String(intervalSeconds), keys: keys.join(",") });
+  const interval = String(intervalSeconds);
+  const query = new URLSearchParams({ format: "json", interval, keys: keys.join(","), heartbeat: "0.5" });
   /** @param {{ records: { tickData: Figures }[] }} message */
   const message = ({ records }) => records.forEach((one) => figures(one.tickData));
   link(`stats?${query}`, { ...events, message });

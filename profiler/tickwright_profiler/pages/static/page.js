@@ -1,11 +1,13 @@
-// @ts-nocheck
 import { analyzerMessages, attach, look, setUpAnalyzer, showHooks } from "./analyzer.js";
 import { byId, setText } from "./dom.js";
 import { startGraphs } from "./graphs.js";
 import { link, noteRun } from "./link.js";
-import { showOverview, showPicture } from "./overview.js";
+import { showOverview } from "./overview.js";
+import { showPicture } from "./picture.js";
 import { setUpSettings } from "./settings.js";
+import { showNoVerdict } from "./verdict.js";
 
+/** @type {Record<string, (message: any) => void>} */
 const handlers = {
   ...analyzerMessages,
   picture: showPicture,
@@ -16,14 +18,17 @@ const handlers = {
   },
 };
 
+/** @param {import("./link.js").LinkState} state */
 function showLink(state) {
   setText(byId("link"), state);
   document.body.dataset.link = state;
+  if (state !== "live") showNoVerdict(state);
 }
 
 const send = link("analyzer", {
   opened: attach,
   changed: showLink,
+  isSignOfLife: (message) => message.type === "overview",
   message: (message) => handlers[message.type](message),
 });
 setUpAnalyzer(send);

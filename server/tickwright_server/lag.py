@@ -1,0 +1,106 @@
+"""What the game adds to the verdict on lag, and the log's lines about lag that players felt."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from tickwright_profiler.analyzer.verdict import CURRENT_SECONDS, Circumstances, Trouble
+from tickwright_proto.text import printable
+from tickwright_server.clients.health import ClientHealth
+from tickwright_server.game.game import Game
+from tickwright_server.pacing.clock import Pause
+from tickwright_simulation.stepper import Stepper
+
+CHECK_SECONDS = 1.0
+
+_BEHIND_SECONDS = 2.0
+_BEHIND_TICKS = 4
+_CHECKS_TO_BEGIN = 2
+_QUIET_SECONDS = 5.0
+_QUIET_SECONDS_AFTER_SPIKES = 60.0
+"""Spikes that come every few seconds are one trouble, not many."""
+
+logger = logging.getLogger("tickwright.stats")
+
+
+def circumstances_of(game: Game, stepper: Stepper, now: float) -> Circumstances:
+    clock, clients, simulation = game.clock, game.client_health(), stepper.simulation
+    behind_ticks = max(_BEHIND_SECONDS * clock.chosen_rate, _BEHIND_TICKS)
+    troubled = [one for one in clients if one.trouble or (one.lag_ticks > behind_ticks and not one.joining)]
+    troubles = [_trouble_of(client, clock.chosen_rate) for client in troubled]
+    name, diverged_at = game.last_desync
+    if now - diverged_at < CURRENT_SECONDS:
+        is_player = any(client.name == name and client.role == "player" for client in clients)
+        troubles.insert(0, Trouble("desync", name, "", f"{name}'s game diverged from the server's.", is_player))
+    mods = {mod.name for mod in simulation.mods}
+    return Circumstances(
+        is_recording=stepper.recording,
+        has_players=any(client.role == "player" and not client.joining for client in clients),
+        pauses=[reason for kind, reason in clock.pauses.items() if kind is not Pause.SAVE],
+        save_problem=clock.pauses.get(Pause.SAVE),
+        slowing_for=clock.slowing_for,
+        speed_factor=clock.speed_factor,
+        clients=troubles,
+        mods_of_systems={system: owner for system, owner in simulation.systems.owners.items() if owner in mods},
+    )
+
+
+def _trouble_of(client: ClientHealth, ticks_per_second: int) -> Trouble:
+    is_player = client.role == "player"
+    who = client.name if is_player else f"The spectator {client.name}"
+    behind = f"{client.lag_ticks:,} ticks behind"
+    match client.trouble:
+        case None:
+            text = f"{who} is {behind}, which is {client.lag_ticks / ticks_per_second:.0f} s."
+        case "silent":
+            text = f"{who} has been {client.cause}{f', and is {behind}' if client.lag_ticks else ''}."
+        case _:
+            text = f"{who} lags because of {client.cause}."
+    where = (client.slowest_system or "") if client.trouble == "machine" else ""
+    return Trouble(client.trouble or "behind", client.name, where, text, is_player)
+
+
+@dataclass
+class _Episode:
+    trouble: Trouble
+    began_at: float
+    seen_at: float
+    checks: int = 0
+    logged_kinds: set[str] = field(default_factory=set)
+
+
+class LagLog:
+    """Warns once when a trouble that players feel begins, and says when it has ended."""
+
+    def __init__(self) -> None:
+        self._episodes: dict[tuple[str, str], _Episode] = {}
+
+    def check(self, troubles: Iterable[Trouble], now: float) -> None:
+        """Call every `CHECK_SECONDS`."""
+        # A desync has its own warning.
+        for trouble in (one for one in troubles if one.felt and one.kind != "desync"):
+            key = (trouble.who, "" if trouble.who else trouble.kind)
+            episode = self._episodes.setdefault(key, _Episode(trouble, now, now))
+            episode.trouble, episode.seen_at, episode.checks = trouble, now, episode.checks + 1
+            # "behind" names no cause, so it adds nothing to an earlier warning.
+            is_news = not episode.logged_kinds or trouble.kind not in {*episode.logged_kinds, "behind"}
+            if is_news and episode.checks >= _CHECKS_TO_BEGIN:
+                episode.logged_kinds.add(trouble.kind)
+                logger.warning("Lag: %s", printable(trouble.text))
+        for key, episode in list(self._episodes.items()):
+            quiet_seconds = _QUIET_SECONDS_AFTER_SPIKES if episode.trouble.kind == "spikes" else _QUIET_SECONDS
+            if not episode.logged_kinds and episode.seen_at < now:
+                del self._episodes[key]
+            elif now - episode.seen_at >= quiet_seconds:
+                del self._episodes[key]
+                _log_end(episode, now)
+
+
+def _log_end(episode: _Episode, now: float) -> None:
+    trouble, quiet_seconds = episode.trouble, now - episode.seen_at
+    if trouble.kind == "spikes":
+        logger.info("Lag ended: players have felt no spike for %.0f s.", quiet_seconds)
+        return
+    subject = {"load": "the server's load", "save": "the wait for the save"}.get(trouble.kind)
+    seconds = episode.seen_at - episode.began_at + CHECK_SECONDS
+    logger.info("Lag ended: %s lasted about %.0f s.", subject or f"{printable(trouble.who)}'s trouble", seconds)
