@@ -186,6 +186,8 @@ class Client:
         request = next(self._request_numbers)
         if not self._replica.is_admitted:
             return Reply(request, False, "The server isn't connected.")
+        if action not in (*messages.FIRST_ACTIONS, *self._replica.server_features):
+            return Reply(request, False, f"This server is too old to {action}.")
         self._replies[request] = asyncio.get_running_loop().create_future()
         self._send_message(messages.Control(request, action, str(argument)[: messages.MAX_TEXT_LENGTH]))
         try:

@@ -18,6 +18,7 @@ from tickwright_client.tick_runner import TickRunner
 from tickwright_proto import messages
 from tickwright_proto.codec import decode_from_server, encode, pack_command
 from tickwright_proto.commands import Command
+from tickwright_proto.epochs import was_rewound
 from tickwright_proto.errors import ProtocolError
 from tickwright_proto.messages import (
     ClientMessage,
@@ -71,6 +72,8 @@ class ClientCounters:
     desyncs: int = 0
     repairs: int = 0
     reconnects: int = 0
+    rewinds: int = 0
+    """How often the replica has taken a world that was rewound, or whose rewind was undone."""
 
 
 class Decode(NamedTuple):
@@ -121,6 +124,7 @@ class Replica:
         self._comparer = DesyncComparer()
         self._needs_repair = False
         self._is_greeting = False
+        self._world_epoch = ""
         self._worst_backlog_ticks = 0
         self._advanced_at = self._recorded_at = now
         self._acked_at = -math.inf
@@ -208,8 +212,14 @@ class Replica:
                 self.reporter.note_answer(message, now)
             case messages.Features():
                 self.server_features = message.names
+                if messages.REWIND in message.names:
+                    self._send(messages.FollowRewinds())
             case Welcome():
+                self.counters.reconnects += self.welcome is not None
                 self._note_welcome(message)
+            case messages.Rewound() if self.welcome:
+                self._download, self._comparer = None, DesyncComparer()
+                self._note_welcome(replace(self.welcome, epoch=message.epoch, last_number=message.last_number))
             case messages.SnapshotComing():
                 self._download = Download(message.snapshot, now)
                 self.reporter.interrupt()
@@ -220,7 +230,7 @@ class Replica:
                     self._effects.append(report)
             case messages.SnapshotPiece():
                 self._add_piece(message, now)
-            case _:
+            case Said() | Reply() | Stats() | Goodbye() | RuleFileList():
                 self._effects.append(message)
         return self._take_effects()
 
@@ -237,6 +247,9 @@ class Replica:
             self._event_filter.note_snapshot(snapshot.tick, self._runner.rate)
             if self._runner.playout:
                 self._runner.playout.skip_to(snapshot.tick)
+            epoch = self.welcome.epoch if self.welcome else ""
+            self.counters.rewinds += self.has_world and was_rewound(self._world_epoch, epoch)
+            self._world_epoch = epoch
             self.counters.repairs += self._needs_repair
             self._download, self.has_world, self._needs_repair = None, True, False
         elif report := self._comparer.compare(download, snapshot):
@@ -332,7 +345,6 @@ class Replica:
     def _note_welcome(self, welcome: Welcome) -> None:
         earlier, self.welcome, self.is_admitted, self._is_greeting = self.welcome, welcome, True, False
         if earlier:
-            self.counters.reconnects += 1
             self._event_filter.note_welcome(welcome, earlier)
             if earlier.epoch != welcome.epoch:
                 self._playback = None

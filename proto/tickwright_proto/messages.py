@@ -45,7 +45,12 @@ FileName: TypeAlias = tuple[Text, Text]
 FileNames = Annotated[list[FileName], Meta(max_length=MAX_NAMED_FILES)]
 Role: TypeAlias = Literal["player", "spectator", "admin"]
 Trouble: TypeAlias = Literal["machine", "link", "silent"]
-Action: TypeAlias = Literal["status", "pause", "resume", "speed", "save", "kick", "ban", "unban", "say", "stop"]
+Action: TypeAlias = Literal[
+    "status", "pause", "resume", "speed", "save", "kick", "ban", "unban", "say", "stop", "rewind"
+]
+FIRST_ACTIONS = ("status", "pause", "resume", "speed", "save", "kick", "ban", "unban", "say", "stop")
+"""Those of version 0.1. A server names each later one among its `Features`."""
+REWIND = "rewind"
 
 
 class Fields(Struct, frozen=True, array_like=True, forbid_unknown_fields=True):
@@ -183,6 +188,10 @@ class TickTimes(Fields, frozen=True, tag=13):
     first_tick: Count
     times: Annotated[bytes, Meta(max_length=MAX_TICK_TIMES_BYTES)]
     """For each tick, the milliseconds of each of its parts, as little-endian 16-bit floats."""
+
+
+class FollowRewinds(Fields, frozen=True, tag=16):
+    """To a server that has the feature: this client understands `Rewound`."""
 
 
 # From the server.
@@ -355,6 +364,13 @@ class ReportAnswer(Fields, frozen=True, tag=46):
     health: Health
 
 
+class Rewound(Fields, frozen=True, tag=50):
+    """A new epoch begins on this connection, as after a Welcome. Downloads are abandoned, and a snapshot follows."""
+
+    epoch: Text
+    last_number: Count
+
+
 ClientMessage: TypeAlias = (
     Hello
     | Submit
@@ -368,6 +384,7 @@ ClientMessage: TypeAlias = (
     | Leave
     | FileDifferences
     | SetPresence
+    | FollowRewinds
     | Report
     | TickTimes
 )
@@ -386,5 +403,6 @@ ServerMessage: TypeAlias = (
     | RuleFileList
     | Features
     | Presences
+    | Rewound
     | ReportAnswer
 )

@@ -14,7 +14,8 @@ from tickwright_profiler.stream.summary import RunningSummary
 from tickwright_proto.clock import monotonic
 from tickwright_proto.commands import Command
 from tickwright_proto.errors import RULES_ERRORS, TickwrightError
-from tickwright_proto.messages import ClientStatus
+from tickwright_proto.messages import MAX_TEXT_LENGTH, ClientStatus
+from tickwright_proto.text import printable
 from tickwright_proto.transport import ServerTransport
 from tickwright_server.clients.auth import RefusedError
 from tickwright_server.clients.health import ClientHealth
@@ -119,9 +120,25 @@ class NetworkManager:
 
     def send(self, command: Command) -> asyncio.Future[str | None]:
         """Issue a command as the player `SERVER`. Await the future for the refusal, or None once it is saved."""
-        if not (self._shell and self.running):
-            raise TickwrightError("The game isn't running.")
-        return self._shell.issue(command)
+        return self._running_shell.issue(command)
+
+    async def rewind(self, when: int | str, *, by: str = "the host") -> str:
+        """Take the game back, and leave it paused. Returns what happened in words, or raises TickwrightError.
+
+        `when` is a tick, a time such as "20m" or "03:15", or "before ID" with a command's id in the history.
+        """
+        outcome = await self._running_shell.rewind(str(when), printable(by[:MAX_TEXT_LENGTH]))
+        if not outcome.is_done:
+            raise TickwrightError(outcome.text)
+        return outcome.text
+
+    async def undo_rewind(self, *, by: str = "the host") -> str:
+        """Go back to the game as it was before the latest rewind. It answers as `rewind` does."""
+        return await self.rewind("undo", by=by)
+
+    def ban(self, name: str) -> str:
+        """Disconnect a player, and refuse them from now on. Returns the answer in words, or raises TickwrightError."""
+        return self._running_shell.ban(name)
 
     def stats(self) -> RecordReader:
         """Read the records from now on with `async for`. A reader that falls behind loses the oldest."""
@@ -195,6 +212,12 @@ class NetworkManager:
         except RefusedError as refusal:
             return str(refusal)
         return None
+
+    @property
+    def _running_shell(self) -> GameShell:
+        if not (self._shell and self.running):
+            raise TickwrightError("The game isn't running.")
+        return self._shell
 
     @property
     def _started_game(self) -> Game:

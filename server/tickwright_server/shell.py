@@ -14,8 +14,9 @@ from tickwright_proto.futures import fail, resolve
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.record import ProfilerTickData
 from tickwright_proto.transport import Connection, ServerTransport
-from tickwright_server.game.effects import Answer, Close, Effect, Encode, Send, Stop
+from tickwright_server.game.effects import Answer, Close, Effect, Encode, Rewind, Send, Stop
 from tickwright_server.game.game import Game
+from tickwright_server.rewinder import Outcome, Rewinder, SaveCaller
 from tickwright_server.saves.file import SaveFile
 from tickwright_server.saves.journal import Commit, GameRecord, SavedGame
 from tickwright_server.saves.writer import SaveHealth, SaveWriter
@@ -33,7 +34,7 @@ _SHORTEST_IDLE_SECONDS = 0.001
 logger = logging.getLogger("tickwright.game")
 
 
-class Writer(Protocol):
+class Writer(SaveCaller, Protocol):
     """What the shell needs of a `SaveWriter`."""
 
     @property
@@ -94,6 +95,7 @@ class GameShell:
         self._is_stopping = False
         self._answers: dict[int, asyncio.Future[str | None]] = {}
         self._writer: Writer | None = None
+        self._rewinder: Rewinder | None = None
         if save:
             self._writer = make_writer(
                 save,
@@ -101,6 +103,7 @@ class GameShell:
                 snapshot_written=self._from_thread(self.game.snapshot_written),
                 failing=self._from_thread(self.game.save_failing),
             )
+            self._rewinder = Rewinder(self.game.rewinds, spare, self._writer, runtime, self._carry_out, self._fail)
 
     async def start(self) -> None:
         await self._transport.start(self)
@@ -111,6 +114,8 @@ class GameShell:
         self._is_stopping = True
         if self._timer:
             self._timer.cancel()
+        if self._rewinder:
+            await self._rewinder.stop(_SAVE_CLOSE_SECONDS)
         try:
             self._carry_out(self.game.final_commit(self._runtime.time(), state_is_good=self.failure is None))
         except RULES_ERRORS as error:
@@ -134,6 +139,18 @@ class GameShell:
         number = self.game.issue(command)
         self._answers[number] = self._loop.create_future()
         return self._answers[number]
+
+    def rewind(self, when: str, by: str) -> asyncio.Future[Outcome]:
+        """Raises RefusedError. Cancelling the future doesn't stop the rewind."""
+        self._carry_out(self.game.rewind(when, by, self._runtime.time()))
+        assert self._rewinder and self._rewinder.task
+        return asyncio.shield(self._rewinder.task)
+
+    def ban(self, name: str) -> str:
+        """Raises RefusedError."""
+        answer, effects = self.game.ban(name, self._runtime.time())
+        self._carry_out(effects)
+        return answer
 
     def send_stats(self, summary: ProfilerTickData) -> None:
         self._carry_out(self.game.send_stats(summary))
@@ -204,6 +221,8 @@ class GameShell:
                     self._encode(effect)
                 case Answer(number, refusal):
                     resolve(self._answers.pop(number), refusal)
+                case Rewind() if self._rewinder:
+                    self._rewinder.start(effect)
                 case Stop():
                     self._request_stop()
 

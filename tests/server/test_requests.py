@@ -60,6 +60,6 @@ def test_an_action_without_a_case_is_refused_and_stops_nothing(game, monkeypatch
     sandbox = game(admin_token="key")
     admin = RawPeer(sandbox).hello(role="admin", admin_token="key")
     # As if the protocol had gained an action that nothing handles yet.
-    monkeypatch.setattr("tickwright_server.game.dispatcher.decode_from_client", lambda _: Control(1, "rewind"))
-    assert admin.send(Control(1, "status")).all_of(Reply) == [Reply(1, False, "There is no action 'rewind'.")]
+    monkeypatch.setattr("tickwright_server.game.dispatcher.decode_from_client", lambda _: Control(1, "dance"))
+    assert admin.send(Control(1, "status")).all_of(Reply) == [Reply(1, False, "There is no action 'dance'.")]
     assert sandbox.server.is_running

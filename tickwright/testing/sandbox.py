@@ -10,6 +10,7 @@ from tickwright.testing.client import FakeClient
 from tickwright.testing.loop import FakeClock
 from tickwright.testing.server import FakeServer
 from tickwright_client.replica import Phase
+from tickwright_proto.errors import TickwrightError
 from tickwright_proto.pacing import FRAME_SECONDS
 from tickwright_server.settings import GameSettings
 from tickwright_simulation.simulation import Simulation
@@ -109,6 +110,17 @@ class Sandbox:
     def resume(self) -> None:
         """End the pause of `settle`."""
         self.server.resume()
+
+    def rewind(self, when: int | str, seconds: float = 60.0) -> str:
+        """Run until the server has rewound, or with "undo" undone that, and return its answer. The game is paused.
+
+        Raises TickwrightError if it refuses. Call `settle` to wait for the clients too.
+        """
+        outcome = self.server.rewind(when)
+        self.run_until(outcome.done, seconds)
+        if not outcome.result().is_done:
+            raise TickwrightError(outcome.result().text)
+        return outcome.result().text
 
     def _prepare_save(self, path: Path) -> None:
         """With no file there, the server makes a new world."""

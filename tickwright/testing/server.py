@@ -15,6 +15,8 @@ from tickwright_profiler.stream.stream import RecordStream
 from tickwright_proto.codec import pack_command
 from tickwright_proto.commands import Command
 from tickwright_proto.errors import TickwrightError, TransportError
+from tickwright_server.clients.auth import RefusedError
+from tickwright_server.rewinder import Outcome
 from tickwright_server.saves.file import SaveFile
 from tickwright_server.settings import GameSettings
 from tickwright_server.shell import GameShell, make_live_and_spare
@@ -62,7 +64,11 @@ class FakeServer(Machine):
         """Stop cleanly."""
         self._require_running()
         self.is_running = False
-        self.loop.run_now(lambda: self.loop.create_task(self._shell.stop())).result()
+        stopping = self.loop.run_now(lambda: self.loop.create_task(self._shell.stop()))
+        if not stopping.done():
+            # It waits for a rewind that is being written.
+            self.loop.run_now(self.disk.finish_calls)
+        stopping.result()
         self._go_down()
         if self._shell.failure:
             raise self._shell.failure
@@ -82,6 +88,18 @@ class FakeServer(Machine):
         answer.add_done_callback(self._note_answer)
         submission = self._issued[answer] = Submission(pack_command(command))
         return submission
+
+    def rewind(self, when: int | str) -> asyncio.Future[Outcome]:
+        """Begin as `NetworkManager.rewind` does; "undo" undoes one. The result has `is_done` and `text`."""
+        self._require_running()
+
+        async def rewind() -> Outcome:
+            try:
+                return await self._shell.rewind(str(when), "the test")
+            except RefusedError as refusal:
+                return Outcome(False, str(refusal))
+
+        return self.loop.run_now(lambda: self.loop.create_task(rewind()))
 
     def pause(self) -> None:
         self.game.pause("the test paused it")

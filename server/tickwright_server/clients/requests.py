@@ -10,6 +10,7 @@ from tickwright_server.clients.auth import RefusedError, checked_name, name_key
 from tickwright_server.clients.lobby import Lobby
 from tickwright_server.clients.session import Session
 from tickwright_server.game.effects import Outbox, Stop
+from tickwright_server.game.rewinds import Rewinds
 from tickwright_server.game.status import StatusReporter
 from tickwright_server.pacing.clock import GameClock
 from tickwright_server.saves.commit_policy import CommitPolicy
@@ -29,6 +30,7 @@ class RequestHandler:
         clock: GameClock,
         commit_policy: CommitPolicy,
         status: StatusReporter,
+        rewinds: Rewinds,
         players_set_speed: bool,
     ) -> None:
         self._outbox = outbox
@@ -36,6 +38,7 @@ class RequestHandler:
         self._clock = clock
         self._commit_policy = commit_policy
         self._status = status
+        self._rewinds = rewinds
         self._players_set_speed = players_set_speed
         self._awaited_saves: list[tuple[int, Session, int]] = []
 
@@ -85,6 +88,11 @@ class RequestHandler:
             case "save":
                 self._save(session, control.request, now)
                 return None
+            case "rewind" if control.argument.strip().lower() == "cancel":
+                text = self._rewinds.cancel()
+            case "rewind":
+                self._rewinds.begin(control.argument, session.name, now, (session, control.request))
+                return None
             case "pause":
                 text = self._set_speed(session, 0)
             case "resume":
@@ -96,7 +104,7 @@ class RequestHandler:
             case "kick":
                 text = self._kick(control.argument, now)
             case "ban":
-                text = self._ban(checked_name(control.argument), now)
+                text = self.ban(control.argument, now)
             case "unban":
                 text = self._unban(control.argument.strip())
             case "say":
@@ -125,6 +133,8 @@ class RequestHandler:
             raise RefusedError("This game has no save file.")
         if reason := self._commit_policy.hold_reason():
             raise RefusedError(f"Nothing was saved: {reason}.")
+        if self._commit_policy.is_suspended:
+            raise RefusedError("Nothing was saved: a rewind is being written.")
         if len(self._awaited_saves) >= _MAX_AWAITED_SAVES:
             raise RefusedError("Earlier saves are still being written.")
         self._awaited_saves.append((self._commit_policy.commit(now, snapshot=True, urgent=True), session, request))
@@ -136,7 +146,9 @@ class RequestHandler:
         self._remove_client(target, "kicked", now)
         return f"Kicked {target.name}."
 
-    def _ban(self, name: str, now: float) -> str:
+    def ban(self, name: str, now: float) -> str:
+        """Raises RefusedError."""
+        name = checked_name(name)
         others = self._lobby.ban(name)
         if target := self._lobby.clients.get(name_key(name)):
             self._remove_client(target, "banned", now)

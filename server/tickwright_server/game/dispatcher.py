@@ -4,6 +4,7 @@ A client is disconnected if its messages are malformed, too frequent or out of t
 """
 
 from dataclasses import dataclass
+from typing import get_args
 
 from tickwright_proto import messages
 from tickwright_proto.codec import decode_from_client
@@ -20,17 +21,21 @@ from tickwright_server.clients.session import WITH_REPLICA, Session, Stage
 from tickwright_server.game.command_queue import CommandQueue
 from tickwright_server.game.delivery import CommandDelivery
 from tickwright_server.game.effects import Close, Outbox
+from tickwright_server.game.rewinds import Rewinds
 from tickwright_server.game.status import GameCounters, StatusReporter
 from tickwright_server.pacing.clock import GameClock
 from tickwright_server.replication.sync import Sync
 from tickwright_simulation.record_builder import RecordBuilder
 from tickwright_simulation.rule_files.comparison import is_extended
 
+_LATER_ACTIONS = [action for action in get_args(messages.Action) if action not in messages.FIRST_ACTIONS]
+_FEATURES = messages.Features([messages.PRESENCE, messages.REPORTS, *_LATER_ACTIONS])
+
 
 @dataclass
 class MessageDispatcher:
     _world: str
-    _epoch: str
+    _rewinds: Rewinds
     _outbox: Outbox
     _lobby: Lobby
     _sync: Sync
@@ -79,6 +84,8 @@ class MessageDispatcher:
                 self._sync.repair(session, message.tick, now)
             case messages.DesyncFindings() if has_replica:
                 self._sync.note_findings(session, message)
+            case messages.FollowRewinds() if has_replica:
+                session.follows_rewinds = True
             case messages.Hello() if not is_admitted and not session.waiting_hello:
                 self._lobby.check_secret(session, message, now)
                 if not self._lobby.ask_about_files(session, message):
@@ -101,16 +108,17 @@ class MessageDispatcher:
         self, session: Session, hello: messages.Hello, files: messages.FileDifferences | None, now: float
     ) -> None:
         self._lobby.admit(session, hello, files, now)
-        player = session.player
+        player, epoch = session.player, self._rewinds.epoch
         number, last_number = (player.record.player, self._delivery.last_received(player)) if player else (0, 0)
-        welcome = messages.Welcome(self._world, self._epoch, number, session.name, session.is_admin, last_number)
+        welcome = messages.Welcome(self._world, epoch, number, session.name, session.is_admin, last_number)
         self._outbox.send(session.connection, welcome)
         if session.stage is not Stage.CONSOLE:
             self._health.join(session, now)
             if is_extended(hello.instance):
-                self._outbox.send(session.connection, messages.Features([messages.PRESENCE, messages.REPORTS]))
+                self._outbox.send(session.connection, _FEATURES)
             self._outbox.send(session.connection, self._status.for_clients())
-            self._sync.join(session, hello.last_frame if hello.epoch == self._epoch else None)
+            self._rewinds.note_welcome(session, hello)
+            self._sync.join(session, hello.last_frame if hello.epoch == epoch else None)
 
     def _take_command(self, session: Session, submit: messages.Submit) -> None:
         self._record_builder.add(Key.NUMBER_OF_SERVER_RPCS, 1)

@@ -28,6 +28,7 @@ from tickwright_server.game.delivery import CommandDelivery, Decision
 from tickwright_server.game.dispatcher import MessageDispatcher
 from tickwright_server.game.effects import Answer, Effect, Outbox
 from tickwright_server.game.membership import Membership
+from tickwright_server.game.rewinds import Rewinds
 from tickwright_server.game.status import GameCounters, StatusReporter
 from tickwright_server.game.timeline import Timeline
 from tickwright_server.pacing.clock import FRAME_BUDGET_SECONDS, GameClock, Pause
@@ -112,13 +113,28 @@ class Game:
         )
         autosave_seconds = settings.autosave_seconds if has_save else None
         self._commit_policy = CommitPolicy(outbox, timeline, players, self._game_record, autosave_seconds, now)
-        self._status = StatusReporter(timeline, clock, lobby, command_queue, counters, self.health, lag_verdict)
+        self.rewinds = rewinds = Rewinds(
+            saved.game.rewinds,
+            epoch,
+            outbox,
+            timeline,
+            clock,
+            lobby,
+            players,
+            membership,
+            command_queue,
+            self._commit_policy,
+            sync,
+        )
+        self._status = StatusReporter(
+            timeline, clock, lobby, command_queue, self._game_record, counters, self.health, lag_verdict
+        )
         self._requests = RequestHandler(
-            outbox, lobby, clock, self._commit_policy, self._status, settings.players_set_speed
+            outbox, lobby, clock, self._commit_policy, self._status, rewinds, settings.players_set_speed
         )
         self._dispatcher = MessageDispatcher(
             self.world,
-            epoch,
+            rewinds,
             outbox,
             lobby,
             sync,
@@ -136,7 +152,8 @@ class Game:
         self._unsent: deque[_FrameOutput] = deque()
         self._last_frame_at = self._steered_at = self._timeouts_at = now
         self._worst_backlog_ticks = 0
-        self._frame_is_open = self._switches_are_on = False
+        self._frame_is_open = False
+        self._switches_checked_at_rewind: int | None = None
 
     # The frame.
 
@@ -198,7 +215,7 @@ class Game:
             self.counters.commands_refused += len(refusals)
             # No commit can be written, and a refusal needs none, since it changes no state.
             self._delivery.send_receipts(refusals)
-        if Pause.SAVE in self._clock.pauses:
+        if Pause.SAVE in self._clock.pauses or self.rewinds.is_under_way:
             return [], []
 
         def out_of_time() -> bool:
@@ -218,13 +235,13 @@ class Game:
     def _run_ticks(self, elapsed_seconds: float, deadline_ns: int, now: float) -> tuple[int, int]:
         due, dropped_seconds = self._clock.begin_frame(elapsed_seconds)
         # Only just before the first tick, so that an older world keeps its hash for as long as it is paused.
-        if due and not self._switches_are_on:
+        if due and self._switches_checked_at_rewind != self.rewinds.record.count:
             try:
                 self._command_queue.turn_switches_on()
             except SimulationError as error:
                 self.failure = error
                 return 0, 0
-            self._switches_are_on = True
+            self._switches_checked_at_rewind = self.rewinds.record.count
         started_ns = ended_ns = self._clock_ns()
         ticks = 0
         try:
@@ -363,6 +380,15 @@ class Game:
         """Queue a command of the host's own, and return the number that its `Answer` will have."""
         return self._command_queue.enqueue_from_host(command)
 
+    def rewind(self, when: str, by: str, now: float) -> list[Effect]:
+        """Raises RefusedError."""
+        self.rewinds.begin(when, by, now)
+        return self._outbox.take()
+
+    def ban(self, name: str, now: float) -> tuple[str, list[Effect]]:
+        """Raises RefusedError."""
+        return self._requests.ban(name, now), self._outbox.take()
+
     def committed(self, number: int) -> list[Effect]:
         """The save holds every commit up to this one, so the frames that waited for them can be sent."""
         self._commit_policy.confirm(number)
@@ -397,7 +423,7 @@ class Game:
     def final_commit(self, now: float, *, state_is_good: bool) -> list[Effect]:
         """The first step of a stop. Run no frame after it."""
         # A frame that raised halfway has marked commands as decided, but the journal would lack them.
-        if not self._frame_is_open:
+        if not self._frame_is_open and not self._commit_policy.is_suspended:
             self._commit_policy.commit(now, snapshot=state_is_good, urgent=True)
         return self._outbox.take()
 
@@ -423,4 +449,5 @@ class Game:
             command_queue.accepted,
             self._players.players_seen,
             self._lobby.bans,
+            self.rewinds.record,
         )

@@ -13,6 +13,7 @@ from tickwright_server.clients.session import Session
 from tickwright_server.game.command_queue import CommandQueue
 from tickwright_server.game.timeline import Timeline
 from tickwright_server.pacing.clock import GameClock
+from tickwright_server.saves.journal import GameRecord
 
 _CROWD_HEARTBEAT_EVERY = 4
 
@@ -35,6 +36,7 @@ class StatusReporter:
         clock: GameClock,
         lobby: Lobby,
         command_queue: CommandQueue,
+        game_record: Callable[[], GameRecord],
         counters: GameCounters,
         health: HealthBoard,
         lag_verdict: Callable[[], str],
@@ -43,6 +45,7 @@ class StatusReporter:
         self._clock = clock
         self._lobby = lobby
         self._command_queue = command_queue
+        self._game_record = game_record
         self._counters = counters
         self._health = health
         self._lag_verdict = lag_verdict
@@ -62,7 +65,7 @@ class StatusReporter:
         return [*self._lobby.players, *spectators]
 
     def for_host(self) -> dict[str, Any]:
-        clock = self._clock
+        clock, rewinds = self._clock, self._game_record().rewinds
         return {
             "tick": self._timeline.tick,
             "hash": self._timeline.hash(),
@@ -73,6 +76,8 @@ class StatusReporter:
             "slowing_for": clock.slowing_for,
             "overloaded": self._command_queue.overloaded,
             "commands": self._command_queue.accepted,
+            "rewinds": rewinds.count,
+            "can_undo_rewind": bool(rewinds.kept),
             "desyncs": self._counters.desyncs,
             "clients": [msgspec.structs.asdict(client) for client in self.client_health()],
             "bans": [ban.name for ban in self._lobby.bans],

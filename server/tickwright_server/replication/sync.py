@@ -66,6 +66,19 @@ class Sync:
         self._transfers.cancel(session)
         self._rebuilder.cancel(session)
 
+    def lend_spare(self, *, is_lent: bool) -> None:
+        self._rebuilder.lend_spare(is_lent=is_lent)
+
+    def abandon_future(self) -> None:
+        """The world was rewound. Each client must then `start_over` or leave."""
+        self._broadcaster.flush_batches()
+        self._transfers.abandon_all()
+
+    def start_over(self, session: Session) -> None:
+        self.leave(session)
+        session.tick = None
+        self._want_snapshot(session)
+
     def note_ack(self, session: Session, ack: Ack, game_rate: float, now: float) -> None:
         if session.stage is Stage.DOWNLOADING:
             return
@@ -87,6 +100,7 @@ class Sync:
         finished = self._transfers.note_progress(session, progress, now)
         if finished and finished.frame is not None:
             session.start_catching_up(finished.frame, self._timeline.frame_number)
+            session.set_sees_abandoned(False)
 
     def snapshot_encoded(self, number: int, data: bytes, now: float) -> None:
         self._transfers.encoded(number, data, now)
@@ -97,6 +111,9 @@ class Sync:
 
     def repair(self, session: Session, tick: int, now: float) -> None:
         self._counters.desyncs += 1
+        if session.sees_abandoned:
+            # That world can't be rebuilt, and a snapshot is coming anyway.
+            return
         self.last_desync = (session.name, now)
         if self._repairs.add(session.token_digest, now) > limits.MAX_REPAIRS:
             raise RefusedError(

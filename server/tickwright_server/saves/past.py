@@ -56,6 +56,9 @@ class Past:
     later_server_commands: dict[bytes, None] = field(default_factory=dict)
     """The different ones, in order."""
 
+    def __post_init__(self) -> None:
+        self.snapshots = [self.start]
+
     def entry_after(self, number: int) -> tuple[int, Entry] | None:
         return (number + 1, self.entries[number + 1]) if number + 1 in self.entries else None
 

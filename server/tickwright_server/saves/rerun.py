@@ -38,6 +38,7 @@ class Journal(Protocol):
     """What a rerun needs of a `SaveReader`."""
 
     path: Path
+    snapshots: list[StoredSnapshot]
 
     def entry_after(self, number: int) -> tuple[int, Entry] | None: ...
 
