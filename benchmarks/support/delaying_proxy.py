@@ -3,14 +3,14 @@
 import asyncio
 import contextlib
 import random
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 
 STALL_INTERVAL_SECONDS = 3.0
 
 
 @contextlib.asynccontextmanager
 async def delaying_proxy(
-    port: int, round_trip_seconds: float, jitter_seconds: float = 0.0, stall_seconds: float = 0.0
+    port: int, round_trip_seconds: float | Callable[[], float], jitter_seconds: float = 0.0, stall_seconds: float = 0.0
 ) -> AsyncIterator[int]:
     """Yields a port that leads to `port`, with half the round trip, plus or minus half the jitter, added each way.
 
@@ -19,7 +19,8 @@ async def delaying_proxy(
     loop, chooser = asyncio.get_running_loop(), random.Random(0)
 
     def due_at() -> float:
-        due = loop.time() + (round_trip_seconds + chooser.uniform(-jitter_seconds, jitter_seconds)) / 2
+        round_trip = round_trip_seconds() if callable(round_trip_seconds) else round_trip_seconds
+        due = loop.time() + (round_trip + chooser.uniform(-jitter_seconds, jitter_seconds)) / 2
         return due + max(stall_seconds - due % STALL_INTERVAL_SECONDS, 0)
 
     async def carry(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

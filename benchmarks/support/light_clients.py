@@ -18,6 +18,7 @@ from tickwright_transport.websocket.keepalive import PING_SECONDS
 MESSAGES_PER_ACK = 6
 BATCHES_PER_ACK = 7
 """As real clients do it: ten acks a second, or two from a batched spectator."""
+_REPORT_SECONDS = 0.95
 
 _UPGRADE = (
     "GET {path} HTTP/1.1\r\nHost: 127.0.0.1\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
@@ -139,7 +140,7 @@ class ColyseusClient(LightClient):
 
 
 class TickwrightClient(LightClient):
-    """Says hello, downloads the snapshot and follows the frames, as a player or as a batched spectator."""
+    """Says hello, downloads the snapshot and follows the frames and reports, as a player or as a batched spectator."""
 
     def __init__(self, number: int, rules: Rules, *, spectate: bool = False) -> None:
         super().__init__(number, BATCHES_PER_ACK if spectate else MESSAGES_PER_ACK)
@@ -150,6 +151,7 @@ class TickwrightClient(LightClient):
             messages.PROTOCOL_VERSION, role, f"guest-{token[:8]}", rules, token, batched=spectate
         )
         self._snapshot_bytes = 0
+        self._reported_at = time.monotonic() - random.random()
 
     def greet(self) -> None:
         self.send(encode(self._hello))
@@ -163,7 +165,16 @@ class TickwrightClient(LightClient):
     def ack(self, payload: bytes) -> bytes:
         frame = cast(messages.Frames, decode_from_server(payload)).frames[-1]
         self.last_ack = messages.Ack(frame.number, frame.end_tick, 0)
-        return encode(self.last_ack)
+        now = time.monotonic()
+        if now - self._reported_at < _REPORT_SECONDS:
+            return encode(self.last_ack)
+        self._reported_at = now
+        parts = [(3, 90_000), (1, 40_000), (2, 9_000), (0, 2_000)]
+        return encode(
+            messages.Report(
+                self.last_ack, int(now * 1000), 1000, 60, 150_000, parts, None, 60, 4 * 10**6, 0, 2, 18, 400, False
+            )
+        )
 
     def _handle_rare(self, message: messages.ServerMessage) -> None:
         match message:

@@ -130,17 +130,33 @@ ROWS = {
         }, width=12),
     ],
     "Who lags": [
-        graph("Ticks behind", "The ten clients who lag most, players first.", "short", {
+        graph("Trouble", "Whether it is a client's machine, its link or silence.", "short", {
+            "{{name}}: {{trouble}}": level("client_trouble") + " > 0",
+            "all in trouble": f"sum({level('troubled_clients')})",
+        }).decimals(0),
+        graph("Ticks behind", "Ten clients at most: players first, then those in trouble.", "short", {
             "{{name}}": level("client_lag_ticks"),
         }),
-        graph("Round trip", "Lag with a long round trip is the network; without one, the client's machine.", "s", {
-            "{{name}}": level("client_round_trip_seconds"),
+        graph("Their links", "The link's own round trip, or the plain one of a client that sends no reports.", "s", {
+            "{{name}}": level("client_link_round_trip_seconds") + " or " + level("client_round_trip_seconds"),
+            "{{name}}, jitter": level("client_jitter_seconds"),
         }),
+        graph("Their ticks", "As each client measures them, with its slowest system and mod.", "s", {
+            "{{name}}": level("client_tick_seconds"),
+            "{{name}}: {{system}} {{mod}}": level("client_slowest_system_seconds"),
+        }, width=6),
+        graph("Their drawing", "The time to draw a frame, in windows and browsers.", "s", {
+            "{{name}}": level("client_draw_seconds"),
+        }, width=6),
+        graph("Their frames and backlog", "A backlog that lasts is a machine that can't keep up.", "short", {
+            "{{name}}, frames a second": level("client_frames_per_second"),
+            "{{name}}, ticks of backlog": level("client_backlog_ticks"),
+        }, width=6),
         graph("Clients, joins and repairs", "A snapshot is sent for each join and each repair.", "short", {
             "clients": level("clients"),
             "snapshots a minute": f"60 * {rate('sent_snapshots_total')}",
             "desyncs a minute": f"60 * {rate('desyncs_total')}",
-        }),
+        }, width=6),
     ],
     "Network": [
         graph("Traffic", "Message payloads on the game port. A spike is a snapshot.", "Bps", {

@@ -102,3 +102,16 @@ tests:
         eval_time: 15m
         exp_samples:
           - {labels: '{alertname="TickwrightSaveStale",instance="stale"}', value: 1}
+
+  - name: a player who lags for long, but not briefly, and not a spectator
+    interval: 15s
+    input_series:
+      - {series: 'tickwright_client_trouble{instance="long",role="player",trouble="machine"}', values: 1x50}
+      - {series: 'tickwright_client_trouble{instance="brief",role="player",trouble="link"}', values: 1x20 stale _x5 1x23}
+      - {series: 'tickwright_client_trouble{instance="well",role="player",trouble="none"}', values: 0x50}
+      - {series: 'tickwright_client_trouble{instance="watching",role="spectator",trouble="link"}', values: 1x50}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 12m
+        exp_samples:
+          - {labels: '{alertname="TickwrightPlayerLags",instance="long"}', value: 1}

@@ -29,6 +29,17 @@ groups:
             If the paced rate is below the target, a player is slow: see "Who lags" on the dashboard. Otherwise the
             server is: see "Where the tick goes", then lower the speed or give it a faster core.
 
+      - alert: TickwrightPlayerLags
+        # A silent player is disconnected long before this, and a spectator's lag is nobody else's.
+        expr: tickwright_client_trouble{role="player",trouble=~"machine|link"} == 1
+        for: 10m
+        labels: {severity: info}
+        annotations:
+          summary: "A player on {{ $labels.instance }} has lagged for ten minutes, because of their {{ $labels.trouble }}."
+          action: >-
+            `tickwright admin URL status` names the player and the cause. A lower speed helps a slow machine; a
+            slow link delays only that player.
+
       - alert: TickwrightDesyncs
         expr: increase(tickwright_desyncs_total[10m]) > 0
         labels: {severity: warning}

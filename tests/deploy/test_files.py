@@ -59,7 +59,12 @@ def test_every_variable_in_the_hosting_files_is_a_setting():
         "seed",
         "name",
     }
-    files = [ROOT / "Dockerfile", ROOT / "examples/Dockerfile", ROOT / "docker-compose.yml", *ROOT.glob("deploy/helm/*/templates/*")]
+    files = [
+        ROOT / "Dockerfile",
+        ROOT / "examples/Dockerfile",
+        ROOT / "docker-compose.yml",
+        *ROOT.glob("deploy/helm/*/templates/*"),
+    ]
     used = {name.lower() for file in files for name in re.findall(rf"{PREFIX}([A-Z_]+)", file.read_text())}
     assert "monitor_host" in used
     assert used <= known
@@ -68,5 +73,5 @@ def test_every_variable_in_the_hosting_files_is_a_setting():
 def test_every_alert_says_what_to_do():
     rules = yaml.safe_load((ROOT / "deploy/prometheus/alerts.yml").read_text())["groups"][0]["rules"]
     manual = (ROOT / "docs/hosting.md").read_text()
-    assert len(rules) == 6
+    assert len(rules) == 7
     assert all(rule["annotations"]["action"] and rule["alert"] in manual for rule in rules)

@@ -1,4 +1,4 @@
-"""A real Prometheus, with the shipped configuration, scrapes a real colony with bots and answers the dashboard."""
+"""A real Prometheus, with the shipped configuration, scrapes a real colony with clients and answers the dashboard."""
 
 import json
 import re
@@ -7,6 +7,7 @@ import subprocess
 import urllib.parse
 import urllib.request
 
+import psutil
 import pytest
 import yaml
 
@@ -54,7 +55,10 @@ def test_prometheus_answers_for_the_tick_rate_the_dashboard_and_the_alerts(tmp_p
         prometheus = Prometheus(tmp_path, instance)
         try:
             processes.start("bot", server.url, "--count", 2)
-            server.wait_for(lambda: len(server.status()["clients"]) == 2, "the bots had joined")
+            processes.start("play", server.url, "--name", "Ada", env={"SDL_VIDEODRIVER": "dummy"})
+            # Something to show in the panel of troubles.
+            frozen = processes.start("bot", server.url, "--name", 'a "frozen\\" one')
+            server.wait_for(lambda: sum(not each["joining"] for each in server.status()["clients"]) == 4, "all joined")
             wait_until(prometheus.has_scraped, "a scrape")
 
             def near_180():
@@ -68,7 +72,11 @@ def test_prometheus_answers_for_the_tick_rate_the_dashboard_and_the_alerts(tmp_p
             assert prometheus.ask(f"label/{label}/values", **{"match[]": metric}) == [instance]
             queries = [target["expr"] for panel in DASHBOARD["panels"] for target in panel.get("targets", [])]
             assert len(queries) > 40
-            for query in queries:
+            psutil.Process(frozen.popen.pid).suspend()
+            silent = r'tickwright_client_trouble{name="a \"frozen\\\" one",trouble="silent"}'
+            wait_until(lambda: prometheus.values(silent) == [1], "the frozen bot")
+            # It is disconnected after 10 s.
+            for query in sorted(queries, key=lambda query: "client_trouble" not in query):
                 query = query.replace("$server", instance).replace("$__rate_interval", "20s")
                 wait_until(lambda query=query: prometheus.values(query), f"data for {query}")
 

@@ -14,7 +14,7 @@ from tests.support.walkers import Walkers
 from tickwright import Client, WebSocketClientTransport
 from tickwright_profiler.metrics import prometheus
 from tickwright_proto.record import ENGINE_KEYS
-from tickwright_server.monitor.metrics import LISTED_CLIENTS
+from tickwright_server.monitor.client_metrics import LISTED_CLIENTS
 
 PUSH = {"type": "push", "walker": 1, "distance": 1}
 
@@ -116,7 +116,12 @@ async def test_clients_series_are_bounded_and_leave_with_them():
             names = await listed_once_there_are(LISTED_CLIENTS + 3)
             assert len(names) == LISTED_CLIENTS
             assert "client_lag_ticks:ada:player" in names
-            assert (await hosted.metrics())["clients"] == LISTED_CLIENTS + 3
+            await until(lambda: all(client.link_ms is not None for client in hosted.manager.client_health()))
+            metrics = await hosted.metrics()
+            assert metrics["clients"] == LISTED_CLIENTS + 3
+            assert 0 < metrics["client_tick_seconds:ada:player"] < 1
+            # All that a client without drawing can have.
+            assert sum(name.startswith("client_") for name in metrics) == 9 * LISTED_CLIENTS
         assert await listed_once_there_are(0) == []
 
 

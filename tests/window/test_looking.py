@@ -97,6 +97,19 @@ async def test_the_overlay_subscribes_to_both_ends_only_while_it_is_open(evening
     assert not ada.client.server_stats_event
 
 
+async def test_the_host_and_the_overlay_both_name_a_window_that_draws_slowly(evening, monkeypatch):
+    server = await evening.serve()
+    ada = await evening.join()
+    ada.press(pygame.K_F3)
+    draw = ada.window.game.draw
+    monkeypatch.setattr(ada.window.game, "draw", lambda *arguments: (draw(*arguments), time.sleep(0.08)))
+    await ada.sees("Lag from your machine: drawing takes")
+    (seen,) = server.client_health()
+    assert seen.cause.startswith("their machine: drawing takes") and seen.draw_ms >= 80
+    assert seen.tick_ms > 0 and seen.slowest_system in server.simulation.systems
+    assert "drawing a frame" in ada.text()
+
+
 async def test_a_hitch_leaves_a_backlog_that_is_worked_off_over_many_frames(evening):
     server = await evening.serve(speed=4, slow_down_floor=1)
     ada = await evening.join()

@@ -100,8 +100,20 @@ def _status_lines(status: Mapping[str, Any]) -> list[str]:
         "Not listed": status.get("omitted_clients"),
     }
     width = max((cell_len(client["name"]) for client in status["clients"]), default=0)
-    return [f"{label:<12}{value}" for label, value in facts.items() if value is not None] + [
-        f"  {set_cell_size(client['name'], width)}  {client['role']:<9}  {client['lag_ticks']:>4} ticks behind"
-        f"  {client['rtt_ms']:>6.1f} ms round trip"
-        for client in status["clients"]
-    ]
+    lines = [f"{label:<12}{value}" for label, value in facts.items() if value is not None]
+    for client in status["clients"]:
+        lines.append(f"  {set_cell_size(client['name'], width)}  {client['role']:<9}  {_client_figures(client)}")
+        if client.get("cause"):
+            lines.append(f"  {'':<{width}}  {client['cause']}")
+    return lines
+
+
+def _client_figures(client: Mapping[str, Any]) -> str:
+    """An older server has only the lag and the transport's round trip."""
+    round_trip_ms = client["rtt_ms"] if client.get("link_ms") is None else client["link_ms"]
+    figures = [f"{client['lag_ticks']:>4} ticks behind", f"{round_trip_ms:>6.1f} ms round trip"]
+    if client.get("tick_ms") is not None:
+        figures.append(f"{client['tick_ms']:>6.2f} ms a tick")
+    if client.get("draw_ms") is not None:
+        figures.append(f"{client['draw_ms']:>5.1f} ms to draw, {client['frames_per_second']:.0f} frames a second")
+    return "  ".join(figures)

@@ -1,11 +1,11 @@
-"""The stats overlay. It knows nothing but the records that the public stats events hand it."""
+"""The stats overlay. It knows nothing but the public stats events and the client's `health`."""
 
 import itertools
 import time
 from collections import deque
 
+from tickwright import Client, ProfilerTickData, StatsEvent, Summary
 from tickwright import ProfilerConstants as Key
-from tickwright import ProfilerTickData, StatsEvent, Summary
 from tickwright_colony_client.presentation.content import Columns, Gap, Graph, Row, Text, Tone, note
 from tickwright_colony_client.presentation.sources import NANOSECONDS_PER_SECOND, Live, Source
 
@@ -21,7 +21,9 @@ _NANOSECONDS_PER_MS = 1_000_000
 class Stats:
     """One end of the game. It subscribes only while it is open, so the server sends nothing for a closed one."""
 
-    def __init__(self, title: str, event: StatsEvent, tone: Tone) -> None:
+    def __init__(self, title: str, event: StatsEvent, tone: Tone, client: Client | None = None) -> None:
+        """With `client`, this is that client's own end."""
+        self._client = client
         self._title = title
         self._event = event
         self._tone = tone
@@ -64,9 +66,16 @@ class Stats:
         systems = sorted((key for key in sums if key.startswith(_TIME_PREFIX)), key=sums.__getitem__, reverse=True)
         history = tuple(_ms_a_tick(point, Key.TICK_DURATION) for point in self._points)
         tick_ms = _ms_a_tick(merged, Key.TICK_DURATION)
+        health = self._client.health if self._client else None
+        # A page's records count its worker's frames, and the transport's round trip grows on a busy machine.
+        frames = health.frames_per_second if health and health.draw_ms is not None else rate(Key.FRAMES)
+        has_link = health and health.link_ms is not None
+        round_trip_ms = health.link_ms if health and has_link else levels[Key.LATENCY] / _NANOSECONDS_PER_MS
         return [
             title,
-            _figure("frames a second", f"{rate(Key.FRAMES):.0f}"),
+            *([Text(f"Lag from {health.cause}.", "small", "warning")] if health and health.trouble else []),
+            _figure("frames a second", f"{frames:.0f}"),
+            *_known("drawing a frame", health.draw_ms if health else None),
             _figure("ticks a second", f"{rate(Key.TICKS):.0f}"),
             Graph(history, _POINTS, f"tick {tick_ms:.2f} ms", f"top {max(history):.2f} ms", self._tone),
             *(
@@ -80,7 +89,8 @@ class Stats:
             ),
             _figure("messages a second", f"{received:.0f} / {sent:.0f}"),
             _figure("RPCs a second", f"{rate(Key.NUMBER_OF_SERVER_RPCS):.1f}"),
-            _figure("round trip", f"{levels[Key.LATENCY] / _NANOSECONDS_PER_MS:.1f} ms"),
+            _figure("round trip", f"{round_trip_ms:.1f} ms"),
+            *_known("jitter", health.jitter_ms if health else None),
             _figure("backlog", f"{levels[Key.BACKLOG_TICKS]} ticks"),
             _figure("catch-up, time left out", f"{rate(Key.CATCH_UP_DROPPED) / _NANOSECONDS_PER_MS:.0f} ms/s"),
         ]
@@ -88,14 +98,19 @@ class Stats:
 
 def stats_of(source: Source, own_title: str = "This window") -> list[Stats]:
     """This end, and the server if there is one."""
-    ends = [Stats(own_title, source.performance_data_event, "info")]
-    if isinstance(source, Live):
-        ends.append(Stats("The server", source.client.server_stats_event, "good"))
+    client = source.client if isinstance(source, Live) else None
+    ends = [Stats(own_title, source.performance_data_event, "info", client)]
+    if client:
+        ends.append(Stats("The server", client.server_stats_event, "good"))
     return ends
 
 
 def _figure(label: str, value: str) -> Row:
     return Columns(label, (value,), "small")
+
+
+def _known(label: str, milliseconds: float | None) -> list[Row]:
+    return [] if milliseconds is None else [_figure(label, f"{milliseconds:.1f} ms")]
 
 
 def _ms_a_tick(record: ProfilerTickData, key: str) -> float:

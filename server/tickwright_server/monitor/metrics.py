@@ -1,7 +1,6 @@
 """The route /metrics: the game's own counts, which need no profiler, and the totals of its records."""
 
 import asyncio
-import heapq
 import importlib.metadata
 import platform
 from collections.abc import Iterator
@@ -13,10 +12,8 @@ from tickwright_profiler.metrics.prometheus import CONTENT_TYPE, RecordMetrics, 
 from tickwright_profiler.metrics.totals import Totals
 from tickwright_profiler.stream.selection import KeySelection
 from tickwright_server.manager import NetworkManager
+from tickwright_server.monitor.client_metrics import client_metrics
 from tickwright_server.monitor.routes import Query, Reply
-
-LISTED_CLIENTS = 10
-"""Only those who lag most get series of their own."""
 
 
 class MetricsPage:
@@ -40,7 +37,7 @@ class MetricsPage:
         # Both are read before the first pause, so that they tell of the same tick.
         records = RecordMetrics(self.totals, max_keys=self._max_keys, chosen=chosen, live=manager.profiler_enabled)
         yield from [*self._counts(), *(self._game() if manager.running else ())]
-        yield from self._clients() if manager.running else ()
+        yield from client_metrics(manager.client_health()) if manager.running else ()
         yield from records.collect()
         yield from self._process.collect()
 
@@ -68,19 +65,6 @@ class MetricsPage:
             yield _gauge("save_last_snapshot_timestamp_seconds", "When a snapshot was last saved.", last_snapshot_unix)
             yield _gauge("save_interval_seconds", "The time between autosaves.", manager.settings.autosave_seconds)
             yield _gauge("save_size_bytes", "The size of the save.", size_bytes)
-
-    def _clients(self) -> Iterator[Metric]:
-        clients = self._manager.clients()
-        yield _gauge("clients", "Connected players and spectators.", len(clients))
-        labels = ["name", "role"]
-        lag = GaugeMetricFamily("tickwright_client_lag_ticks", "How far a client is behind.", labels=labels)
-        trip = GaugeMetricFamily("tickwright_client_round_trip_seconds", "A client's round trip.", labels=labels)
-        # Players before spectators, since only they slow the game; a joiner's lag says nothing yet.
-        arrived = (client for client in clients if not client.joining)
-        for client in heapq.nlargest(LISTED_CLIENTS, arrived, lambda one: (one.role == "player", one.lag_ticks)):
-            lag.add_metric([client.name, client.role], client.lag_ticks)
-            trip.add_metric([client.name, client.role], client.rtt_ms / 1000)
-        yield from (lag, trip)
 
 
 def _gauge(name: str, help: str, value: float) -> Metric:

@@ -10,6 +10,7 @@ from tickwright_server.manager import NetworkManager
 from tickwright_server.monitor.analyzer import add_analyzer_routes
 from tickwright_server.monitor.metrics import MetricsPage
 from tickwright_server.monitor.origin_check import OriginCheck, parse_origins
+from tickwright_server.monitor.players import PlayersSocket
 from tickwright_server.monitor.reruns import ReplayCommand, RerunSocket
 from tickwright_server.monitor.routes import Query, Reply, Routes
 from tickwright_server.monitor.settings import MonitorSettings
@@ -54,6 +55,7 @@ class Monitor:
         self.web.get("/metrics", self._metrics.get, any_name=True)
         self.web.get("/status", self._status)
         self.web.socket("/stats", self._stats.serve, check=StatsRequest)
+        self.web.socket("/players", PlayersSocket(manager).serve)
         self.web.socket("/rerun", RerunSocket(manager, replay_command).serve)
         self.web.socket("/trace", TraceSocket(manager).serve)
         add_analyzer_routes(self.web, manager)

@@ -4,6 +4,7 @@ import { startGraphs } from "./graphs.js";
 import { link, noteRun } from "./link.js";
 import { showOverview } from "./overview.js";
 import { showPicture } from "./picture.js";
+import { startPlayers } from "./players.js";
 import { setUpSettings } from "./settings.js";
 import { showNoVerdict } from "./verdict.js";
 
@@ -34,3 +35,4 @@ const send = link("analyzer", {
 setUpAnalyzer(send);
 setUpSettings(look);
 startGraphs();
+startPlayers();
