@@ -55,7 +55,7 @@ class Site:
         self._manager = manager
         self._transport = transports[0]
         port = self._transport.settings
-        save = [f"{manager._save_path}{suffix}" for suffix in ("", *SQLITE_SUFFIXES) if manager._save_path]
+        save = [f"{manager.save_path}{suffix}" for suffix in ("", *SQLITE_SUFFIXES) if manager.save_path]
         own_files = (*save, port.tls_key_file, port.tls_certificate_file, *private_files)
         self._never = [Path(file).absolute() for file in own_files if file]
         self._secrets: list[str] = []
