@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from tickwright_profiler.analyzer.verdict import CURRENT_SECONDS, Circumstances, Trouble
 from tickwright_proto.text import printable
-from tickwright_server.clients.health import ClientHealth
+from tickwright_server.clients.health import ClientHealth, worst_first
 from tickwright_server.game.game import Game
 from tickwright_server.pacing.clock import Pause
 from tickwright_simulation.stepper import Stepper
@@ -16,6 +16,8 @@ CHECK_SECONDS = 1.0
 _BEHIND_SECONDS = 2.0
 _BEHIND_TICKS = 4
 _CHECKS_TO_BEGIN = 2
+_CHECKS_WITHOUT_A_CAUSE = 5
+"""A player is often seen to be behind a moment before the cause is known."""
 _QUIET_SECONDS = 5.0
 _QUIET_SECONDS_AFTER_SPIKES = 60.0
 """Spikes that come every few seconds are one trouble, not many."""
@@ -27,7 +29,7 @@ def circumstances_of(game: Game, stepper: Stepper, now: float) -> Circumstances:
     clock, clients, simulation = game.clock, game.client_health(), stepper.simulation
     behind_ticks = max(_BEHIND_SECONDS * clock.chosen_rate, _BEHIND_TICKS)
     troubled = [one for one in clients if one.trouble or (one.lag_ticks > behind_ticks and not one.joining)]
-    troubles = [_trouble_of(client, clock.chosen_rate) for client in troubled]
+    troubles = [_trouble_of(client, clock.chosen_rate) for client in worst_first(troubled)]
     name, diverged_at = game.last_desync
     if now - diverged_at < CURRENT_SECONDS:
         is_player = any(client.name == name and client.role == "player" for client in clients)
@@ -84,7 +86,8 @@ class LagLog:
             episode.trouble, episode.seen_at, episode.checks = trouble, now, episode.checks + 1
             # "behind" names no cause, so it adds nothing to an earlier warning.
             is_news = not episode.logged_kinds or trouble.kind not in {*episode.logged_kinds, "behind"}
-            if is_news and episode.checks >= _CHECKS_TO_BEGIN:
+            checks = _CHECKS_WITHOUT_A_CAUSE if trouble.kind == "behind" else _CHECKS_TO_BEGIN
+            if is_news and episode.checks >= checks:
                 episode.logged_kinds.add(trouble.kind)
                 logger.warning("Lag: %s", printable(trouble.text))
         for key, episode in list(self._episodes.items()):

@@ -81,9 +81,11 @@ async def test_the_panel_has_figures_a_map_and_names_as_text():
             if record.tick_data["ticks"] and record.tick_data["frameInterval"]:
                 break
         panel = stats_panel(manager, readings.take(), readings.tick_ms_history, {}, console)
+        verdict = manager.spikes.verdict().text
     console.print(panel)
     shown = console.file.getvalue()
     assert all(part in shown for part in ("of 60 ticks a second", "walk", "[red]Ann", "38;2;10;200;30"))
+    assert verdict.split(":")[0] in shown
 
 
 def test_its_bots_ignore_ctrl_c_without_inheriting_that_as_on_windows(processes, capfd):

@@ -41,14 +41,15 @@ def stats_line(manager: NetworkManager, reading: Reading | None) -> str:
         ]
     counters = manager.counters
     facts += [f"{len(manager.clients())} clients", f"{counters.commands_accepted} commands"]
-    return ", ".join([*facts, f"{counters.desyncs} desyncs"])
+    line, verdict = ", ".join([*facts, f"{counters.desyncs} desyncs"]), manager.spikes.verdict()
+    return f"{line}. {printable(verdict.text)}" if any(trouble.felt for trouble in verdict.troubles) else line
 
 
 def stats_panel(
     manager: NetworkManager, reading: Reading | None, tick_ms_history: Sequence[float], counts: Counts, console: Console
 ) -> RenderableType:
     figures = _figures(reading, tick_ms_history) if reading else Text("Waiting for records.", "dim")
-    columns: list[RenderableType] = [Group(figures, "", _clients(manager, counts))]
+    columns: list[RenderableType] = [Group(figures, "", _clients(manager, counts), "", _verdict(manager))]
     map_pixels = min(_MAP_PIXELS, console.width - _FIGURES_WIDTH - _MARGINS_WIDTH)
     has_colours = console.color_system is not None and not console.no_color
     if has_colours and map_pixels >= _MAP_PIXELS // 3 and (picture := picture_of(manager.simulation)) is not None:
@@ -65,6 +66,12 @@ def stats_panel(
         border_style="dim",
         expand=False,
     )
+
+
+def _verdict(manager: NetworkManager) -> Text:
+    verdict = manager.spikes.verdict()
+    is_felt = any(trouble.felt for trouble in verdict.troubles)
+    return Text(printable(verdict.text), "red" if is_felt else "yellow" if verdict.troubles else "dim")
 
 
 def _figures(reading: Reading, tick_ms_history: Sequence[float]) -> Table:

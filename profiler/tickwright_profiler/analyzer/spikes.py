@@ -316,6 +316,7 @@ class SpikeWatch:
             shares[name] = shares.get(name, 0) + (sums[key] - once_ns) / max(wall_ns, 1e9)
         # Slowing for a player may have begun or ended meanwhile.
         expected_rate = min(run.sums[Key.PACED_TICK_RATE] for run in runs) if wall_ns >= _SHORTEST_LOAD_NS else 0
+        worked_ns = max(sums[Key.FRAME_DURATION], sums[Key.TICK_DURATION]) + sums[Key.RECEIVE_DURATION]
         return Load(
             rate=ticks * 1e9 / wall_ns,
             target_rate=target_rate,
@@ -327,6 +328,7 @@ class SpikeWatch:
             core_shares=shares,
             dropped_share=sums[Key.CATCH_UP_DROPPED] / wall_ns,
             held_up_share=sum(one.duration_ns for one in delays) / wall_ns,
+            late_share=1 - (sums[Key.FRAMES] * FRAME_NS + worked_ns + sums[Key.SUBSCRIBER_DURATION]) / wall_ns,
             is_shedding=bool(sums[Key.OVERLOADED]),
         )
 

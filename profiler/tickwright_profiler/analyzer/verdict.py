@@ -17,6 +17,7 @@ ELSEWHERE = "other work on the machine"
 
 _SHORT_SHARE = 0.9
 _SLOWED_SHARE = 0.95
+_NOTABLE_SHARE = 0.05
 _LOAD_THAT_EXPLAINS_A_SHORTFALL = 0.6
 _NAMED_CLIENTS = 5
 _LISTED_CLIENTS = 64
@@ -32,7 +33,7 @@ class Trouble(msgspec.Struct, frozen=True):
     where: str
     """The system or other work that takes the time, if that is known."""
     text: str
-    """One sentence. Its figures change from second to second."""
+    """In whole sentences. Its figures change from second to second."""
     felt: bool
     """Whether a player could notice it. Nothing is felt in a game without players."""
 
@@ -104,12 +105,18 @@ class Load:
     core_shares: dict[str, float]
     """What each part of a tick, and each kind of other work, needs at the target rate."""
     dropped_share: float
+    """Of the wall time, like the next two: what the game lost, what hold-ups took, and by what frames came late."""
     held_up_share: float
+    late_share: float
     is_shedding: bool
 
     @property
     def total(self) -> float:
         return sum(self.core_shares.values())
+
+    @property
+    def where(self) -> str:
+        return max(self.core_shares, key=self.core_shares.__getitem__)
 
     @property
     def is_short(self) -> bool:
@@ -166,12 +173,16 @@ def _server_troubles(load: Load, hold_up: HoldUp | None, game: Circumstances) ->
     shortfall = f" The game runs at {load.rate:,.0f} ticks a second." if load.is_short else ""
     is_felt = game.has_players and load.is_short
     if load.total >= (_LOAD_THAT_EXPLAINS_A_SHORTFALL if load.is_short else HEAVY_LOAD):
-        where = max(load.core_shares, key=load.core_shares.__getitem__)
         text = f"Steady load: {_need(load)}, and {_largest_part(load, game)}.{shortfall}"
-        troubles.append(Trouble("load", "", where, text, is_felt))
-    elif load.is_short and load.dropped_share > max(2 * load.held_up_share, (1 - _SHORT_SHARE) / 2):
+        # The game may be slowed for a player even more than this load would slow it.
+        troubles.append(Trouble("load", "", load.where, text, is_felt or (game.has_players and load.total > 1)))
+    elif load.is_short and load.late_share > max(2 * load.held_up_share, _NOTABLE_SHARE):
         text = f"Steady load from {ELSEWHERE}: only {load.total:.0%} of a core is needed, but isn't free.{shortfall}"
         troubles.append(Trouble("load", "", ELSEWHERE, text, is_felt))
+    elif load.is_short and load.dropped_share > max(2 * load.held_up_share, _NOTABLE_SHARE):
+        average = f"On average {_need(load)}, and {_largest_part(load, game)}"
+        text = f"Uneven load: at times the ticks don't fit their frames. {average}.{shortfall}"
+        troubles.append(Trouble("load", "", load.where, text, is_felt))
     if hold_up:
         is_long = hold_up.duration_ms >= FELT_MS
         if not troubles:
@@ -226,8 +237,7 @@ def _need(load: Load) -> str:
 
 
 def _largest_part(load: Load, game: Circumstances) -> str:
-    where = max(load.core_shares, key=load.core_shares.__getitem__)
-    return f"{load.core_shares[where] / load.total:.0%} of it is in {_named(where, game)}"
+    return f"{load.core_shares[load.where] / (load.total or 1):.0%} of it is in {_named(load.where, game)}"
 
 
 def _clause(hold_up: HoldUp, game: Circumstances) -> str:
