@@ -45,6 +45,7 @@ class BrowserClient(Client):
         super().__init__(simulation, transport, runtime=_ThreadlessRuntime(), **identity)
         self._connection_loop.waits_for_server = waits_for_server
         self.is_hidden = False
+        self.note_drawing(0.0, frames=0)  # The frames to report are the page's, not this worker's.
         self._after_frame = on_frame
         self._frame_started_at = math.inf
         self._away_at = -math.inf
@@ -64,7 +65,7 @@ class BrowserClient(Client):
             replica.may_slow_game, self._away_at = False, now
         elif self.is_away and now - self._away_at > _SETTLE_SECONDS:
             replica.may_slow_game = self.phase is Phase.LIVE and replica.backlog_ticks <= _CAUGHT_UP_TICKS
-        self._frame_started_at = now
+        self._frame_started_at, replica.reporter.is_hidden = now, self.is_hidden
         super().advance(budget_seconds)
         self._after_frame()
         replica.next_frame_at = max(replica.next_frame_at, self._runtime.time() + _REST_SECONDS)

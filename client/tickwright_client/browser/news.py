@@ -9,7 +9,7 @@ from tickwright_client.browser.encoding import plain, plain_event
 from tickwright_client.replica import Phase
 from tickwright_profiler.stream.summary import Summary
 from tickwright_proto.clock import monotonic
-from tickwright_proto.messages import GameStatus
+from tickwright_proto.messages import GameStatus, Health
 from tickwright_proto.record import ProfilerTickData
 from tickwright_simulation.players import players_table
 
@@ -58,6 +58,8 @@ class News:
             news["status"] = _plain_status(client.status)
             own = [each.rtt_ms for each in client.status.clients if each.name == client.name]
             client.transport.round_trip_ns = round(sum(own) * 1e6)
+        if self._is_new("health", health := client.health):
+            news["health"] = health and _plain_health(health)
         if client.has_world:
             news |= self._take_world()
         if lines := _after(self._last_said, client.chat):
@@ -102,6 +104,21 @@ class News:
 
 def _after(last: object, items: Reversible[Any]) -> list[Any]:
     return list(itertools.takewhile(lambda item: item is not last, reversed(items)))[::-1]
+
+
+def _plain_health(health: Health) -> dict[str, Any]:
+    return {
+        "trouble": health.trouble,
+        "cause": health.cause,
+        "tickMs": plain(health.tick_ms),
+        "slowestSystem": health.slowest_system,
+        "slowestMod": health.slowest_mod,
+        "drawMs": plain(health.draw_ms),
+        "framesPerSecond": plain(health.frames_per_second),
+        "backlog": health.backlog,
+        "jitterMs": plain(health.jitter_ms),
+        "linkMs": plain(health.link_ms),
+    }
 
 
 def _plain_status(status: GameStatus) -> dict[str, Any]:

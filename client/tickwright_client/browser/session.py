@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import time
 from collections.abc import Awaitable, Callable
 from typing import Any, Protocol
 
@@ -70,7 +71,8 @@ class Session:
 
     def handle(self, text: str) -> None:
         """Carry out a list of requests, with no tick between them."""
-        for number, method, arguments in json.loads(text):
+        requests, started_at = json.loads(text), time.perf_counter()
+        for number, method, arguments in requests:
             if method == "call":
                 self._calls.call(number, *arguments)
                 continue
@@ -85,6 +87,9 @@ class Session:
                 )
             else:
                 self._post({"id": number, "value": result})
+        # What a page asks for along with a frame is part of its drawing.
+        if any(method == "frame" for _, method, _ in requests):
+            self.note_drawing(time.perf_counter() - started_at, 0)
 
     def connect(self, identity: dict[str, Any], is_hidden: bool, waits_for_server: bool) -> Awaitable[dict[str, Any]]:
         """Make a new client, and give its first news once it has a world."""
@@ -113,6 +118,9 @@ class Session:
 
     def set_hidden(self, is_hidden: bool) -> None:
         self._client.is_hidden = is_hidden
+
+    def note_drawing(self, seconds: float, frames: int) -> None:
+        self._client.note_drawing(seconds, frames)
 
     def send(self, command: Command) -> asyncio.Future[str | None]:
         return self._client.send(command)

@@ -233,6 +233,31 @@ def test_a_stalled_and_then_dropped_link_is_announced_and_each_command_applies_o
     assert_agrees(page, server)
 
 
+def test_a_pages_own_drawing_reaches_the_host_and_a_hidden_tab_is_no_trouble(page, server):
+    def seen(**expected):
+        (client,) = server.status()["clients"]
+        return expected.items() <= client.items() and client
+
+    page.evaluate("""() => {
+      window.drawMs = 70;
+      (function draw() {
+        for (const end = performance.now() + drawMs; performance.now() < end; );
+        if (drawMs) requestAnimationFrame(draw);
+      })();
+    }""")
+    try:
+        client = wait_until(lambda: (client := seen(trouble="machine")) and "drawing" in client["cause"] and client)
+        assert client["draw_ms"] > 60 and client["frames_per_second"] < 20
+        assert client["tick_ms"] > 0 and client["slowest_system"] and client["link_ms"] is not None
+        page.wait_for_function("game.health?.cause.startsWith('your machine: drawing takes')")
+        set_hidden(page, True)
+        wait_until(lambda: seen(trouble=None, hidden=True), "the trouble to clear")
+    finally:
+        page.evaluate("drawMs = 0")
+        set_hidden(page, False)
+    wait_until(lambda: seen(trouble=None, hidden=False), "the page to show again")
+
+
 @pytest.mark.parametrize("absence", ["hidden", "asleep"])
 def test_the_game_slows_for_a_slow_page_but_not_for_one_that_is_or_was_away(page, server, absence):
     # A page that has only just caught up is still excused for a second.

@@ -64,6 +64,7 @@ def test_one_command_takes_the_tutorials_counter_to_two_browsers(visitors, proce
         wait_joined(page)
     expect(ann.locator("#players")).to_contain_text("Bo")
     expect(bo.locator("#stats")).to_contain_text(re.compile(r"Ticks a second[1-9]"))
+    expect(bo.locator("#stats")).to_contain_text(re.compile(r"Drawing a frame\d.*round trip\d"))
 
     ann.get_by_role("button", name="Pause").click()
     expect(bo.get_by_text(re.compile("Paused.*Ann"))).to_be_visible()

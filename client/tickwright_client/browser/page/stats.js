@@ -1,6 +1,6 @@
 // Figures from this page's records and the server's, each over the last second.
 
-/** @import { Game, Stats } from "./tickwright.js" */
+/** @import { Game, Health, Stats } from "./tickwright.js" */
 import { definitions, find } from "./dom.js";
 
 const SHOWN_PARTS = 6;
@@ -21,7 +21,9 @@ export function showStats(game) {
   server.ontoggle = () => game[server.open ? "on" : "off"]("serverStats", addServerRecord);
 
   const show = () => {
-    find("#stats").replaceChildren(...definitions(ownFigures(ownRecords.splice(0))));
+    const figures = [...ownFigures(ownRecords.splice(0)), ...healthFigures(game.health)];
+    find("#trouble").textContent = game.health?.trouble ? `Lag from ${game.health.cause}.` : "";
+    find("#stats").replaceChildren(...definitions(figures));
     find("#server-stats").replaceChildren(...definitions(serverFigures(serverRecords.splice(0))));
   };
   setInterval(show, 1000);
@@ -39,6 +41,22 @@ function ownFigures(records) {
     ["A tick in this browser", timePerTick(records, "tickDuration")],
     ["Entities", records.at(-1)?.tickData.numberOfNetworkedObjects?.toLocaleString() ?? UNKNOWN],
     ["Received", seconds ? `${(sum(records, "numberBytesReceived") / seconds / 1000).toFixed(1)} KB/s` : UNKNOWN],
+  ];
+}
+
+/**
+ * @param {Health | null} health
+ * @returns {[string, string][]}
+ */
+function healthFigures(health) {
+  /** @type {(ms: number | null | undefined, digits: number) => string} */
+  const time = (ms, digits) => (typeof ms === "number" ? `${ms.toFixed(digits)} ms` : UNKNOWN);
+  return [
+    ["Slowest system", health?.slowestSystem ?? UNKNOWN],
+    ["Drawing a frame", time(health?.drawMs, 1)],
+    ["Frames a second", health?.framesPerSecond?.toFixed(0) ?? UNKNOWN],
+    ["The link's round trip", time(health?.linkMs, 0)],
+    ["Jitter", time(health?.jitterMs, 0)],
   ];
 }
 

@@ -3,6 +3,7 @@
 /** @import { WorkerLink } from "./link.js" */
 /** @import { FrameReply, Watched } from "./messages.js" */
 /** @import { Frame } from "./tickwright.js" */
+import { addDrawing } from "./drawing.js";
 import { GameError } from "./errors.js";
 
 /** @typedef {{method: string, values: () => unknown[], listener: (result: any) => void}} Call */
@@ -106,7 +107,9 @@ export class FrameLoop {
     const frame = link.request("frame", watched).then((reply) => link === this.#link && this.#take(reply, watched));
     const calls = [...this.#calls].map(async (call) => {
       const result = await link.request("call", call.method, call.values());
+      const startedAt = performance.now();
       if (link === this.#link && this.#calls.has(call)) call.listener(result);
+      addDrawing(performance.now() - startedAt);
     });
     await Promise.all([frame, ...calls].map((asking) => asking.catch((error) => this.#report(error))));
     this.#isAsking = false;

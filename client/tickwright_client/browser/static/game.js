@@ -5,6 +5,7 @@
 /** @import { Identity, News } from "./messages.js" */
 /** @import * as api from "./tickwright.js" */
 import { Connection } from "./connection.js";
+import { onDrawing } from "./drawing.js";
 import { GameError } from "./errors.js";
 import { FrameLoop } from "./frames.js";
 import { forgetEntry } from "./identity.js";
@@ -25,6 +26,8 @@ export class Game {
   error = null;
   /** @type {api.Status} The first news brings it. */
   status = /** @type {any} */ (null);
+  /** @type {api.Health | null} */
+  health = null;
   /** @type {api.Player[]} */
   players = [];
   /** @type {Record<string, any>} */
@@ -51,6 +54,9 @@ export class Game {
    */
   constructor(engine, identity, firstNews, onProgress) {
     this.#frames = new FrameLoop(engine.link, (frame) => this.#emit("frame", frame));
+    const stopTiming = onDrawing((seconds, frames) => {
+      this.#link.request("note_drawing", seconds, frames).catch(() => {});
+    });
     this.#connection = new Connection(engine, identity, firstNews, {
       onProgress,
       onNews: (news) => this.#takeNews(news),
@@ -58,12 +64,13 @@ export class Game {
         this.#frames.follow(this.#link);
         this.#tellListened();
         if (this.#presence) this.setPresence(this.#presence).catch(() => {});
-        this.#takeNews({ players: [], ...news });
+        this.#takeNews({ players: [], health: null, ...news });
         if (hasNewRules) this.#emit("rules", undefined);
       },
       onEnd: (error) => {
         this.error = error;
-        this.#takeNews({ phase: "ended" });
+        stopTiming();
+        this.#takeNews({ phase: "ended", health: null });
       },
     });
     this.#takeNews(firstNews);
@@ -215,6 +222,7 @@ export class Game {
     this.player = news.player ?? this.player;
     this.name = news.name ?? this.name;
     this.status = news.status ?? this.status;
+    if (news.health !== undefined) this.health = news.health;
     this.players = news.players ?? this.players;
     this.settings = news.settings ?? this.settings;
     if (news.chat) this.chat = [...this.chat, ...news.chat].slice(-KEPT_LINES);

@@ -51,6 +51,7 @@ export interface News {
   name?: string;
   epoch?: string;
   status?: api.Status;
+  health?: api.Health | null;
   settings?: Record<string, unknown>;
   players?: api.Player[];
   chat?: api.ChatLine[];
@@ -81,6 +82,7 @@ export interface Requests {
   news(): News;
   listen_for(kinds: string[]): null;
   set_hidden(isHidden: boolean): null;
+  note_drawing(seconds: number, frames: number): null;
   send(command: api.Command): string | null;
   say(text: string): null;
   control(action: string, argument: string | number): { ok: boolean; text: string };

@@ -39,6 +39,8 @@ export interface Game {
   /** Why the game has ended, if it has and `leave` wasn't the cause. */
   readonly error: GameError | null;
   readonly status: Status;
+  /** What the host sees of this page's machine and link, renewed each second. Null while that isn't known. */
+  readonly health: Health | null;
   /** Whom the rules' `Players` know, lowest number first. Empty if the rules have no `Players`. */
   readonly players: readonly Player[];
   /** The settings that belong to the world, such as `seed`. */
@@ -178,6 +180,24 @@ export interface Status {
   clientCount: number;
   /** Who is connected: players first, and at most 64. */
   clients: ClientStatus[];
+}
+
+/** A figure that isn't known is null. */
+export interface Health {
+  trouble: "machine" | "link" | "silent" | null;
+  /** A clause such as "your link: 510 ms round trip"; empty without trouble. */
+  cause: string;
+  tickMs: number | null;
+  slowestSystem: string | null;
+  slowestMod: string | null;
+  /** For each frame. It covers every animation frame of the page, so there is nothing to call. */
+  drawMs: number | null;
+  framesPerSecond: number | null;
+  /** In ticks. */
+  backlog: number | null;
+  jitterMs: number | null;
+  /** The round trip without the time that either end took to answer. */
+  linkMs: number | null;
 }
 
 export interface ClientStatus {
