@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING, Self
 
 from tickwright_server.manager import NetworkManager
 from tickwright_server.monitor.analyzer import add_analyzer_routes
+from tickwright_server.monitor.command_history import add_history_route
+from tickwright_server.monitor.lag_history import add_lag_route
 from tickwright_server.monitor.metrics import MetricsPage
 from tickwright_server.monitor.origin_check import OriginCheck, parse_origins
 from tickwright_server.monitor.players import PlayersSocket
 from tickwright_server.monitor.reruns import ReplayCommand, RerunSocket
 from tickwright_server.monitor.routes import Query, Reply, Routes
+from tickwright_server.monitor.save_reading import SaveReading
 from tickwright_server.monitor.settings import MonitorSettings
 from tickwright_server.monitor.stats import StatsRequest, StatsSocket
 from tickwright_server.monitor.trace import TraceSocket
@@ -59,6 +62,9 @@ class Monitor:
         self.web.socket("/rerun", RerunSocket(manager, replay_command).serve)
         self.web.socket("/trace", TraceSocket(manager).serve)
         add_analyzer_routes(self.web, manager)
+        save = SaveReading(manager)
+        add_lag_route(self.web, save)
+        add_history_route(self.web, manager, save)
 
     @property
     def url(self) -> str:

@@ -67,9 +67,11 @@ class CommandLog:
         self.names = {record.player: record.name for record in records}
         """Of the players that the save remembers."""
         bans = game.bans if (game := read_game(connection)) else ()
-        digests = {ban.token_digest for ban in bans}
+        digests = {ban.token_digest for ban in bans if ban.token_digest}
         self._banned_names = {name_key(ban.name) for ban in bans}
-        self._banned_players = {record.player for record in records if record.token_digest in digests}
+        self._banned_players = {
+            record.player for record in records if {record.token_digest, record.install_digest} & digests
+        }
 
     def commands_in(self, number: int, entry: Entry) -> Iterator[LoggedCommand]:
         unix = None if entry.unix_ms is None else entry.unix_ms / 1000

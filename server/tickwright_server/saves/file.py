@@ -16,6 +16,7 @@ from tickwright_server.saves.connections import SQLITE_SUFFIXES, SaveLock, besid
 from tickwright_server.saves.database import Database
 from tickwright_server.saves.format import GAME_ROW, explained
 from tickwright_server.saves.journal import Commit, GameRecord, SavedGame
+from tickwright_server.saves.minutes import MinuteTable, copy_readable
 from tickwright_server.saves.past import Rebuilt
 from tickwright_server.saves.placement import Placement
 from tickwright_server.saves.recovery import Recovery, recover
@@ -145,6 +146,16 @@ class SaveFile:
             rewinding.remove_spare_copies(self.path, plan)
         return done
 
+    @property
+    def minutes(self) -> MinuteTable:
+        """The flight recorder's. What is added there waits for `write_minutes`."""
+        return self._store.minutes
+
+    def write_minutes(self) -> None:
+        self.minutes.is_due = False
+        with explained(self.path, "written"), self._placement.database.writing():
+            self.minutes.write_waiting(self._store.connection, self._max_bytes)
+
     def sync(self) -> None:
         """Make what is written outlast a power cut. Commits may go on meanwhile."""
         with explained(self.path, "written"):
@@ -201,7 +212,9 @@ def _resume(path: Path, simulation: Simulation, durable: bool) -> Recovery:
         kept = copies.keep_damaged(path, durable=durable)
         recovery.mods.try_a_tick(simulation, path)
         log.error("%s: The file is damaged, so the game goes on in a fresh one. Its history stays in %s.", path, kept)
-        return dataclasses.replace(write_afresh(path, simulation, recovery.saved, durable), mods=recovery.mods)
+        return dataclasses.replace(
+            write_afresh(path, simulation, recovery.saved, durable, salvage=True), mods=recovery.mods
+        )
     with connections.reading(path) as source:
         change = recovery.one_way_change or (None if format.is_current(source) else "moving to a newer format")
         if change:
@@ -210,13 +223,19 @@ def _resume(path: Path, simulation: Simulation, durable: bool) -> Recovery:
     return recovery
 
 
-def write_afresh(path: Path, simulation: Simulation, saved: SavedGame, durable: bool) -> Recovery:
+def write_afresh(
+    path: Path, simulation: Simulation, saved: SavedGame, durable: bool, *, salvage: bool = False
+) -> Recovery:
+    """With `salvage`, the flight recorder's minutes are taken over from the damaged file at the path."""
     with copies.Draft(path, durable=durable) as draft:
         with draft.empty_save() as connection:
             store = Store(connection, saved, [], 0)
             format.put(connection, "game", GAME_ROW, saved.game)
             store.append(Commit(0, (), saved.game, saved.players))
             store.write_whole(PendingSnapshot.compress(simulation.snapshot(), 0, saved.game.commands, origin=True))
+            if salvage:
+                with connections.reading(path) as source:
+                    copy_readable(source, connection)
         # The log of an earlier save of this name would be taken for this one's.
         connections.remove(path, SQLITE_SUFFIXES)
         draft.rename(path)

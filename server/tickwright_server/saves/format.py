@@ -46,6 +46,7 @@ _CAUSES = {
 }
 
 Record = TypeVar("Record")
+Row = tuple[int, bytes, int]
 
 
 class StorageError(SaveError):
@@ -99,8 +100,12 @@ class StoredSnapshot(msgspec.Struct, frozen=True):
 
 
 def put(connection: sqlite3.Connection, table: str, row: int, record: msgspec.Struct) -> None:
+    connection.execute(f"REPLACE INTO {table} VALUES (?, ?, ?)", pack(row, record))
+
+
+def pack(row: int, record: msgspec.Struct) -> Row:
     packed = msgspec.msgpack.encode(record)
-    connection.execute(f"REPLACE INTO {table} VALUES (?, ?, ?)", (row, packed, _checksum(row, packed)))
+    return row, packed, _checksum(row, packed)
 
 
 def unpack(row: tuple[Any, Any, Any], kind: type[Record]) -> Record | None:

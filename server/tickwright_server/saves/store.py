@@ -18,6 +18,7 @@ from tickwright_server.saves.format import (
     unpack,
 )
 from tickwright_server.saves.journal import Commit, GameRecord, PlayerRecord, SavedGame
+from tickwright_server.saves.minutes import MinuteTable
 from tickwright_server.saves.thinning import next_to_drop
 from tickwright_server.saves.wall_times import stamped
 from tickwright_simulation.state.snapshot import Snapshot, encode_snapshot
@@ -54,6 +55,7 @@ class Store:
         self.connection = connection
         self.snapshots = list(snapshots)
         self.last_entry = last_entry
+        self.minutes = MinuteTable(connection)
         self._open_entry: Entry | None = None
         """The last entry, for as long as further ticks may join it."""
         self._game: GameRecord = saved.game
@@ -77,6 +79,7 @@ class Store:
             for number, entry in self._recent_entries.items():
                 put(connection, "journal", number, entry)
             put_snapshot(connection, newest, self._newest_data)
+            self.minutes.copy_to(connection)
 
     @property
     def saved(self) -> SavedGame:

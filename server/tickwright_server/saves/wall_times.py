@@ -3,6 +3,7 @@
 Times are stored as the clock read them. A clock can be set back, so only the journal's order says what came first.
 """
 
+import bisect
 import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -55,16 +56,23 @@ def point_ago(connection: sqlite3.Connection, seconds: float, now_unix: float) -
 
 def time_of_tick(connection: sqlite3.Connection, tick: int) -> float | None:
     """When the game reached this tick, to within a second. None if that is unknown or outside the history."""
-    found = None
-    for unix_ms, point in _readings(connection):
-        if point.tick < tick:
-            break
-        found = unix_ms / 1000
-    else:
-        # The oldest reading may be long after the tick.
-        oldest = next((entry for _, entry in entries(connection) if entry.unix_ms is not None), None)
-        return found if oldest and oldest.tick < tick else None
-    return found
+    last = connection.execute("SELECT max(id) FROM journal WHERE id < 1e18").fetchone()[0] or 0
+
+    def entry_from(number: int) -> Entry | None:
+        query = "SELECT id, CAST(record AS BLOB), checksum FROM journal WHERE id >= ? ORDER BY id LIMIT 1"
+        row = connection.execute(query, (number,)).fetchone()
+        return unpack(row, Entry) if row else None
+
+    def reaches_tick(number: int) -> bool:
+        entry = entry_from(number)
+        return entry is None or entry.end_tick >= tick
+
+    entry = entry_from(
+        bisect.bisect_left(range(last + 1), True, _entry_before_history(connection) + 1, key=reaches_tick)
+    )
+    if entry is None or entry.unix_ms is None or entry.tick >= tick:
+        return None
+    return next(((entry.unix_ms + ms) / 1000 for ticks, ms in entry.progress if entry.tick + ticks >= tick), None)
 
 
 def time_span(connection: sqlite3.Connection) -> TimeSpan | None:
@@ -82,9 +90,7 @@ def entries(
 
     They are read a few at a time, so a slow caller never keeps a server from folding its log.
     """
-    rows = connection.execute("SELECT id, CAST(record AS BLOB), checksum FROM snapshots ORDER BY id").fetchall()
-    oldest = next(filter(None, (unpack(row, StoredSnapshot) for row in rows)), None)
-    after = max(after, oldest.entry if oldest else 0)
+    after = max(after, _entry_before_history(connection))
     last = connection.execute("SELECT max(id) FROM journal").fetchone()[0] or 0
     last = last if before is None else min(last, before - 1)
     order = "DESC" if newest_first else "ASC"
@@ -94,6 +100,12 @@ def entries(
     while rows := connection.execute(query, (after, last, _ENTRIES_PER_READ)).fetchall():
         yield from ((row[0], entry) for row in rows if (entry := unpack(row, Entry)))
         after, last = (after, rows[-1][0] - 1) if newest_first else (rows[-1][0], last)
+
+
+def _entry_before_history(connection: sqlite3.Connection) -> int:
+    rows = connection.execute("SELECT id, CAST(record AS BLOB), checksum FROM snapshots ORDER BY id").fetchall()
+    oldest = next(filter(None, (unpack(row, StoredSnapshot) for row in rows)), None)
+    return oldest.entry if oldest else 0
 
 
 def _readings(connection: sqlite3.Connection) -> Iterator[tuple[int, Point]]:

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, NamedTuple, TypeVar
 
+from tickwright_profiler.log_limiter import LogLimiter
 from tickwright_proto.clock import monotonic
 from tickwright_proto.errors import SaveError
 from tickwright_server.saves.file import SaveFile
@@ -74,6 +75,7 @@ class SaveWriter:
         self._syncing_since: float | None = None
         """The same for the sync that is under way, or that failed."""
         self._next_warning_at = 0.0
+        self._minute_errors = LogLimiter()
         self._sync_lock = threading.Lock()
         self._progress_at = monotonic()
         self._compression_due_at = 0.0
@@ -158,6 +160,8 @@ class SaveWriter:
             self._refuse_calls_if_failing()
             if not succeeded:
                 self._rest(RETRY_INTERVAL_S)
+        if self._save.minutes.is_due and not self._ended and not self._failures and self._keep_place():
+            self._write_minutes()
         self._end()
         for helper in self._helpers:
             helper.join()
@@ -190,6 +194,8 @@ class SaveWriter:
                 return "call", self._make_call
             if not self._closing and self._untidy:
                 return "snapshots", self._tidy
+            if self._save.minutes.is_due and not self._failures:
+                return "minutes", self._write_minutes
         return None
 
     def _keep_place(self) -> bool:
@@ -269,6 +275,14 @@ class SaveWriter:
 
     def _tidy(self) -> None:
         self._untidy = self._save.tidy()
+        self._note_write()
+
+    def _write_minutes(self) -> None:
+        """The game can do without them, so a failure doesn't count as the save's."""
+        try:
+            self._save.write_minutes()
+        except Exception as error:
+            self._minute_errors.report("Writing the flight recorder's minutes", error)
         self._note_write()
 
     def _fold(self) -> None:

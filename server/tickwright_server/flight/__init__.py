@@ -1,0 +1,1 @@
+"""The flight recorder: what lagged, minute by minute, kept in the save."""

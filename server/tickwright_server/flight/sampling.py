@@ -1,0 +1,50 @@
+"""Feeds the flight recorder from a running game."""
+
+import asyncio
+import contextlib
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from tickwright_profiler.log_limiter import LogLimiter
+from tickwright_proto.errors import RULES_ERRORS
+from tickwright_server.flight.recorder import FlightRecorder
+from tickwright_server.saves.file import SaveFile
+from tickwright_simulation.runtime import Runtime
+
+if TYPE_CHECKING:
+    from tickwright_server.manager import NetworkManager
+
+SAMPLE_SECONDS = 1.0
+
+
+@contextlib.contextmanager
+def recording_lag(manager: "NetworkManager", save: SaveFile | None) -> Iterator[None]:
+    """Leave it before the save closes, so that the last part of a minute is kept. It raises nothing of its own."""
+    if save is None:
+        yield
+        return
+    recorder, errors, loop = FlightRecorder(save.minutes.add, Runtime()), LogLimiter(), asyncio.get_running_loop()
+
+    def sample(*, is_last: bool = False) -> None:
+        nonlocal timer
+        if not is_last:
+            timer = loop.call_later(SAMPLE_SECONDS, sample)
+        try:
+            recorder.sample(
+                manager.spikes.verdict().troubles,
+                measured=manager.profiler_enabled,
+                paused=manager.paused,
+                players=sum(client.role == "player" for client in manager.clients()),
+                is_last=is_last,
+            )
+        except RULES_ERRORS as error:
+            errors.report("The flight recorder", error)
+
+    timer = loop.call_later(SAMPLE_SECONDS, sample)
+    manager.performance_data_event.subscribe_batches(recorder.add_batch)
+    try:
+        yield
+    finally:
+        timer.cancel()
+        sample(is_last=True)
+        manager.performance_data_event.unsubscribe_batches(recorder.add_batch)
