@@ -81,7 +81,7 @@ class LagLog:
         """Call every `CHECK_SECONDS`."""
         # A desync has its own warning.
         for trouble in (one for one in troubles if one.felt and one.kind != "desync"):
-            key = (trouble.who, "" if trouble.who else trouble.kind)
+            key: tuple[str, str] = (trouble.who, "" if trouble.who else trouble.kind)
             episode = self._episodes.setdefault(key, _Episode(trouble, now, now))
             episode.trouble, episode.seen_at, episode.checks = trouble, now, episode.checks + 1
             # "behind" names no cause, so it adds nothing to an earlier warning.

@@ -15,6 +15,7 @@ from tests.support.browsers import PHONE
 from tests.support.processes import WALKERS, wait_until
 
 GREYED = "grayscale(1)"
+NO_FIGURE = "\N{EN DASH}"
 
 
 def admin(processes, server, *words):
@@ -73,7 +74,7 @@ def test_the_cards_agree_with_the_verdict_as_load_and_the_speed_factor_come_and_
     expect(verdict).to_contain_text("No lag: 900 ticks a second")
     mood.set(speed_factor=2)
     expect(verdict).to_contain_text("The target is doubled just now")
-    expect(page.locator("#target-rate")).to_have_text("of 1,800, ×2 by the rules")
+    expect(page.locator("#target-rate")).to_have_text("of 1,800, \N{MULTIPLICATION SIGN}2 by the rules")
     for text, rate, rate_class in page.evaluate("seen"):
         assert (rate_class == "bad") == (f"The game runs at {rate} ticks" in text), (text, rate)
 
@@ -88,7 +89,8 @@ def test_a_stopped_server_is_shown_as_stale_on_the_page_in_every_panel_and_on_th
     with frozen(server):
         expect(page.locator("#link")).to_have_text("stale")
         expect(page.locator("#verdict")).to_have_text(re.compile("^The server has gone silent.* below is from"))
-        assert len(panels := page.locator("main > :not(#verdict)").all()) >= 3
+        panels = page.locator("main > :not(#verdict)").all()
+        assert len(panels) >= 3
         for panel in panels:
             expect(panel).to_have_css("filter", GREYED)
         for overlay in overlays:
@@ -122,7 +124,7 @@ def test_the_overlay_keeps_gauges_in_a_pause_and_shows_no_figure_for_a_misspelt_
         expect(reading(overlay, "population")).to_have_text("354")
         expect(reading(overlay, "stepz")).to_have_text("key not seen")
         expect(reading(overlay, "time.wlak")).to_have_text("key not seen")
-    expect(reading(early, "tickDuration")).to_have_text("–")
+    expect(reading(early, "tickDuration")).to_have_text(NO_FIGURE)
 
 
 def test_slow_ticks_move_on_while_one_is_open_and_a_restart_leaves_nothing_behind(processes, open_page, tmp_path):
@@ -147,7 +149,7 @@ def test_slow_ticks_move_on_while_one_is_open_and_a_restart_leaves_nothing_behin
     expect(page.locator("#spikes > li, #systems-legend li")).to_have_count(0)
     expect(page.locator("#map")).to_be_hidden()
     for figure in ("#rate", "#tick-time", "#sent"):
-        expect(page.locator(figure)).to_have_text("–")
+        expect(page.locator(figure)).to_have_text(NO_FIGURE)
     expect(overlay.locator("#state")).to_have_text("no records")
     expect(overlay.locator("li")).to_have_count(0)
 

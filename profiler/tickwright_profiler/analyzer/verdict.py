@@ -155,7 +155,7 @@ def verdict_of(load: Load | None, current: HoldUp | None, earlier: HoldUp | None
         notes.append(f"Earlier, {_ago(earlier.seconds_ago)}, {_clause(earlier, game)}.")
 
     text = " ".join([*(trouble.text for trouble in named_troubles(troubles)), *notes])
-    pace = running and _pace(running, troubles)
+    pace = _pace(running, troubles) if running else None
     if not troubles:
         return Verdict("none", "", text, troubles, notes, pace)
     first = next((trouble for trouble in troubles if trouble.kind != "spikes"), troubles[0])
