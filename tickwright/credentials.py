@@ -1,6 +1,7 @@
 """Secrets that nobody set: generated once, and kept in files that only their owner can read."""
 
 import contextlib
+import dataclasses
 import logging
 import secrets
 import tempfile
@@ -10,7 +11,7 @@ from urllib.parse import urlsplit
 import platformdirs
 
 from tickwright.settings.configuration import Configuration
-from tickwright.settings.host import ProgramSettings
+from tickwright.settings.host import HostSettings, ProgramSettings
 from tickwright_proto.errors import SettingsError
 from tickwright_proto.text import decode_file
 from tickwright_server.settings import GameSettings
@@ -22,6 +23,23 @@ _PASSWORD_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"
 log = logging.getLogger("tickwright.credentials")
 
 
+@dataclasses.dataclass(frozen=True)
+class Password:
+    text: str = dataclasses.field(repr=False)
+    file: Path | None = None
+    """Where it is kept, if it was generated."""
+    is_new: bool = False
+
+
+def password_of_server(given: str, host: HostSettings, save: Path) -> Password:
+    """A new one isn't kept yet."""
+    if given or host.open or is_loopback(host.host):
+        return Password(given)
+    file = save.with_name(f"{save.name}.password")
+    kept = read_secret(file)
+    return Password(kept or new_password(), file, is_new=not kept)
+
+
 def new_password() -> str:
     return "-".join("".join(secrets.choice(_PASSWORD_LETTERS) for _ in range(4)) for _ in range(3))
 
@@ -31,8 +49,11 @@ def admin_token_file(configuration: Configuration) -> Path:
     return Path(named) if named else platformdirs.user_state_path("tickwright", appauthor=False) / "admin-token"
 
 
-def admin_token_of_server(configuration: Configuration) -> str:
-    """The token that was set, else the one in the token file, which is made if need be."""
+def admin_token_of_server(configuration: Configuration, fallback: str = "") -> str:
+    """The token that was set, else the one in the token file, which is made if need be.
+
+    `fallback` is for a home that can't be written.
+    """
     if token := configuration.read(GameSettings).admin_token:
         return token
     path, token = admin_token_file(configuration), secrets.token_urlsafe(24)
@@ -41,6 +62,8 @@ def admin_token_of_server(configuration: Configuration) -> str:
     except SettingsError as error:
         if configuration.is_given("admin_token_file"):
             raise
+        if fallback:
+            return fallback
         # A home that can't be written shouldn't stop a game. Nobody knows this token, so nobody gets in with it.
         log.warning("%s Admin actions won't work until you set admin_token or admin_token_file.", error)
         return token

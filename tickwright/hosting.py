@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tickwright.browser.site import Site
-from tickwright.credentials import admin_token_file, admin_token_of_server, keep_secret, new_password, read_secret
+from tickwright.credentials import Password, admin_token_file, admin_token_of_server, keep_secret, password_of_server
 from tickwright.installed_games import DEFAULT_GAME
 from tickwright.loading import SimulationFactory
 from tickwright.process.garbage import finish_start
+from tickwright.reloading import Reloader
 from tickwright.reruns.command import replay_command
 from tickwright.settings.configuration import Configuration
 from tickwright.settings.host import HostSettings, ProgramSettings
@@ -32,14 +33,6 @@ from tickwright_transport.websocket.settings import WebSocketSettings
 _MAX_NETWORK_LINKS = 3
 
 log = logging.getLogger("tickwright.hosting")
-
-
-@dataclass(frozen=True)
-class Password:
-    text: str = dataclasses.field(repr=False)
-    file: Path | None = None
-    """Where it is kept, if it was generated."""
-    is_new: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,7 +55,7 @@ class HostedGame:
 
     @property
     def password(self) -> str:
-        return self._password.text
+        return self.manager.settings.password
 
     @property
     def admin_token(self) -> str:
@@ -89,7 +82,10 @@ class HostedGame:
             scheme = self._site.url.partition(":")[0]
             for ip in sockets.network_addresses()[:_MAX_NETWORK_LINKS] if everywhere else ():
                 lines.append(f"On your network: {scheme}://{host_and_port(ip, transport.port)}/")
-        if is_loopback(transport.host):
+        if is_loopback(transport.host) and transport.settings.trusted_proxies:
+            if not password.text:
+                lines.append("There is no password, so whoever reaches the proxy can join; set one with --password.")
+        elif is_loopback(transport.host):
             lines.append("Only this machine can join; to let others in, start with --host 0.0.0.0.")
         if password.is_new:
             lines.append(f"That password was generated and is shown only now. It is kept in {password.file}.")
@@ -122,7 +118,7 @@ async def hosting(
     if port_settings.tls_certificate_file:
         tls.server_context(port_settings.tls_certificate_file, port_settings.tls_key_file)
 
-    password = _password(game.password, host, save_file)
+    password = password_of_server(game.password, host, save_file)
     token_source = "as set in admin_token" if game.admin_token else f"in {admin_token_file(configuration)}"
     game = dataclasses.replace(game, password=password.text, admin_token=admin_token_of_server(configuration))
     transport = WebSocketTransport(host.host, port, settings=port_settings)
@@ -137,6 +133,8 @@ async def hosting(
             # Only now, so that a start that fails doesn't leave behind a password that nobody has seen.
             if password.file and password.is_new:
                 keep_secret(password.file, password.text)
+            reloader = Reloader(configuration, manager, transport, monitor, site, save_file)
+            manager._running_shell.reloads.reload = reloader.reload
             for report in configuration.overruled_by(manager.simulation.settings.world_values()):
                 log.warning("%s", report)
             yield HostedGame(
@@ -173,11 +171,3 @@ async def _usable_port(host: str, port: int, or_any: bool) -> int:
             return 0
         raise
     return port
-
-
-def _password(given: str, host: HostSettings, save: Path) -> Password:
-    if given or host.open or is_loopback(host.host):
-        return Password(given)
-    file = save.with_name(f"{save.name}.password")
-    kept = read_secret(file)
-    return Password(kept or new_password(), file, is_new=not kept)

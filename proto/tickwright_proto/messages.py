@@ -46,7 +46,7 @@ FileNames = Annotated[list[FileName], Meta(max_length=MAX_NAMED_FILES)]
 Role: TypeAlias = Literal["player", "spectator", "admin"]
 Trouble: TypeAlias = Literal["machine", "link", "silent"]
 Action: TypeAlias = Literal[
-    "status", "pause", "resume", "speed", "save", "kick", "ban", "unban", "say", "stop", "rewind"
+    "status", "pause", "resume", "speed", "save", "kick", "ban", "unban", "say", "stop", "rewind", "reload"
 ]
 FIRST_ACTIONS = ("status", "pause", "resume", "speed", "save", "kick", "ban", "unban", "say", "stop")
 """Those of version 0.1. A server names each later one among its `Features`."""

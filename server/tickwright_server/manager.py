@@ -16,7 +16,7 @@ from tickwright_proto.commands import Command
 from tickwright_proto.errors import RULES_ERRORS, TickwrightError
 from tickwright_proto.messages import MAX_TEXT_LENGTH, ClientStatus
 from tickwright_proto.text import printable
-from tickwright_proto.transport import ServerTransport
+from tickwright_proto.transport import Connection, ServerTransport
 from tickwright_server.clients.auth import RefusedError
 from tickwright_server.clients.health import ClientHealth
 from tickwright_server.clients.tick_log import TickLog
@@ -59,7 +59,7 @@ class NetworkManager:
         self.simulation, self._spare = make_live_and_spare(simulation)
         """The live game, which has a world once `running`. Read it on the event loop; change it only by `send`."""
         self.settings = (settings or GameSettings()).for_game(self.simulation)
-        """The settings that the game runs with. They are fixed once the manager is made."""
+        """The settings that the game runs with. Only `admin reload`, under the command line, changes them."""
         self.stepper = Stepper(self.simulation)
         """Runs and times the ticks. Hand it to an analyzer, but never step it: clients would miss those ticks."""
         self.stepper.recording = self.settings.profiler_enabled
@@ -79,6 +79,7 @@ class NetworkManager:
         self._stop_requested = asyncio.Event()
         self._start_is_over = asyncio.Event()
         self._serving: asyncio.Task[None] | None = None
+        self._logging: list[asyncio.Task[None]] = []
 
     async def start(self) -> None:
         """Compile the rules, open the world, and listen. Raises TickwrightError if any of that fails."""
@@ -266,9 +267,7 @@ class NetworkManager:
         )
         game = self._game = shell.game
         background = [_start_background("Sending stats to clients", self._send_summaries(shell, game))]
-        if self.settings.stats_seconds:
-            background.append(_start_background("Logging stats", self._log_stats(game)))
-            background.append(_start_background("Logging lag", self._log_lag()))
+        self._restart_logging(game)
         try:
             if not self._stop_requested.is_set():
                 await shell.start()
@@ -278,9 +277,25 @@ class NetworkManager:
                 await self._stop_requested.wait()
         finally:
             self.running = False
-            for task in background:
+            for task in (*background, *self._logging):
                 task.cancel()
             await shell.stop()
+
+    def _change_settings(self, settings: GameSettings, asker: Connection) -> None:
+        shell, old = self._running_shell, self.settings
+        self.settings = settings
+        shell.change_settings(settings, asker)
+        if settings.profiler_enabled != old.profiler_enabled:
+            self.profiler_enabled = settings.profiler_enabled
+        if settings.stats_seconds != old.stats_seconds:
+            self._restart_logging(shell.game)
+
+    def _restart_logging(self, game: Game) -> None:
+        while self._logging:
+            self._logging.pop().cancel()
+        if self.settings.stats_seconds:
+            self._logging.append(_start_background("Logging stats", self._log_stats(game)))
+            self._logging.append(_start_background("Logging lag", self._log_lag()))
 
     async def _send_summaries(self, shell: GameShell, game: Game) -> None:
         summary = RunningSummary()
@@ -295,13 +310,16 @@ class NetworkManager:
     async def _log_stats(self, game: Game) -> None:
         log = StatsLog(self.simulation, game.pacer, monotonic())
         self.performance_data_event.subscribe_batches(log.add)
-        while True:
-            await asyncio.sleep(self.settings.stats_seconds)
-            self.performance_data_event.flush_batches()
-            try:
-                log.write(monotonic())
-            except RULES_ERRORS:
-                logger.exception("The simulation's stats lines raised.")
+        try:
+            while True:
+                await asyncio.sleep(self.settings.stats_seconds)
+                self.performance_data_event.flush_batches()
+                try:
+                    log.write(monotonic())
+                except RULES_ERRORS:
+                    logger.exception("The simulation's stats lines raised.")
+        finally:
+            self.performance_data_event.unsubscribe_batches(log.add)
 
     async def _log_lag(self) -> None:
         log = LagLog()

@@ -14,8 +14,9 @@ from tickwright_proto.futures import fail, resolve
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.record import ProfilerTickData
 from tickwright_proto.transport import Connection, ServerTransport
-from tickwright_server.game.effects import Answer, Close, Effect, Encode, Rewind, Send, Stop
+from tickwright_server.game.effects import Answer, Close, Effect, Encode, Reload, Rewind, Send, Stop
 from tickwright_server.game.game import Game
+from tickwright_server.reloads import Reloads
 from tickwright_server.rewinder import Outcome, Rewinder, SaveCaller
 from tickwright_server.saves.file import SaveFile
 from tickwright_server.saves.journal import Commit, GameRecord, SavedGame
@@ -96,6 +97,7 @@ class GameShell:
         self._answers: dict[int, asyncio.Future[str | None]] = {}
         self._writer: Writer | None = None
         self._rewinder: Rewinder | None = None
+        self.reloads = Reloads()
         if save:
             self._writer = make_writer(
                 save,
@@ -114,6 +116,7 @@ class GameShell:
         self._is_stopping = True
         if self._timer:
             self._timer.cancel()
+        self.reloads.cancel()
         if self._rewinder:
             await self._rewinder.stop(_SAVE_CLOSE_SECONDS)
         try:
@@ -151,6 +154,9 @@ class GameShell:
         answer, effects = self.game.ban(name, self._runtime.time())
         self._carry_out(effects)
         return answer
+
+    def change_settings(self, settings: GameSettings, asker: Connection | None = None) -> None:
+        self._carry_out(self.game.change_settings(settings, asker, self._runtime.time()))
 
     def send_stats(self, summary: ProfilerTickData) -> None:
         self._carry_out(self.game.send_stats(summary))
@@ -223,6 +229,8 @@ class GameShell:
                     resolve(self._answers.pop(number), refusal)
                 case Rewind() if self._rewinder:
                     self._rewinder.start(effect)
+                case Reload():
+                    self.reloads.begin(effect)
                 case Stop():
                     self._request_stop()
 

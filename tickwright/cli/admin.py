@@ -21,6 +21,9 @@ from tickwright_proto.text import printable
 from tickwright_transport.websocket.client import WebSocketClientTransport
 
 REPLY_TIMEOUT_SECONDS = 60
+_UNKNOWN_ACTION = "A message is malformed: Invalid enum value"
+"""How a server that is older than an action answers it."""
+_WRONG_TOKEN = "The admin token is wrong."
 _ARGUMENTS = {"speed": "a speed from 0 to 4", "kick": "a name", "ban": "a name", "unban": "a name", "say": "a text"}
 
 
@@ -41,6 +44,7 @@ def command(configuration: Configuration, url: str, action: str, words: tuple[st
       kick NAME         end a connection
       ban NAME          kick, and refuse from now on; `unban NAME` lifts it
       say TEXT          write in the chat
+      reload            read the settings file and the certificate again
       stop              save and exit
 
     On the server's own machine the admin token is found by itself. Elsewhere, set TICKWRIGHT_ADMIN_TOKEN.
@@ -58,7 +62,7 @@ def command(configuration: Configuration, url: str, action: str, words: tuple[st
     if as_json:
         click.echo(json.dumps(reply.status or {"text": reply.text}))
         return
-    for line in _status_lines(reply.status) if reply.status else [reply.text]:
+    for line in _status_lines(reply.status) if reply.status and action == "status" else reply.text.split("\n"):
         click.echo(printable(line))
 
 
@@ -78,6 +82,10 @@ async def _ask(url: str, control: Control, configuration: Configuration) -> Repl
                         return reply
                     case Goodbye(reason=reason) if is_stopping and GoodbyeCode.of(reason) is GoodbyeCode.STOPPED:
                         return Reply(control.request, True, "Saved and stopped.")
+                    case Goodbye(reason=reason) if reason.startswith(_UNKNOWN_ACTION):
+                        raise TickwrightError(f"This server is too old for {control.action}; upgrade it.")
+                    case Goodbye(reason=reason) if reason == _WRONG_TOKEN and control.action == "reload":
+                        raise TransportError(f"{reason} To change it, give the old one as TICKWRIGHT_ADMIN_TOKEN.")
                     case Goodbye(reason=reason):
                         raise TransportError(reason)
     except TimeoutError:

@@ -39,5 +39,7 @@ async def _serve(configuration: Configuration) -> None:
                 f"Admin    token {hosted.admin_token_source}",
                 *hosted.invitation(),
             ]
+            if not manager.settings.pause_when_empty:
+                lines.append("With nobody connected, the game runs unattended unless pause_when_empty is set.")
             click.echo("\n".join(map(printable, lines)))
             await manager.wait_stopped()

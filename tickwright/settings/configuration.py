@@ -40,6 +40,7 @@ class Configuration:
     def __init__(
         self, flags: Mapping[str, RawSetting], environment: Mapping[str, str], file: str | None = None
     ) -> None:
+        self._sources = flags, dict(environment), file
         self._variables = {
             setting_name(variable): RawSetting(value, variable)
             for variable, value in environment.items()
@@ -51,9 +52,18 @@ class Configuration:
         self.file = Path(file) if file else None
         from_file = read_file(self.file) if self.file else {}
         from_file, self._variables, flags = map(with_bare_hosts, (from_file, self._variables, flags))
-        self._flags = flags
+        self._flags, self._from_file = flags, from_file
         self._written = {**from_file, **flags}
         self._given = {**from_file, **self._variables, **flags}
+
+    def read_again(self) -> "Configuration":
+        """With the same flags and variables, and what the file holds now."""
+        return Configuration(*self._sources)
+
+    def overridden(self) -> dict[str, str]:
+        """The settings whose line in the file is in vain, each with the flag or variable that wins."""
+        winners = {name: self._given[name] for name, line in self._from_file.items() if self._given[name] is not line}
+        return {name: winner.origin for name, winner in winners.items()}
 
     def is_given(self, name: str) -> bool:
         return name in self._given
@@ -77,7 +87,7 @@ class Configuration:
     def simulation(self) -> SimulationFactory:
         """Makes the chosen simulation. Only now are all names known, so this is where a wrong one is refused."""
         program = self.read(ProgramSettings)
-        self._check_names(program.simulation)
+        self.check_names()
         settings = self._values(self.rules.settings_type)
         return SimulationFactory(program.simulation, settings, program.mods, removed_mods=program.remove_mods)
 
@@ -94,7 +104,8 @@ class Configuration:
         fields = dataclasses.fields(kind)
         return {field.name: self._given[field.name].read(field) for field in fields if field.name in self._given}
 
-    def _check_names(self, simulation: str) -> None:
+    def check_names(self) -> None:
+        simulation = self.read(ProgramSettings).simulation
         known = [field.name for kind in self.groups().values() for field in dataclasses.fields(kind)]
         if shared := [name for name in known if known.count(name) > 1]:
             raise SettingsError(f"{simulation} declares {shared[0]}, which is a setting of the server; rename it.")

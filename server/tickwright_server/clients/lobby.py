@@ -56,7 +56,7 @@ class Lobby:
         self.bans = bans
         self._secret_checker = secret_checker
         self._outbox = outbox
-        self._settings = settings
+        self.settings = settings
         self._files = files
         self._registry = players
         self._membership = membership
@@ -97,12 +97,12 @@ class Lobby:
 
     def change_settings(self, settings: GameSettings, asker: Connection | None, now: float) -> None:
         """A new admin token ends the rights of every admin but the one who asked for the change."""
-        if settings.admin_token != self._settings.admin_token:
+        if settings.admin_token != self.settings.admin_token:
             for session in [each for each in self.sessions.values() if each.is_admin and each.connection is not asker]:
                 session.is_admin = False
                 if session.stage in (Stage.CONSOLE, Stage.GREETING):
                     self.disconnect(session, "The admin token has changed.", now)
-        self._settings = self._secret_checker.settings = settings
+        self.settings = self._secret_checker.settings = settings
         self._registry.set_command_rate(settings.commands_per_second)
         self._membership.leave_after_seconds = settings.leave_after_seconds
 
@@ -207,7 +207,7 @@ class Lobby:
         if hello.epoch and hello.role == "player" and self._registry.was_taken_over(token_digest, hello.instance):
             raise RefusedError(_REPLACED)
         others = sum(session.token_digest != token_digest for session in self.players)
-        if hello.role == "player" and others >= self._settings.max_players:
+        if hello.role == "player" and others >= self.settings.max_players:
             raise RefusedError(GoodbyeCode.FULL.sentence(others), retry=bool(hello.epoch))
         return self._free_name(name, token_digest, now, is_returning=bool(hello.epoch)), token_digest
 

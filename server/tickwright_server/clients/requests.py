@@ -9,7 +9,7 @@ from tickwright_proto.text import printable, visible
 from tickwright_server.clients.auth import RefusedError, checked_name, name_key
 from tickwright_server.clients.lobby import Lobby
 from tickwright_server.clients.session import Session
-from tickwright_server.game.effects import Outbox, Stop
+from tickwright_server.game.effects import Outbox, Reload, Stop
 from tickwright_server.game.rewinds import Rewinds
 from tickwright_server.game.status import StatusReporter
 from tickwright_server.pacing.clock import GameClock
@@ -31,7 +31,6 @@ class RequestHandler:
         commit_policy: CommitPolicy,
         status: StatusReporter,
         rewinds: Rewinds,
-        players_set_speed: bool,
     ) -> None:
         self._outbox = outbox
         self._lobby = lobby
@@ -39,7 +38,6 @@ class RequestHandler:
         self._commit_policy = commit_policy
         self._status = status
         self._rewinds = rewinds
-        self._players_set_speed = players_set_speed
         self._awaited_saves: list[tuple[int, Session, int]] = []
 
     def chat(self, session: Session, text: str, now: float) -> None:
@@ -77,7 +75,7 @@ class RequestHandler:
             raise RefusedError(f"Only an admin may use {control.action}.")
         if not session.player:
             raise RefusedError("A spectator can't pause the game or set its speed.")
-        if not self._players_set_speed:
+        if not self._lobby.settings.players_set_speed:
             raise RefusedError("In this game only an admin may pause or set the speed.")
 
     def _act(self, session: Session, control: Control, now: float) -> Reply | None:
@@ -92,6 +90,9 @@ class RequestHandler:
                 text = self._rewinds.cancel()
             case "rewind":
                 self._rewinds.begin(control.argument, session.name, now, (session, control.request))
+                return None
+            case "reload":
+                self._outbox.add(Reload(session.connection, control.request))
                 return None
             case "pause":
                 text = self._set_speed(session, 0)

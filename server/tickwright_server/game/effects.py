@@ -41,11 +41,18 @@ class Rewind(NamedTuple):
     by: str
 
 
+class Reload(NamedTuple):
+    """Read the settings again, and send the Reply to this request."""
+
+    connection: Connection
+    request: int
+
+
 class Stop(NamedTuple):
     """An admin asked for a clean stop."""
 
 
-Effect: TypeAlias = Send | Close | Encode | Commit | Answer | Rewind | Stop
+Effect: TypeAlias = Send | Close | Encode | Commit | Answer | Rewind | Reload | Stop
 
 
 class Outbox:

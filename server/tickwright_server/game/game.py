@@ -86,7 +86,6 @@ class Game:
         self.record_builder = RecordBuilder(stepper)
 
         self._clock = clock = GameClock(saved.game, settings, tick_rate_of(stepper.simulation))
-        self._settings = settings
         self.world = saved.game.world
         self._stepper = stepper
         self._simulation = stepper.simulation
@@ -129,9 +128,7 @@ class Game:
         self._status = StatusReporter(
             timeline, clock, lobby, command_queue, self._game_record, counters, self.health, lag_verdict
         )
-        self._requests = RequestHandler(
-            outbox, lobby, clock, self._commit_policy, self._status, rewinds, settings.players_set_speed
-        )
+        self._requests = RequestHandler(outbox, lobby, clock, self._commit_policy, self._status, rewinds)
         self._dispatcher = MessageDispatcher(
             self.world,
             rewinds,
@@ -198,7 +195,7 @@ class Game:
 
     def _set_rate(self, now: float) -> None:
         clock = self._clock
-        is_empty = self._settings.pause_when_empty and not self._lobby.players
+        is_empty = self._lobby.settings.pause_when_empty and not self._lobby.players
         clock.set_pause(Pause.EMPTY, "no player is connected" if is_empty else None)
         clock.set_pause(Pause.SAVE, self._commit_policy.hold_reason())
         clock.speed_factor = speed_factor_of(self._simulation)
@@ -358,9 +355,9 @@ class Game:
     def status(self) -> dict[str, Any]:
         return self._status.for_host()
 
-    def check_password(self, password: str, address: str, now: float) -> None:
+    def check_password(self, password: str, address: str, install: str, now: float) -> None:
         """Raises RefusedError. Wrong guesses here and in a join count against the same limit."""
-        self._secret_checker.check_password(password, address, now)
+        self._lobby.check_password(password, address, install, now)
 
     def check_admin_token(self, token: str, address: str, now: float) -> None:
         """Raises RefusedError. Wrong guesses here and on the game port count against the same limit."""
@@ -388,6 +385,13 @@ class Game:
     def ban(self, name: str, now: float) -> tuple[str, list[Effect]]:
         """Raises RefusedError."""
         return self._requests.ban(name, now), self._outbox.take()
+
+    def change_settings(self, settings: GameSettings, asker: Connection | None, now: float) -> list[Effect]:
+        self._lobby.change_settings(settings, asker, now)
+        self._clock.change_settings(settings)
+        self._overload.limit_ms = settings.overload_tick_ms
+        self._commit_policy.set_autosave(settings.autosave_seconds, now)
+        return self._outbox.take()
 
     def committed(self, number: int) -> list[Effect]:
         """The save holds every commit up to this one, so the frames that waited for them can be sent."""

@@ -54,7 +54,7 @@ class Membership:
     def wait_for_return(self, player: Player) -> None:
         """The server has told this player to connect again, which must not count as leaving under any setting."""
         if player.record.player in self._present:
-            self._leaving_at[player.record.player] = self._seconds + max(self._leave_after_seconds, _RECONNECT_SECONDS)
+            self._leaving_at[player.record.player] = self._seconds + max(self.leave_after_seconds, _RECONNECT_SECONDS)
 
     def restart(self) -> None:
         """The world was rewound, so it lacks the joins and leaves since then."""

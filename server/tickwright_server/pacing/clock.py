@@ -72,6 +72,9 @@ class GameClock:
         self._slow_down.steer(paces, self.chosen_rate, server_rate, elapsed_seconds, now)
         self.slowing_for = self._slow_down.slowing_for
 
+    def change_settings(self, settings: GameSettings) -> None:
+        self.pacer.enabled, self._slow_down.floor = settings.limit_catch_up, settings.slow_down_floor
+
     def set_speed(self, speed: int, by: str) -> None:
         self.set_pause(Pause.ASKED, None if speed else f"{by} paused it")
         self.speed = speed or self.speed

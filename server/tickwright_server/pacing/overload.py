@@ -15,7 +15,7 @@ class OverloadDetector:
         self.overloaded = overloaded
         self.attainable_rate = math.inf
         """The ticks a second that fit the frames' budgets."""
-        self._limit_seconds = overload_tick_ms / 1000
+        self.limit_ms = overload_tick_ms
         self._window_ends_at = now + _WINDOW_SECONDS
         self._ticks = 0
         self._seconds = 0.0
@@ -29,9 +29,9 @@ class OverloadDetector:
         average_seconds = self._seconds / self._ticks
         self._window_ends_at, self._ticks, self._seconds = now + _WINDOW_SECONDS, 0, 0.0
         self.attainable_rate = FRAME_BUDGET_SECONDS * FRAMES_PER_SECOND / max(average_seconds, 1e-9)
-        is_fast = average_seconds < self._limit_seconds * _RECOVERED_SHARE
+        is_fast = 1000 * average_seconds < self.limit_ms * _RECOVERED_SHARE
         self._fast_windows = self._fast_windows + 1 if is_fast else 0
-        if average_seconds > self._limit_seconds:
+        if 1000 * average_seconds > self.limit_ms:
             self.overloaded = True
         elif self._fast_windows >= _RECOVERED_WINDOWS:
             self.overloaded = False

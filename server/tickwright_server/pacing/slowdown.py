@@ -67,7 +67,7 @@ class SharedSlowDown:
         self.share = 1.0
         """The share of the chosen rate at which the game runs."""
         self.slowing_for: str | None = None
-        self._floor = floor
+        self.floor = floor
 
     def steer(
         self,
@@ -79,7 +79,7 @@ class SharedSlowDown:
     ) -> None:
         """Move toward the slowest player. `server_rate` is the most that the server itself could run."""
         target_rate = min(chosen_rate, server_rate)
-        floor_rate = self._floor * target_rate
+        floor_rate = self.floor * target_rate
         scale = _time_scale(chosen_rate)
         self.slowing_for = None
         for name, pace in paces:

@@ -43,15 +43,19 @@ class CommitPolicy:
         self._timeline = timeline
         self._players = players
         self._game_record = game_record
-        self._autosave_seconds = autosave_seconds or math.inf
-        self._grace_seconds = min(_AUTOSAVE_GRACE_SHARE * self._autosave_seconds, _LONGEST_AUTOSAVE_GRACE_SECONDS)
         self._frames: list[Frame] = []
         self._counted_seconds = 0.0
         self._unconfirmed: deque[tuple[int, float]] = deque()
         self._last_record: GameRecord | None = None
         self._progress_at = now
-        self._autosave_at = now + self._autosave_seconds
+        self._autosave_at = math.inf
         self._snapshot_frame = 0
+        self.set_autosave(autosave_seconds or math.inf, now)
+
+    def set_autosave(self, seconds: float, now: float) -> None:
+        self._autosave_seconds = seconds if self.has_save else math.inf
+        self._grace_seconds = min(_AUTOSAVE_GRACE_SHARE * seconds, _LONGEST_AUTOSAVE_GRACE_SECONDS)
+        self._autosave_at = min(self._autosave_at, now + self._autosave_seconds)
 
     def begin_frame(self, elapsed_seconds: float) -> None:
         self._counted_seconds += min(elapsed_seconds, _LONGEST_COUNTED_FRAME_SECONDS)

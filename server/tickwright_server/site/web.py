@@ -99,9 +99,9 @@ class SiteServer:
         if reason := self._check.refusal(host, origin or None):
             raise web.HTTPForbidden(text=reason)
         password = unquote(request.headers.get(PASSWORD_HEADER, ""))
-        address = _connection_of(request).address
+        address, install = _connection_of(request).address, request.headers.get(INSTALL_HEADER, "")
         try:
-            self._manager._started_game.check_password(password, address, monotonic())
+            self._manager._started_game.check_password(password, address, install, monotonic())
         except RefusedError as refusal:
             if refusal.retry:
                 raise web.HTTPTooManyRequests(text=str(refusal), headers={"Retry-After": "2"}) from None
