@@ -57,9 +57,7 @@ class Rig:
 
 
 @pytest.fixture
-def rig(monkeypatch):
-    for module in ("meters", "trampolines", "recorder"):
-        monkeypatch.setattr(f"tickwright_profiler.analyzer.{module}.perf_counter_ns", workshop.clock)
+def rig():
     with ExitStack() as until:
         yield Rig(until, workshop.clock)
 

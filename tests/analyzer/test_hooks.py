@@ -229,7 +229,7 @@ def test_nothing_of_the_analyzer_stays_in_memory_afterwards(rig):
     with rig.analyzer.viewer() as viewer:
         viewer.open(Tab("tab", [Target("workshop:Workshop.work", mode) for mode in ("inside", "callers")]))
         rig.frame()
-        threads = weakref.ref(viewer.attachment.recorder.threads)
+        threads = weakref.ref(viewer.attachment.recorder.tree.threads)
     del viewer
     # Each collection frees code, and so lets the next one see what that code held.
     for _ in range(3):

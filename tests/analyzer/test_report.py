@@ -39,7 +39,7 @@ def test_a_graph_keeps_a_single_spike(rig):
     entry = rig.open("workshop:countdown")
     for steps, ticks in ((0, 601), (99, 1), (0, 398)):
         rig.run(lambda steps=steps: workshop.countdown(steps), ticks)
-    graph = rig.viewer.read().tabs[0].window.statistics.graph_ms(entry.rows()[0].slot)
+    graph = rig.viewer.read().tabs[0].window.statistics.graph_ms(entry.rows()[0].slots)
     assert graph == [0.001] * 300 + [0.1] + [0.001] * 199
 
 
@@ -100,13 +100,6 @@ def test_a_function_that_visits_most_used_rows_is_marked_as_a_scan(rig):
     rig.open("workshop:Workshop.work", "workshop:Workshop.sweep")
     assert [row.scans for row in visit(20).values()] == [{}, {"benches": 20}]
     assert visit(9)["Workshop.work"].scans == {}
-
-
-def test_counting_visits_is_part_of_the_analyzers_own_cost(rig, monkeypatch):
-    monkeypatch.setattr("tickwright_profiler.analyzer.recorder.unseen_cost_ns", lambda *_: 1000)
-    rig.run(lambda: [rig.simulation.probe.visited("benches") for _ in range(20)], ticks=2)
-    # Twenty visits, and the calls of the two systems.
-    assert rig.capture().analyzer_ms == 0.022
 
 
 def test_spans_are_rows_of_the_entry_that_they_name(rig):

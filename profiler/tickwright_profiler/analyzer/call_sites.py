@@ -1,16 +1,16 @@
 """Recompiles a function with each of its calls timed, so that a callee counts only when it is called from there."""
 
 import ast
+import functools
 import inspect
-import itertools
 import tokenize
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, TypeVar
 
-from tickwright_profiler.analyzer.meters import Meter, ThreadStates
-from tickwright_profiler.analyzer.targets import TargetError
-from tickwright_profiler.analyzer.trampolines import site_timer, timed_resumes, timer, unseen_cost_ns, with_constants
+from tickwright_profiler.analyzer.meters import CallTree, Meter, SiteMeter
+from tickwright_profiler.analyzer.targets import TargetError, nested_code
+from tickwright_profiler.analyzer.trampolines import site_timer, step_timer, timed_resumes, with_constants
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 # These read their caller's frame, so they have to be called directly.
@@ -24,47 +24,48 @@ _Loop = TypeVar("_Loop", ast.For, ast.comprehension)
 class CallSite:
     """The calls in one function whose callee is written the same way, or its loops over one thing."""
 
-    def __init__(self, name: str, line: int, threads: ThreadStates, meter: Meter) -> None:
+    def __init__(self, name: str, line: int, tree: CallTree, meter: Meter) -> None:
         self.name = name
         self.line = line
         self.meter = meter
         self.callee: object = None
         """What was called last, so that the user can go on into it."""
         self.is_shown = False
-        self._threads = threads
-        self._timed = timer(threads, meter)
+        self._tree = tree
 
     def resumed(self, callee: Callable[..., Any], suspended: Any) -> Any:
         """Go on timing a generator or coroutine that a call has made."""
         # One that the callee merely passes along is left alone: dropping our wrapper would close it.
         if inspect.isgeneratorfunction(callee):
-            return timed_resumes(self._threads, self.meter, suspended, calls=0)
+            return timed_resumes(self._tree, self.meter, suspended, calls=0)
         return self._awaited(suspended) if inspect.iscoroutinefunction(callee) else suspended
 
     def iterate(self, iterable: Any) -> Any:
         """A loop calls nothing that is written down, but its `__iter__` may be a generator that does real work."""
+        tree = self._tree
+        started_ns = tree.clock_ns()
         start = getattr(type(iterable), "__iter__", None)
-        if type(start) is not types.FunctionType or not start.__code__.co_flags & inspect.CO_GENERATOR:
-            return iterable
-        self.callee, self.is_shown = start, True
-        return self.steps(start(iterable))
+        if type(start) is types.FunctionType and start.__code__.co_flags & inspect.CO_GENERATOR:
+            self.callee, self.is_shown = start, True
+            iterable = self._steps(start(iterable))
+        tree.take_out(started_ns, "loop")
+        return iterable
 
-    def steps(self, generator: Iterator[Any]) -> Iterator[Any]:
-        while (step := self._timed(next, generator, self)) is not self:
-            self._threads.current.running.nested_ns += self.meter.call_cost_ns
-            yield step
+    @functools.cached_property
+    def _steps(self) -> Callable[..., Any]:
+        return step_timer(self._tree, self.meter)
 
     async def _awaited(self, coroutine: object) -> Any:
-        return await timed_resumes(self._threads, self.meter, coroutine, calls=0)
+        return await timed_resumes(self._tree, self.meter, coroutine, calls=0)
 
 
-def with_timed_calls(code: types.CodeType, threads: ThreadStates, mod: str) -> tuple[types.CodeType, list[CallSite]]:
+def with_timed_calls(code: types.CodeType, tree: CallTree, owner: Meter) -> tuple[types.CodeType, list[CallSite]]:
     """Code that does just what `code` does, and the call sites in it."""
     module = _source_around(code)
     # An edited file would change the rules of a running game.
     if _compiled_from(module, code) != code:
         raise TargetError(f"The source of {code.co_qualname} has changed since it was loaded, so it can't be opened.")
-    wrapper = _CallWrapper(threads, mod)
+    wrapper = _CallWrapper(tree, owner)
     definitions = [node for node in ast.walk(module) if _defines(node, code)]
     if len(definitions) != 1:
         raise TargetError(f"{code.co_qualname} shares its line with another lambda, so it can't be opened.")
@@ -79,16 +80,11 @@ class _Timers:
 
 
 class _CallWrapper(ast.NodeTransformer):
-    def __init__(self, threads: ThreadStates, mod: str) -> None:
+    def __init__(self, tree: CallTree, owner: Meter) -> None:
         self.sites: dict[str, CallSite] = {}
         self.timers = _Timers()
-        self._threads = threads
-        self._mod = mod
-        trial_threads, trial = ThreadStates({}), Meter()
-        site = CallSite("", 0, trial_threads, trial)
-        steps = site.steps(itertools.count())
-        self._call_cost_ns = unseen_cost_ns(site_timer(trial_threads, trial, site, (0, [])), trial_threads, trial)
-        self._step_cost_ns = unseen_cost_ns(lambda _: next(steps), trial_threads, trial)
+        self._tree = tree
+        self._owner = owner
 
     def wrap_body(self, definition: Any) -> None:
         body = definition.body
@@ -103,12 +99,12 @@ class _CallWrapper(ast.NodeTransformer):
         self.generic_visit(node)
         if name.rpartition(".")[2] in _UNTIMED:
             return node
-        site = self._site(name, node, self._call_cost_ns)
+        site = self._site(name, node)
         site.is_shown = True
         keywords = [keyword.arg for keyword in node.keywords if keyword.arg]
         unpacks = len(keywords) < len(node.keywords) or any(isinstance(each, ast.Starred) for each in node.args)
         timed = self._reference_to(
-            site_timer(self._threads, site.meter, site, None if unpacks else (len(node.args), keywords))
+            site_timer(self._tree, site.meter, site, None if unpacks else (len(node.args), keywords))
         )
         return ast.copy_location(ast.Call(timed, [node.func, *node.args], node.keywords), node)
 
@@ -122,14 +118,13 @@ class _CallWrapper(ast.NodeTransformer):
         name = f"for … in {ast.unparse(loop.iter)}"
         self.generic_visit(loop)
         if not getattr(loop, "is_async", False):
-            iterate = self._reference_to(self._site(name, loop.iter, self._step_cost_ns).iterate)
+            iterate = self._reference_to(self._site(name, loop.iter).iterate)
             loop.iter = ast.copy_location(ast.Call(iterate, [loop.iter], []), loop.iter)
         return loop
 
-    def _site(self, name: str, node: ast.expr, cost_ns: int) -> CallSite:
+    def _site(self, name: str, node: ast.expr) -> CallSite:
         if name not in self.sites:
-            meter = Meter(self._mod, cost_ns)
-            self.sites[name] = CallSite(name[:_MAX_NAME_LENGTH], node.lineno, self._threads, meter)
+            self.sites[name] = CallSite(name[:_MAX_NAME_LENGTH], node.lineno, self._tree, SiteMeter(self._owner))
         return self.sites[name]
 
     def _reference_to(self, function: Callable[..., Any]) -> ast.Attribute:
@@ -159,14 +154,7 @@ def _compiled_from(module: ast.Module, like: types.CodeType) -> types.CodeType |
     except SyntaxError:
         return None
     wanted = (like.co_qualname, like.co_firstlineno)
-    return next((code for code in _nested(compiled) if (code.co_qualname, code.co_firstlineno) == wanted), None)
-
-
-def _nested(code: types.CodeType) -> Iterator[types.CodeType]:
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield constant
-            yield from _nested(constant)
+    return next((code for code in nested_code(compiled) if (code.co_qualname, code.co_firstlineno) == wanted), None)
 
 
 def _defines(node: ast.AST, code: types.CodeType) -> bool:

@@ -1,18 +1,19 @@
 """Counts the distinct stacks from which a function is called."""
 
 import sys
-from collections import Counter
 from collections.abc import Callable
 from types import FrameType
-from typing import Any
+from typing import Any, TypeAlias
 
 import msgspec
 
-from tickwright_profiler.analyzer.meters import ThreadStates
+from tickwright_profiler.analyzer.meters import CallTree, CountMeter
 from tickwright_profiler.analyzer.origins import Origins, is_analyzer_file
 
 MAX_STACKS = 64
 MAX_DEPTH = 10
+
+_Stack: TypeAlias = tuple[tuple[str, str, int, str], ...]
 
 
 class StackLine(msgspec.Struct):
@@ -20,6 +21,7 @@ class StackLine(msgspec.Struct):
     mod: str
     file: str
     line: int
+    package: str = ""
 
 
 class Caller(msgspec.Struct):
@@ -29,43 +31,48 @@ class Caller(msgspec.Struct):
 
 
 class CallerLog:
-    """The calls of one function by stack, shared by all who look."""
+    """The stacks that one tab has seen. Their calls are counted in the periods, so they share the row's window."""
 
-    def __init__(self, threads: ThreadStates) -> None:
-        self.counts: Counter[tuple[tuple[str, str, int], ...]] = Counter()
-        self._threads = threads
+    def __init__(self, origins: Origins) -> None:
+        self.stacks: dict[int, list[StackLine]] = {}
+        """By the slot that counts their calls."""
+        self._origins = origins
+        self._meters: dict[_Stack, CountMeter] = {}
 
-    def around(self, body: Callable[..., Any]) -> Callable[..., Any]:
-        def noting_caller(*arguments: Any, **keywords: Any) -> Any:
-            if self._threads.current.counted:
-                self._note(sys._getframe(1))
-            return body(*arguments, **keywords)
-
-        return noting_caller
-
-    def _note(self, frame: FrameType | None) -> None:
-        lines: list[tuple[str, str, int]] = []
-        while frame and len(lines) < MAX_DEPTH:
-            code = frame.f_code
-            if not is_analyzer_file(code.co_filename):
-                lines.append((code.co_qualname, code.co_filename, frame.f_lineno))
-            frame = frame.f_back
-        stack = tuple(lines)
-        self.counts[stack if stack in self.counts or len(self.counts) < MAX_STACKS else ()] += 1
-
-
-class CallerCount:
-    """The part of a log that came after one tab was opened or reset."""
-
-    def __init__(self, log: CallerLog) -> None:
-        self._log = log
-        self.restart()
+    def meter_of(self, stack: _Stack) -> CountMeter:
+        if stack not in self._meters and len(self._meters) >= MAX_STACKS:
+            stack = ()
+        if stack not in self._meters:
+            meter = self._meters[stack] = CountMeter()
+            self.stacks[meter.slot] = [
+                StackLine(function, self._origins.mod_of(file), file, line, package)
+                for function, file, line, package in stack
+            ]
+        return self._meters[stack]
 
     def restart(self) -> None:
-        self._before = self._log.counts.copy()
+        self._meters, self.stacks = {}, {}
 
-    def read(self, origins: Origins) -> list[Caller]:
-        return [
-            Caller(calls, [StackLine(name, origins.mod_of(file), file, line) for name, file, line in stack])
-            for stack, calls in (self._log.counts.copy() - self._before).most_common()
-        ]
+
+def noting_callers(body: Callable[..., Any], tree: CallTree, logs: list[CallerLog]) -> Callable[..., Any]:
+    def noting_caller(*arguments: Any, **keywords: Any) -> Any:
+        started_ns = tree.clock_ns()
+        running = tree.threads.current.running
+        if logs and running is not tree.ignored:
+            stack = _stack_from(sys._getframe(1))
+            for log in logs:
+                tree.node(running, log.meter_of(stack)).add(1, 0)
+        tree.take_out(started_ns, "wrapper")
+        return body(*arguments, **keywords)
+
+    return noting_caller
+
+
+def _stack_from(frame: FrameType | None) -> _Stack:
+    lines: list[tuple[str, str, int, str]] = []
+    while frame and len(lines) < MAX_DEPTH:
+        code = frame.f_code
+        if not is_analyzer_file(code.co_filename):
+            lines.append((code.co_qualname, code.co_filename, frame.f_lineno, str(frame.f_globals.get("__name__", ""))))
+        frame = frame.f_back
+    return tuple(lines)

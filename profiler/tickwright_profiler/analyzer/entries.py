@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from tickwright_profiler.analyzer.callbacks import mod_callbacks
-from tickwright_profiler.analyzer.callers import CallerCount
+from tickwright_profiler.analyzer.callers import CallerLog
 from tickwright_profiler.analyzer.history import Category
 from tickwright_profiler.analyzer.hooks import Hooks
-from tickwright_profiler.analyzer.meters import Meter
+from tickwright_profiler.analyzer.meters import Meter, SiteMeter
 from tickwright_profiler.analyzer.origins import Origin, Origins
 from tickwright_profiler.analyzer.recorder import FRAME_UNATTRIBUTED, OWN_COST, WHOLE_FRAME, Recorder, part_keys
-from tickwright_profiler.analyzer.targets import Timeable, timeable
+from tickwright_profiler.analyzer.targets import Timeable, timeable, written_code
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_simulation.hooks import Hook as ModHook
 from tickwright_simulation.simulation import Simulation
@@ -38,12 +38,42 @@ class Row:
     """What the user can go on into."""
     inner: Meter | None = None
     """The source of self time and visits, where `meter` is a record key, which knows neither."""
-    self_slot: int | None = None
-    """Set on a row that shows the meter's self time alone."""
+    within: Timeable | None = None
+    """The function whose calls are timed to give this row, which is a call site's or that of its own code."""
+    twins: tuple["Row", ...] = ()
+    """Rows of other closures of the same code, which this one includes."""
+
+    @property
+    def is_own_code(self) -> bool:
+        return self.within is not None and not isinstance(self.meter, SiteMeter)
 
     @property
     def slot(self) -> int:
-        return self.meter.slot if self.self_slot is None else self.self_slot
+        return self.meter.own_slot if self.is_own_code else self.meter.slot
+
+    @property
+    def parts(self) -> tuple["Row", ...]:
+        return (self, *self.twins)
+
+    @property
+    def slots(self) -> list[int]:
+        return [part.slot for part in self.parts]
+
+    @property
+    def timed(self) -> list[Meter]:
+        """The meters that its calls go through."""
+        return [part.inner or part.meter for part in self.parts]
+
+
+def merged(rows: Iterable[Row]) -> list[Row]:
+    """One row for the closures that were made from one `def` and have no names of their own."""
+    groups: dict[object, dict[int, Row]] = {}
+    for row in rows:
+        for part in row.parts:
+            written = part.within or part.function
+            group = groups.setdefault((part.name, written_code(written) if written else part.slot), {})
+            group.setdefault(part.slot, replace(part, twins=()) if part.twins else part)
+    return [replace(first, twins=tuple(rest)) if rest else first for first, *rest in map(dict.values, groups.values())]
 
 
 @dataclass
@@ -52,10 +82,10 @@ class Entry:
     category: Category
     rows: Callable[[], list[Row]]
     whole: Meter | None = None
-    """What shares are shares of; without it, the sum of the rows."""
+    """What shares are shares of; without it, the time in any of the rows, counted once."""
     unresolved: dict[str, str] = field(default_factory=dict)
     """Names that were left out, each with the reason."""
-    callers: CallerCount | None = None
+    callers: CallerLog | None = None
 
 
 class FrameWork(NamedTuple):
@@ -105,12 +135,12 @@ def tick_entries(simulation: Simulation, origins: Origins, recorder: Recorder, m
         entries.append(Entry("Mods", "tick", mods.copy, keys[Key.TICK_DURATION]))
     groups = {roster.title: roster.functions for roster in simulation.rosters[1:]}
     for title, functions in {**groups, **simulation.profile_entries()}.items():
-        entries.append(Entry(_titled(title), "tick", maker.named(functions.items()).copy))
+        entries.append(Entry(titled(title), "tick", maker.named(functions.items()).copy))
     entries.append(Entry("Mods' hooks", "tick", maker.mod_hooks(simulation.hooks).copy))
     if simulation.mods:
         shown = {row.function for entry in entries for row in entry.rows()}
         others = [maker.timing(function) for function in mod_callbacks(simulation, origins) if function not in shown]
-        entries.append(Entry("Mods' callbacks", "tick", others.copy))
+        entries.append(Entry("Mods' callbacks", "tick", merged(others).copy))
     return [entry for entry in entries if entry.rows()]
 
 
@@ -118,7 +148,7 @@ def with_spans(entries: list[Entry], recorder: Recorder) -> list[Entry]:
     """Add the rows that the rules have timed with `probe.span` so far, each to the entry that it names."""
     spans: dict[str, list[Row]] = {}
     for (title, name), span in recorder.spans.items():
-        spans.setdefault(_titled(title), []).append(Row(name, span.meter, span.origin))
+        spans.setdefault(titled(title), []).append(Row(name, span.meter, span.origin))
     extended = [
         Entry(entry.title, entry.category, (entry.rows() + spans.pop(entry.title, [])).copy, entry.whole)
         for entry in entries
@@ -135,7 +165,7 @@ def frame_entries(work: Mapping[str, FrameWork], recorder: Recorder, maker: RowM
     return entries
 
 
-def _titled(text: str) -> str:
+def titled(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 

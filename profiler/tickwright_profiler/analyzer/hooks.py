@@ -8,8 +8,8 @@ from types import CodeType, FunctionType
 from typing import Any, Literal, TypeAlias
 
 from tickwright_profiler.analyzer.call_sites import CallSite, with_timed_calls
-from tickwright_profiler.analyzer.callers import CallerLog
-from tickwright_profiler.analyzer.meters import Meter, ThreadStates
+from tickwright_profiler.analyzer.callers import CallerLog, noting_callers
+from tickwright_profiler.analyzer.meters import CallTree, Meter
 from tickwright_profiler.analyzer.origins import Origin, Origins, is_analyzer_file
 from tickwright_profiler.analyzer.targets import TargetError, Timeable, is_kernel, python_function
 from tickwright_profiler.analyzer.trampolines import passing_code, timer, timing_code
@@ -26,16 +26,16 @@ _FRAMES_PER_CALL = 5
 class Hook:
     """Replaces a function's code rather than the function, so every alias and bound method is covered."""
 
-    def __init__(self, function: Timeable, origin: Origin, threads: ThreadStates) -> None:
+    def __init__(self, function: Timeable, origin: Origin, tree: CallTree) -> None:
         self.function = function
         self.code: CodeType = python_function(function).__code__
         self.origin = origin
         self.meter = Meter(origin.mod)
         self.sites: list[CallSite] = []
-        self.caller_log = CallerLog(threads)
+        self.caller_logs: list[CallerLog] = []
         self.gate: Gate | None = None
         self.uses: Counter[Use] = Counter()
-        self._threads = threads
+        self._tree = tree
         self._kind = type(function)
         self._opened_code: CodeType | None = None
 
@@ -43,9 +43,7 @@ class Hook:
         if use == "inside" and self._opened_code is None:
             if is_kernel(self.function):
                 raise TargetError(f"{self.origin.target} is a compiled kernel, which is timed as one call.")
-            self._opened_code, self.sites = with_timed_calls(self.code, self._threads, self.origin.mod)
-        if use == "callers" and not self.uses[use]:
-            self.caller_log = CallerLog(self._threads)
+            self._opened_code, self.sites = with_timed_calls(self.code, self._tree, self.meter)
 
     def apply(self) -> None:
         """Make the function do what its uses ask for; with none, it is exactly as it was."""
@@ -59,30 +57,26 @@ class Hook:
         code = (self.uses["inside"] and self._opened_code) or self.code
         body = self._noting_callers(FunctionType(code, function.__globals__, closure=function.__closure__))
         if self.gate is None:
-            return timing_code(self.code, body, self._threads, self.meter)
+            return timing_code(self.code, body, self._tree, self.meter)
         if self.uses.total() > self.uses["gate"]:
-            timed = timing_code(self.code, body, self._threads, self.meter)
+            timed = timing_code(self.code, body, self._tree, self.meter)
             body = FunctionType(timed, function.__globals__, closure=function.__closure__)
         return passing_code(self.code, self.gate(body))
 
     def _timed_kernel_class(self) -> type:
         # A kernel has no Python code to replace, but Python looks its `__call__` up on its class.
-        timed, body = timer(self._threads, self.meter), self._noting_callers(self._kind.__call__)
-
-        def call(*arguments: Any, **keywords: Any) -> Any:
-            return timed(body, *arguments, **keywords)
-
+        call = timer(self._noting_callers(self._kind.__call__), self._tree, self.meter)
         return type(self._kind.__name__, (self._kind,), {"__call__": call, "__slots__": ()})
 
     def _noting_callers(self, body: Callable[..., Any]) -> Callable[..., Any]:
-        return self.caller_log.around(body) if self.uses["callers"] else body
+        return noting_callers(body, self._tree, self.caller_logs) if self.uses["callers"] else body
 
 
 class Hooks:
-    def __init__(self, threads: ThreadStates, origins: Origins, forget: Callable[[Meter], None]) -> None:
-        self._threads = threads
-        self._origins = origins
-        self._forget = forget
+    def __init__(self, tree: CallTree, origins: Origins, released: Callable[[], None]) -> None:
+        self._tree = tree
+        self.origins = origins
+        self._released = released
         self._hooks: dict[Timeable, Hook] = {}
         self._recursion_limit = 0
 
@@ -91,7 +85,7 @@ class Hooks:
 
     def origin_of(self, function: Timeable) -> Origin:
         hook = self._hooks.get(function)
-        return hook.origin if hook else self._origins.of_function(function)
+        return hook.origin if hook else self.origins.of_function(function)
 
     def hold(self, function: Timeable, until: ExitStack, use: Use = "time", gate: Gate | None = None) -> Hook:
         """Keep a function hooked until the stack is closed. A gate runs around it, outside its timing."""
@@ -114,7 +108,7 @@ class Hooks:
             raise TargetError(f"{origin.target} is part of the analyzer, whose cost has a row of its own.")
         if len(self._hooks) >= MAX_HOOKS:
             raise TargetError(f"At most {MAX_HOOKS} functions can be timed at once; close a tab or name fewer.")
-        return Hook(function, origin, self._threads)
+        return Hook(function, origin, self._tree)
 
     def _release(self, hook: Hook, use: Use) -> None:
         hook.uses[use] -= 1
@@ -122,7 +116,6 @@ class Hooks:
             hook.apply()
         if not +hook.uses:
             del self._hooks[hook.function]
-            for meter in (hook.meter, *(site.meter for site in hook.sites)):
-                self._forget(meter)
+            self._released()
             if not self._hooks:
                 sys.setrecursionlimit(self._recursion_limit)

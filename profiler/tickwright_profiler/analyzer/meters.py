@@ -1,104 +1,209 @@
-"""Where timed calls add up their time: a tally for each meter, thread and kind of work."""
+"""Where timed calls add up their time: a tree with a node for each meter under each list of timed callers.
+
+The tree is shared, and says nothing about self time. Each viewer works that out from the meters that it looks at.
+
+Times are read from the game's clock, which is the real one less `ThreadState.cost_ns`. So it stands still while the
+analyzer works, and no function is charged for being timed.
+"""
 
 import itertools
 import threading
-from time import perf_counter_ns
+from collections import defaultdict, deque
+from collections.abc import Callable
+from typing import Literal, TypeAlias
 
 from tickwright_simulation.simulation import CORE
+
+MAX_NODES = 20_000
+
+Instrument: TypeAlias = Literal[
+    "call", "unpacking call", "generator", "resume", "site", "unpacking site", "loop", "step", "span", "visit",
+    "wrapper", "clock",
+]  # fmt: skip
 
 _slots = itertools.count()
 
 
 class Meter:
-    """One thing that is measured. Its `slot` stands for it in the recorded periods."""
+    """One thing that is measured. Its `slot` stands for it in the statistics."""
 
-    __slots__ = ("call_cost_ns", "mod", "own_slot", "slot", "visit_slots")
+    __slots__ = ("mod", "own_slot", "slot")
 
-    def __init__(self, mod: str = CORE, call_cost_ns: int = 0) -> None:
+    def __init__(self, mod: str = CORE) -> None:
         self.slot = next(_slots)
         self.mod = mod
-        self.call_cost_ns = call_cost_ns
-        """What timing one call costs, if that is more than a trampoline does."""
-        self.own_slot: int | None = None
-        self.visit_slots: dict[str, int] = {}
-
-    def self_slot(self) -> int:
-        """A slot whose total is this meter's self time, for a row that needs its median and graph."""
-        if self.own_slot is None:
-            self.own_slot = next(_slots)
-        return self.own_slot
-
-    def visit_slot(self, table: str) -> int:
-        """The slot that counts the rows of a table that this meter's calls looked at."""
-        if table not in self.visit_slots:
-            self.visit_slots[table] = next(_slots)
-        return self.visit_slots[table]
+        self.own_slot = next(_slots)
+        """For a function, stands for its time outside its call sites."""
 
 
-class Tally:
-    """A meter's figures since they were last taken."""
+class SiteMeter(Meter):
+    """Of a call site in the function that `owner` times."""
 
-    __slots__ = ("calls", "nested_ns", "parent", "total_ns", "visits")
+    __slots__ = ("owner",)
+
+    def __init__(self, owner: Meter) -> None:
+        super().__init__(owner.mod)
+        self.owner = owner
+
+
+class SpanMeter(Meter):
+    """Of a block that the rules time themselves, which every viewer sees."""
+
+    __slots__ = ()
+
+
+class CountMeter(Meter):
+    """Counts events rather than timing calls. If they are visits to a table, its nodes hold rows in place of time."""
+
+    __slots__ = ("table",)
+
+    def __init__(self, table: str | None = None) -> None:
+        super().__init__()
+        self.table = table
+
+
+IN_TICK = Meter()
+"""Among a node's callers, marks where the served game's tick or command begins."""
+
+
+class Overhead:
+    """The part of an instrument's cost that it can't see on the clock: inside the call that it times, and around it."""
+
+    __slots__ = ("inner_ns", "outer_ns")
 
     def __init__(self) -> None:
+        self.inner_ns = 0
+        self.outer_ns = 0
+
+
+class Node:
+    """The calls of one meter under the same callers, since they were last taken."""
+
+    __slots__ = ("callers", "calls", "inner", "is_listed", "listing", "meter", "path", "slot", "time_ns")
+
+    def __init__(self, meter: Meter, callers: tuple[Meter, ...], listing: deque["Node"]) -> None:
+        self.slot = next(_slots)
+        self.meter = meter
+        self.callers = callers
+        """The outermost first. Each is there once, at its latest call, so recursion doesn't deepen the tree."""
+        self.path = (*(caller for caller in callers if caller is not meter), meter)
+        self.inner: dict[Meter, Node] = {}
         self.calls = 0
-        self.total_ns = 0
-        self.nested_ns = 0
-        """The part of the total that went to other meters."""
-        self.parent: Tally | None = None
-        """The caller's tally while this one runs, so a second entry shows as recursion."""
-        self.visits: dict[str, int] = {}
+        self.time_ns = 0
+        self.listing = listing
+        """Where it is listed once it has something to take."""
+        self.is_listed = False
 
-
-Tallies = dict[Meter, Tally]
+    def add(self, calls: int, time_ns: int) -> None:
+        self.calls += calls
+        self.time_ns += time_ns
+        if not self.is_listed:
+            self.is_listed = True
+            self.listing.append(self)
 
 
 class ThreadState:
-    """One thread's place in the timed calls."""
+    __slots__ = ("cost_ns", "running", "told_ns")
 
-    __slots__ = ("counted", "running", "tallies")
-
-    def __init__(self, tallies: Tallies) -> None:
-        self.tallies = tallies
-        self.running = Tally()
-        self.counted = True
-        """False while the thread runs some other simulation, whose tallies are thrown away."""
+    def __init__(self, root: Node) -> None:
+        self.running = root
+        self.cost_ns = 0
+        """All the time that the analyzer has taken on this thread."""
+        self.told_ns = 0
 
 
-class ThreadStates(threading.local):
-    """Gives each thread a state of its own, and lists its tallies in `by_thread`."""
+class _Threads(threading.local):
+    def __init__(self, root: Node) -> None:
+        self.current = ThreadState(root)
 
-    def __init__(self, by_thread: dict[int, Tallies]) -> None:
-        self.current = ThreadState(by_thread.setdefault(threading.get_ident(), {}))
+
+class CallTree:
+    def __init__(self, clock_ns: Callable[[], int]) -> None:
+        self.clock_ns = clock_ns
+        self.overheads: defaultdict[Instrument, Overhead] = defaultdict(Overhead)
+        self.in_ticks: deque[Node] = deque()
+        self.outside_ticks: deque[Node] = deque()
+        self.nodes: dict[int, Node] = {}
+        self.is_full = False
+        """Whether calls have gone untimed for want of nodes."""
+        self.ignored = Node(Meter(), (), deque(maxlen=0))
+        """Takes the calls that don't count, such as another simulation's, and all that they call."""
+        self._root = Node(Meter(), (), self.outside_ticks)
+        self._root.path = ()
+        self._inner_by_path: dict[tuple[Meter, ...], dict[Meter, Node]] = {}
+        self.threads = _Threads(self._root)
+        self._clock_overhead = self.overheads["clock"]
+
+    def node(self, parent: Node, meter: Meter) -> Node:
+        return parent.inner.get(meter) or self.grow(parent, meter)
+
+    def grow(self, parent: Node, meter: Meter) -> Node:
+        if parent is self.ignored:
+            return parent
+        if len(self.nodes) >= MAX_NODES and len(parent.path) > 1:
+            self.is_full = True
+            return self.ignored
+        node = Node(meter, parent.path, self.in_ticks if IN_TICK in parent.path else self.outside_ticks)
+        node.inner = self._inner_by_path.setdefault(node.path, node.inner)
+        self.nodes[node.slot] = node
+        return parent.inner.setdefault(meter, node)
+
+    def start_over(self) -> None:
+        """Grow the nodes anew. Whoever needs the old ones to read old periods has kept `nodes`."""
+        for inner in (self._root.inner, *self._inner_by_path.copy().values()):
+            inner.clear()
+        self._inner_by_path, self.nodes, self.is_full = {}, {}, False
+
+    def take_out(self, started_ns: int, instrument: Instrument) -> None:
+        """Keep an instrument's work, from a reading of the real clock until now, off the game's clock."""
+        thread = self.threads.current
+        cost_ns = thread.cost_ns + self.overheads[instrument].outer_ns - started_ns
+        thread.cost_ns = cost_ns + self.clock_ns()
+
+    def game_clock_ns(self) -> int:
+        """For the stepper, so that the records leave the analyzer out too. It never goes back."""
+        thread = self.threads.current
+        thread.cost_ns += self._clock_overhead.outer_ns
+        if (now_ns := self.clock_ns() - thread.cost_ns) > thread.told_ns:
+            thread.told_ns = now_ns
+        return thread.told_ns
+
+
+def take(listing: deque[Node]) -> list[int]:
+    """Clear the listed nodes, and give slot, calls and time of one after another."""
+    values: list[int] = []
+    for _ in range(len(listing)):
+        node = listing.popleft()
+        # No call comes between these lines, so no other thread adds to the node meanwhile.
+        values += (node.slot, node.calls, node.time_ns)
+        node.calls = node.time_ns = 0
+        node.is_listed = False
+    return values
 
 
 class Span:
     """Times a block once. A trampoline does the same in line, where every nanosecond counts."""
 
-    __slots__ = ("_calls", "_meter", "_outermost", "_parent", "_started_ns", "_tally", "_thread")
+    __slots__ = ("_calls", "_meter", "_node", "_overhead", "_parent", "_started_ns", "_thread", "_tree")
 
-    def __init__(self, threads: ThreadStates, meter: Meter, calls: int = 1) -> None:
-        self._thread = threads.current
+    def __init__(self, tree: CallTree, meter: Meter, overhead: Overhead, calls: int = 1) -> None:
+        self._tree = tree
         self._meter = meter
+        self._overhead = overhead
         self._calls = calls
 
     def __enter__(self) -> None:
-        thread = self._thread
-        tally = self._tally = thread.tallies.get(self._meter) or thread.tallies.setdefault(self._meter, Tally())
-        self._parent, thread.running = thread.running, tally
-        self._outermost = tally.parent is None
-        if self._outermost:
-            tally.parent = self._parent
-        self._started_ns = perf_counter_ns()
+        tree = self._tree
+        now_ns = tree.clock_ns()
+        thread = self._thread = tree.threads.current
+        started_ns = self._started_ns = now_ns - thread.cost_ns - self._overhead.outer_ns
+        self._parent = thread.running
+        self._node = thread.running = tree.node(thread.running, self._meter)
+        thread.cost_ns = tree.clock_ns() - started_ns
 
     def __exit__(self, *exception: object) -> None:
-        elapsed_ns = perf_counter_ns() - self._started_ns
-        tally = self._tally
-        self._thread.running = self._parent
-        self._parent.nested_ns += elapsed_ns
-        tally.calls += self._calls
-        if self._outermost:
-            tally.parent = None
-            tally.total_ns += elapsed_ns
-        else:
-            tally.nested_ns -= elapsed_ns
+        clock_ns, thread = self._tree.clock_ns, self._thread
+        ended_ns = clock_ns() - thread.cost_ns - self._overhead.inner_ns
+        thread.running = self._parent
+        self._node.add(self._calls, ended_ns - self._started_ns)
+        thread.cost_ns = clock_ns() - ended_ns

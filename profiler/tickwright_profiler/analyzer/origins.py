@@ -4,7 +4,7 @@ from pathlib import Path
 from types import CodeType, FrameType
 from typing import NamedTuple
 
-from tickwright_profiler.analyzer.targets import Timeable, python_function, timeable
+from tickwright_profiler.analyzer.targets import Timeable, python_function, timeable, written_code
 from tickwright_profiler.analyzer.trampolines import FILENAME
 from tickwright_simulation.simulation import CORE, Simulation
 
@@ -34,8 +34,8 @@ class Origins:
 
     def of_function(self, function: Timeable) -> Origin:
         """Core code that only one mod put on a roster, such as the giver made for its building, is that mod's."""
-        written = python_function(function)
-        origin, adders = self.of(written.__code__, str(written.__module__)), self._adders.get(function, set())
+        origin = self.of(written_code(function), str(python_function(function).__module__))
+        adders = self._adders.get(function, set())
         return origin._replace(mod=min(adders)) if origin.mod == CORE and len(adders) == 1 else origin
 
     def of(self, code: CodeType, module: str) -> Origin:

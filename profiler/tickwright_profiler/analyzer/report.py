@@ -1,17 +1,17 @@
 """Turns entries and their periods into the figures that the page, the tables and captures show."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import msgspec
 import numpy as np
 
-from tickwright_profiler.analyzer.callers import Caller
+from tickwright_profiler.analyzer.callers import Caller, StackLine
 from tickwright_profiler.analyzer.entries import Entry, Row
-from tickwright_profiler.analyzer.history import Category, Statistics
-from tickwright_profiler.analyzer.meters import Meter
+from tickwright_profiler.analyzer.history import Category, Periods, Statistics
+from tickwright_profiler.analyzer.meters import Meter, SiteMeter
 from tickwright_profiler.analyzer.recorder import OWN_COST, Recorder
-from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_simulation.state.entities import Entities
 from tickwright_simulation.state.tables import Table
 
@@ -72,7 +72,12 @@ class Reading:
     entry: Entry
     rows: list[Row]
     window: "Window"
-    callers: list[Caller]
+    stacks: Mapping[int, list[StackLine]]
+
+    @property
+    def callers(self) -> list[Caller]:
+        counted = (Caller(self.window.statistics.totals([slot]).calls, stack) for slot, stack in self.stacks.items())
+        return sorted((caller for caller in counted if caller.calls), key=lambda caller: -caller.calls)
 
     def summary(self) -> EntryFigures:
         entry, count = self.entry, self.window.statistics.count
@@ -84,43 +89,47 @@ class Reading:
         return sorted(((row, self._figures(row, whole_ns)) for row in self.rows), key=lambda pair: -pair[1].total_ms)
 
     def _whole_ns(self) -> float:
-        whole = self.entry.whole
-        # A function that was asked for under two names has two rows, but counts once.
-        slots = {whole.slot} if whole else {row.slot for row in self.rows}
-        return sum(self.window.statistics[slot].total_ns for slot in slots)
+        entry, statistics = self.entry, self.window.statistics
+        meters = [entry.whole] if entry.whole else [part.meter for row in self.rows for part in row.parts]
+        whole_ns = statistics.totals([meter.slot for meter in meters]).total_ns
+        # Rows that come from the record, such as "commands", don't tell which functions ran inside them.
+        return min(whole_ns, self.window.tick_ns) if entry.category == "tick" else whole_ns
 
     def _figures(self, row: Row, whole_ns: float) -> RowFigures:
-        statistics, origin, inner = self.window.statistics, row.origin, row.inner or row.meter
-        series = statistics[row.slot]
+        statistics, origin = self.window.statistics, row.origin
+        series = statistics.totals(row.slots)
+        median_ns, p99_ns, max_ns = statistics.quantiles_ns(row.slots, (0.5, 0.99, 1))
+        self_ns = statistics.totals([row.inner.slot]).self_ns if row.inner else series.self_ns
         average_ms = _ms(series.total_ns, statistics.count)
         return RowFigures(
             name=row.name,
             mod=origin.mod,
-            calls=int(series.calls),
+            calls=series.calls,
             total_ms=_ms(series.total_ns),
             average_ms=average_ms,
-            max_ms=_ms(series.max_ns),
-            median_ms=_ms(series.median_ns),
-            p99_ms=_ms(series.p99_ns),
-            self_ms=_ms(min(max(0, statistics[inner.slot].self_ns), series.total_ns)),
+            max_ms=_ms(max_ns),
+            median_ms=_ms(median_ns),
+            p99_ms=_ms(p99_ns),
+            self_ms=_ms(min(self_ns, series.total_ns)),
             per_call_ms=_ms(series.total_ns, series.calls),
             per_frame_ms=round(average_ms * self.window.per_frame, 6),
-            share=round(series.total_ns / whole_ns, 6) if whole_ns else 0,
+            share=round(min(1, series.total_ns / whole_ns), 6) if whole_ns else 0,
             entry=self.entry.title,
             category=self.entry.category,
             package=origin.package,
             function=origin.function,
             file=origin.file,
             line=origin.line,
-            scans=self.window.scans(inner),
+            scans=self.window.scans(row.timed),
         )
 
 
 class Window:
     """A run of periods, shared by the entries that cover the same one."""
 
-    def __init__(self, periods: list[bytes], per_frame: float, used_rows: Mapping[str, int]) -> None:
+    def __init__(self, periods: Periods, per_frame: float, used_rows: Mapping[str, int], tick: Meter) -> None:
         self.per_frame = per_frame
+        self._tick = tick
         self._periods = periods
         self._used_rows = used_rows
         self._statistics: Statistics | None = None
@@ -130,17 +139,22 @@ class Window:
         self._statistics = self._statistics or Statistics(self._periods)
         return self._statistics
 
-    def average_ms(self, meter: Meter) -> float:
-        return _ms(self.statistics[meter.slot].total_ns, self.statistics.count)
+    @property
+    def tick_ns(self) -> int:
+        return self.statistics.totals([self._tick.slot]).total_ns
 
-    def scans(self, meter: Meter) -> dict[str, int]:
-        scans = {}
-        for table, slot in meter.visit_slots.copy().items():
+    def average_ms(self, meter: Meter) -> float:
+        return _ms(self.statistics.totals([meter.slot]).total_ns, self.statistics.count)
+
+    def scans(self, meters: Sequence[Meter]) -> dict[str, int]:
+        scans, statistics = {}, self.statistics
+        for table, used in self._used_rows.items():
             # A slot of visits holds rows where others hold time.
-            visits = self.statistics[slot]
-            rows = visits.total_ns / max(visits.calls, 1)
-            if table in self._used_rows and rows >= max(MIN_SCAN_ROWS, SCAN_SHARE * self._used_rows[table]):
-                scans[table] = round(rows)
+            slots = [(meter.slot, table) for meter in meters]
+            if visited := statistics.totals(slots).total_ns:
+                calls = statistics.calls([meter.slot for meter in meters])[statistics.times_ns(slots) > 0].sum()
+                if (rows := visited / max(float(calls), 1)) >= max(MIN_SCAN_ROWS, SCAN_SHARE * used):
+                    scans[table] = round(rows)
         return scans
 
 
@@ -152,25 +166,31 @@ class Readings:
     tabs: list[Reading]
     windows: Mapping[Category, Window]
     recorder: Recorder
+    warning: str
+    """Why the figures may be incomplete, if they may."""
 
     def costliest(self) -> Culprit | None:
         """The function with the most self time in a tick: the first place to look."""
-        culprits: dict[Meter, Culprit] = {}
-        tick_ms = self.windows["tick"].average_ms(self.recorder.keys[Key.TICK_DURATION])
+        culprits: dict[tuple[Meter, ...], Culprit] = {}
         for reading in (*self.built_in, *self.tabs):
-            statistics = reading.window.statistics
-            for row in reading.rows if reading.entry.category == "tick" and tick_ms else ():
-                meter = row.inner or row.meter
-                if row.function and (self_ns := statistics[meter.slot].self_ns) > 0:
-                    share = min(1, self_ns / statistics.count / 1e6 / tick_ms)
-                    culprits.setdefault(
-                        meter, Culprit(row.origin.function, row.origin.mod, share, reading.entry.title, row.slot)
-                    )
+            tick_ns = reading.window.tick_ns if reading.entry.category == "tick" else 0
+            for row in reading.rows if tick_ns else ():
+                self_ns = reading.window.statistics.totals([meter.slot for meter in row.timed]).self_ns
+                if self_ns and row.function and not isinstance(row.meter, SiteMeter):
+                    origin, share = row.origin, min(1, self_ns / tick_ns)
+                    culprit = Culprit(origin.function, origin.mod, share, reading.entry.title, row.slot)
+                    culprits.setdefault(tuple(row.timed), culprit)
         return max(culprits.values(), key=lambda culprit: culprit.share, default=None)
 
     def own_cost_ms(self, category: Category) -> float:
         """What the analyzer adds to an average period."""
         return self.windows[category].average_ms(self.recorder.keys[OWN_COST])
+
+
+def labels_of(rows: Sequence[RowFigures]) -> list[str]:
+    """The rows' names, each with its line where they would otherwise be the same, as lambdas' are."""
+    namesakes = Counter(row.name for row in rows)
+    return [f"{row.name}@{row.line}" if namesakes[row.name] > 1 and row.line else row.name for row in rows]
 
 
 def used_rows(table: Table) -> int:

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from tickwright_profiler.analyzer.callers import Caller
 from tickwright_profiler.analyzer.capture import Capture
-from tickwright_profiler.analyzer.report import RowFigures
+from tickwright_profiler.analyzer.report import RowFigures, labels_of
 from tickwright_proto.text import printable
 
 _PIPED_WIDTH = 200
@@ -39,8 +39,8 @@ def print_capture(capture: Capture, *, uncalled: bool = False) -> None:
     for _, group in groupby((row for row in capture.rows if uncalled or row.calls), lambda row: row.entry):
         rows = list(group)
         table.add_row(_heading(rows[0]))
-        for row in rows:
-            table.add_row(_name(row), _text(row.mod), *(_FIGURES[figure](row) for figure in shown))
+        for row, label in zip(rows, labels_of(rows), strict=True):
+            table.add_row(_name(row, label), _text(row.mod), *(_FIGURES[figure](row) for figure in shown))
         table.add_section()
     if table.rows:
         console.print(table)
@@ -75,7 +75,7 @@ def print_comparison(before: Capture, after: Capture) -> None:
             averages = [_duration(side.average_ms) if side else "-" for side in pair]
             maxima = [_duration(side.max_ms) if side else "-" for side in pair if roomy]
             difference = ("-" if _difference_ms(pair) < 0 else "+") + _duration(abs(_difference_ms(pair)))
-            table.add_row(_name(row), _text(row.mod), *averages, difference, _change(pair), *maxima)
+            table.add_row(_name(row, row.name), _text(row.mod), *averages, difference, _change(pair), *maxima)
         table.add_section()
     console.print(table)
     for label, capture in (("A", before), ("B", after)):
@@ -107,7 +107,8 @@ def _print_callers(console: Console, title: str, callers: list[Caller]) -> None:
     for caller in callers:
         console.print(f"  {caller.calls:,} calls from" + ("" if caller.stack else " other places"))
         for line in caller.stack:
-            console.print(_text(f"    {line.function} ({line.mod}) {line.file}:{line.line}"), soft_wrap=True)
+            name = f"{line.package}:{line.function}".removeprefix(":")
+            console.print(_text(f"    {name} ({line.mod}) {line.file}:{line.line}"), soft_wrap=True)
 
 
 def _console() -> Console:
@@ -126,8 +127,8 @@ def _heading(row: RowFigures) -> Text:
     return _text(f"{row.entry}, per {row.category}", "bold")
 
 
-def _name(row: RowFigures) -> Text:
-    name = _text(f"  {row.name}")
+def _name(row: RowFigures, label: str) -> Text:
+    name = _text(f"  {label}")
     for table, rows in row.scans.items():
         name.append(printable(f" [scans {table}: {rows:,} rows a call]"), "yellow")
     return name

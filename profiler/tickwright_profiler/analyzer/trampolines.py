@@ -4,18 +4,17 @@ It runs with the function's globals, so whatever it needs travels in its constan
 """
 
 import inspect
+import textwrap
 import types
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
-from time import perf_counter_ns
-from typing import Any
+from typing import Any, NamedTuple
 
-from tickwright_profiler.analyzer.meters import Meter, Span, Tally, ThreadStates
+from tickwright_profiler.analyzer.meters import CallTree, Instrument, Meter, Span
 
 FILENAME = "<analyzer>"
 SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
-_TRIALS = 5
-_TRIAL_CALLS = 50
+_UNPACKS = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
 
 # Each "@name" is replaced by an object. The nonlocal line is there because a function accepts only code that has as
 # many free variables as its own.
@@ -29,41 +28,46 @@ def enclosing({cells}):
 _PASS_ON = """
         return _tw_body({arguments})
 """
+# The game's clock stands still from the first reading of each pair to the second.
 _TIMING = """
         _tw_clock = "@clock"
-        _tw_thread = "@threads".current
-        try:
-            _tw_tally = _tw_thread.tallies["@meter"]
-        except KeyError:
-            _tw_tally = _tw_thread.tallies["@meter"] = "@tally".__call__()
-        _tw_parent = _tw_thread.running
-        _tw_thread.running = _tw_tally
-        if _tw_outermost := _tw_tally.parent is None:
-            _tw_tally.parent = _tw_parent
         _tw_started_ns = _tw_clock()
+        _tw_thread = "@threads".current
+        _tw_started_ns -= _tw_thread.cost_ns + "@overhead".outer_ns
+        _tw_parent = _tw_thread.running
+        try:
+            _tw_node = _tw_parent.inner["@meter"]
+        except KeyError:
+            _tw_node = "@tree".grow(_tw_parent, "@meter")
+        _tw_thread.running = _tw_node
+        %(before)s
+        _tw_thread.cost_ns = _tw_clock() - _tw_started_ns
         try:
             %(call)s
         finally:
-            _tw_elapsed_ns = _tw_clock() - _tw_started_ns
+            _tw_ended_ns = _tw_clock() - _tw_thread.cost_ns - "@overhead".inner_ns
             _tw_thread.running = _tw_parent
-            _tw_parent.nested_ns += _tw_elapsed_ns%(unseen)s
-            _tw_tally.calls += 1
-            if _tw_outermost:
-                _tw_tally.parent = None
-                _tw_tally.total_ns += _tw_elapsed_ns
-            else:
-                _tw_tally.nested_ns -= _tw_elapsed_ns
+            _tw_node.calls += 1
+            _tw_node.time_ns += _tw_ended_ns - _tw_started_ns
+            if not _tw_node.is_listed:
+                _tw_node.is_listed = True
+                _tw_node.listing.append(_tw_node)
+            _tw_thread.cost_ns = _tw_clock() - _tw_ended_ns
 """
-_TIMED = _TIMING % {"call": "return _tw_body({arguments})", "unseen": ""}
-_TIMED_CALLEE = _TIMING % {"call": "return _tw_callee({arguments})", "unseen": ""}
-# A site takes its own cost out of the function's self time, which would otherwise swell with many small calls.
+_TIMED = _TIMING % {"before": "", "call": "return _tw_body({arguments})"}
 _TIMED_SITE = _TIMING % {
-    "call": """"@site".callee = _tw_callee
-            _tw_result = _tw_callee({arguments})
-            _tw_type = "@type"
+    "before": '"@site".callee, _tw_type = _tw_callee, "@type"',
+    "call": """_tw_result = _tw_callee({arguments})
             return "@site".resumed(_tw_callee, _tw_result) if _tw_type(_tw_result) in "@kinds" else _tw_result""",
-    "unseen": ' + "@meter".call_cost_ns',
 }
+_TIMED_STEP = _TIMING % {"before": "", "call": "_tw_value = next(_tw_generator, _tw_node)"}
+_TIMED_STEPS = f"""
+        while True:
+{textwrap.indent(_TIMED_STEP, "    ")}
+            if _tw_value is _tw_node:
+                return
+            yield _tw_value
+"""
 _SUSPENDING = {
     inspect.CO_GENERATOR: """
         return (yield from "@resumes".__call__(_tw_body({arguments})))
@@ -87,10 +91,22 @@ _SUSPENDING = {
 }
 
 
-def timing_code(like: types.CodeType, body: Callable[..., Any], threads: ThreadStates, meter: Meter) -> types.CodeType:
+class _Replaced(NamedTuple):
+    """A trampoline's last constant."""
+
+    code: types.CodeType
+
+
+def original_code(code: types.CodeType) -> types.CodeType:
+    """The code that a trampoline stands in for; any other code is its own."""
+    return code.co_consts[-1].code if code.co_consts and type(code.co_consts[-1]) is _Replaced else code
+
+
+def timing_code(like: types.CodeType, body: Callable[..., Any], tree: CallTree, meter: Meter) -> types.CodeType:
     """Code that can replace `like`, and times `body` into `meter`."""
     code = _shaped_like(like, _SUSPENDING.get(like.co_flags & SUSPENDS, _TIMED))
-    return with_constants(code, {"@body": body, **_instruments(threads, meter)})
+    instrument: Instrument = "unpacking call" if like.co_flags & _UNPACKS else "call"
+    return with_constants(code, {"@body": body, **_instruments(tree, meter, instrument)})
 
 
 def passing_code(like: types.CodeType, body: Callable[..., Any]) -> types.CodeType:
@@ -98,52 +114,47 @@ def passing_code(like: types.CodeType, body: Callable[..., Any]) -> types.CodeTy
     return with_constants(_shaped_like(like, _PASS_ON), {"@body": body})
 
 
-def timer(threads: ThreadStates, meter: Meter) -> Callable[..., Any]:
-    """Make `timed(function, *arguments, **keywords)`, for calls whose code can't be replaced."""
-    code = _compiled("def", "_tw_callee, /, *a, **k", "*a, **k", 0, _TIMED_CALLEE)
-    return types.FunctionType(with_constants(code, _instruments(threads, meter)), {})
+def timer(body: Callable[..., Any], tree: CallTree, meter: Meter) -> Callable[..., Any]:
+    """A function that times `body`, for calls whose code can't be replaced."""
+    code = _compiled("def", "*a, **k", "*a, **k", 0, _TIMED)
+    return types.FunctionType(with_constants(code, {"@body": body, **_instruments(tree, meter, "unpacking call")}), {})
 
 
 def site_timer(
-    threads: ThreadStates, meter: Meter, site: object, shape: tuple[int, Sequence[str]] | None
+    tree: CallTree, meter: Meter, site: object, shape: tuple[int, Sequence[str]] | None
 ) -> Callable[..., Any]:
-    """A `timer` for a call site. It is twice as quick if it knows the count of arguments and the keywords."""
+    """Make `timed(callee, ...)` for a call site. It is quicker if it knows the count of arguments and the keywords."""
     parameters, arguments = ["*a", "**k"], ["*a", "**k"]
     if shape:
         positional = [f"_tw_{index}" for index in range(shape[0])]
         parameters, arguments = [*positional, *shape[1]], [*positional, *(f"{name}={name}" for name in shape[1])]
     code = _compiled("def", ", ".join(["_tw_callee, /", *parameters]), ", ".join(arguments), 0, _TIMED_SITE)
-    objects = {"@site": site, "@type": type, "@kinds": (types.GeneratorType, types.CoroutineType)}
-    return types.FunctionType(with_constants(code, {**objects, **_instruments(threads, meter)}), {})
+    objects = {"@site": site, "@type": type, "@kinds": frozenset({types.GeneratorType, types.CoroutineType})}
+    instruments = _instruments(tree, meter, "site" if shape else "unpacking site")
+    return types.FunctionType(with_constants(code, {**objects, **instruments}), {})
 
 
-def unseen_cost_ns(timed: Callable[..., Any], threads: ThreadStates, meter: Meter) -> int:
-    """Try `timed(function)`, and return what a call costs beyond the time that it reports to `meter`."""
-    costs_ns = []
-    for _ in range(_TRIALS):
-        tally = threads.current.tallies[meter] = Tally()
-        started_ns = perf_counter_ns()
-        for _ in range(_TRIAL_CALLS):
-            timed(int)
-        costs_ns.append((perf_counter_ns() - started_ns - tally.total_ns) // _TRIAL_CALLS)
-    return min(costs_ns)
+def step_timer(tree: CallTree, meter: Meter) -> Callable[[Iterator[Any]], Iterator[Any]]:
+    """Make `timed(generator)` for a loop, which counts each step as a call."""
+    code = _compiled("def", "_tw_generator", "", 0, _TIMED_STEPS)
+    return types.FunctionType(with_constants(code, _instruments(tree, meter, "step")), {})
 
 
 @types.coroutine
-def timed_resumes(threads: ThreadStates, meter: Meter, suspended: Any, calls: int = 1) -> Generator[Any, Any, Any]:
+def timed_resumes(tree: CallTree, meter: Meter, suspended: Any, calls: int = 1) -> Generator[Any, Any, Any]:
     """Drive a generator or coroutine, timing it only while it runs."""
-    resume, value = suspended.send, None
+    resume, value, overhead = suspended.send, None, tree.overheads["generator"]
     while True:
-        with Span(threads, meter, calls):
+        with Span(tree, meter, overhead, calls):
             try:
                 yielded = resume(value)
             except StopIteration as stop:
                 return stop.value
-        calls = 0
+        calls, overhead = 0, tree.overheads["resume"]
         try:
             resume, value = suspended.send, (yield yielded)
         except GeneratorExit:
-            with Span(threads, meter, calls):
+            with Span(tree, meter, overhead, calls):
                 suspended.close()
             raise
         except BaseException as error:
@@ -161,9 +172,15 @@ def with_constants(code: types.CodeType, objects: Mapping[str, object]) -> types
     return code.replace(co_consts=tuple(map(replaced, code.co_consts)))
 
 
-def _instruments(threads: ThreadStates, meter: Meter) -> dict[str, object]:
-    resumes = partial(timed_resumes, threads, meter)
-    return {"@clock": perf_counter_ns, "@threads": threads, "@meter": meter, "@tally": Tally, "@resumes": resumes}
+def _instruments(tree: CallTree, meter: Meter, instrument: Instrument) -> dict[str, object]:
+    return {
+        "@clock": tree.clock_ns,
+        "@tree": tree,
+        "@threads": tree.threads,
+        "@meter": meter,
+        "@overhead": tree.overheads[instrument],
+        "@resumes": partial(timed_resumes, tree, meter),
+    }
 
 
 def _shaped_like(like: types.CodeType, work: str) -> types.CodeType:
@@ -181,6 +198,7 @@ def _shaped_like(like: types.CodeType, work: str) -> types.CodeType:
     code = _compiled(keyword, ", ".join(parameters), ", ".join(arguments), len(like.co_freevars), work)
     return code.replace(
         co_varnames=like.co_varnames[: len(arguments)] + code.co_varnames[len(arguments) :],
+        co_consts=(*code.co_consts, _Replaced(like)),
         co_freevars=like.co_freevars,
         co_flags=code.co_flags | like.co_flags & inspect.CO_ITERABLE_COROUTINE,
         co_name=like.co_name,

@@ -11,13 +11,13 @@ import msgspec
 
 import tickwright_profiler
 from tickwright_profiler.analyzer import messages
-from tickwright_profiler.analyzer.analyzer import Analyzer, Viewer
+from tickwright_profiler.analyzer.analyzer import Analyzer, Viewer, tab_of
 from tickwright_profiler.analyzer.capture import capture_of
 from tickwright_profiler.analyzer.entries import FrameWork
 from tickwright_profiler.analyzer.history import WINDOW_PERIODS, Category
 from tickwright_profiler.analyzer.messages import Message
-from tickwright_profiler.analyzer.tabs_file import Tab, tabs_of_mods
-from tickwright_profiler.analyzer.targets import Target, TargetError
+from tickwright_profiler.analyzer.report import Readings
+from tickwright_profiler.analyzer.tabs_file import MAX_TABS, Tab, tabs_of_mods
 from tickwright_proto.clock import monotonic
 from tickwright_proto.errors import TickwrightError
 from tickwright_proto.record import ProfilerConstants as Key
@@ -92,6 +92,8 @@ class _AnalyzerSession:
         self._viewer: Viewer | None = None
         self._look = messages.Look()
         self._looked = asyncio.Event()
+        self._readings: Readings | None = None
+        """What the last report was made of, which Freeze holds."""
 
     async def run(self) -> None:
         jobs: list[Coroutine[Any, Any, Any]] = [self._answer(), self._send_overviews(), self._send_reports()]
@@ -122,13 +124,18 @@ class _AnalyzerSession:
 
     async def _handle(self, request: messages.Request) -> Message | None:
         match request, self._viewer:
-            case messages.Attach(token), _:
+            case messages.Attach(token, titles, closed), _:
                 viewer = self._attach(token, WINDOW_PERIODS)
                 if isinstance(viewer, Message):
                     return viewer
-                await _open(viewer, tabs_of_mods(self._manager.simulation.mods), "tick")
+                of_mods = tabs_of_mods(self._manager.simulation.mods)
+                kept = [tab for tab in of_mods if tab.title not in closed]
+                await _open(viewer, kept, "tick")
+                # One that no longer resolves stays, and says why.
+                for tab, category in map(tab_of, titles[: MAX_TABS - len(kept)]):
+                    await _open(viewer, [tab], category)
                 self._viewer = viewer
-                return messages.Attached()
+                return messages.Attached([tab.title for tab in of_mods])
             case messages.Record() as record, _:
                 return await self._record(record)
             case messages.Look() as look, _:
@@ -138,17 +145,14 @@ class _AnalyzerSession:
             case _, None:
                 raise TickwrightError("Attach with the admin token first.")
             case messages.Open(text, category), Viewer() as viewer:
-                entry = viewer.open(Tab(text, [Target.parse(text)]), category)
-                if not entry.rows():
-                    viewer.close(entry.title)
-                    raise TargetError(" ".join(entry.unresolved.values()))
-                return messages.Opened(entry.title)
+                return messages.Opened(viewer.open_typed(text, category).title)
             case messages.Drill(title, row, mode), Viewer() as viewer:
                 return messages.Opened(viewer.open_row(title, row, mode).title)
             case messages.Close(title), Viewer() as viewer:
                 viewer.close(title)
             case messages.Restart(), Viewer() as viewer:
                 viewer.restart()
+                self._readings = None
             case messages.Complete(text), Viewer() as viewer:
                 with viewer.attachment.recorder.own_work():
                     return messages.Completions(viewer.attachment.names.completions(text, _COMPLETIONS))
@@ -165,7 +169,7 @@ class _AnalyzerSession:
         return self._viewing.enter_context(self._analyzer.viewer(max_periods))
 
     def _detach(self) -> None:
-        self._viewer = None
+        self._viewer = self._readings = None
         self._viewing.close()
 
     async def _record(self, request: messages.Record) -> Message:
@@ -203,9 +207,10 @@ class _AnalyzerSession:
 
     async def _send_report(self) -> None:
         if viewer := self._viewer:
+            look = self._look
             with viewer.attachment.recorder.own_work():
-                readings = viewer.read()
-            report = await asyncio.to_thread(messages.report_of, readings, self._look)
+                readings = self._readings = viewer.read(self._readings if look.frozen else None)
+            report = await asyncio.to_thread(messages.report_of, readings, look)
             if viewer is self._viewer:
                 await self._send(report)
 
