@@ -30,6 +30,17 @@ def player_token(name: str, server: str) -> str | None:
         return None
 
 
+def copy_player(name: str, server: str, branch: str) -> None:
+    """Be the same player in a game that was branched from one that this user hosted."""
+    with contextlib.suppress(SettingsError):
+        if token := read_secret(_folder() / "players" / file_name(name, server)):
+            path = _folder() / "players" / file_name(name, branch)
+            # It may be left from an earlier save of that name.
+            with contextlib.suppress(OSError):
+                path.unlink()
+            keep_secret(path, token)
+
+
 def passing_token(server: str) -> str | None:
     """For a bot or a spectator, who is somebody new each time. None if nothing can be kept, as in a container."""
     try:

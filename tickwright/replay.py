@@ -4,10 +4,11 @@ import copy
 import itertools
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from tickwright_server.saves.command_log import LoggedCommand
 from tickwright_server.saves.format import StoredSnapshot
 from tickwright_server.saves.history import SaveHistory
 from tickwright_server.saves.rerun import Finding, Rerun, mods_of, newest_intact
@@ -82,6 +83,10 @@ class Replay:
     def has_other_rules(self) -> bool:
         """Whether other rules or mods played this part, if only by a comment. They may still be `faithful`."""
         return self._rerun.has_other_rules
+
+    def command_log(self) -> Iterator[LoggedCommand]:
+        """Who ordered what in all of the kept history, oldest first."""
+        return self._history.commands()
 
     def seek(self, tick: int) -> None:
         """Set `target`, earlier or later, as near to `tick` as the history reaches."""

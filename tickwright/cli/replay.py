@@ -22,6 +22,7 @@ from tickwright_profiler.tracing.trace_file import require_folder, write_trace
 from tickwright_proto.errors import SaveError
 from tickwright_server.monitor.rerun_jobs import Explained
 from tickwright_server.saves.connections import SQLITE_SUFFIXES, beside
+from tickwright_server.saves.rewinding import save_cut
 from tickwright_simulation.warmup import warm_up_blocking
 
 log = logging.getLogger("tickwright.replay")
@@ -42,6 +43,7 @@ def _tick(text: str) -> int:
 @click.command()
 @click.argument("save")
 @click.option("--to", type=_tick, metavar="TICK", help="Stop at this tick instead of the last.")
+@click.option("--save-as", type=Path, metavar="FILE", help="Write a new save that goes on from that tick.")
 @click.option("--verify", is_flag=True, help="Run all history up to there, comparing every hash and snapshot.")
 @click.option("--profile", type=_tick, metavar="TICK", help="Show where the time goes in the step to this tick.")
 @click.option("--took", type=float, metavar="MS", help="With --profile: what that tick took in the game, to compare.")
@@ -53,6 +55,7 @@ def command(
     configuration: Configuration,
     save: str,
     to: int | None,
+    save_as: Path | None,
     verify: bool,
     profile: int | None,
     took: float | None,
@@ -71,6 +74,8 @@ def command(
             raise click.UsageError(f"{flag} would overwrite the save.")
     if took is not None and not 0 <= took < math.inf:
         raise click.UsageError("--took must be a number of milliseconds, 0 or more.")
+    if save_as and profile is not None:
+        raise click.UsageError("--save-as can't go with --profile.")
     if trace:
         require_folder(trace)
         if out and out.resolve() == trace.resolve():
@@ -83,6 +88,9 @@ def command(
             require_within(replay, to, replay.first_tick)
         target = next(tick for tick in (to, profile, replay.last_tick) if tick is not None)
         capture = explained = None
+        # Without --verify it is written first, so that a name that is taken shows at once.
+        if save_as and not verify:
+            _save_as(configuration, save, save_as, target)
         if profile is not None:
             capture, slow_tick = _profile(replay, profile, None if took is None else Played(took))
             explained = slow_tick.explained
@@ -112,6 +120,15 @@ def command(
         faults = [finding for finding in findings if finding.kind != "refusal"]
         if faults and (verify or not replay.faithful):
             raise SaveError(f"The save doesn't replay as recorded. {faults[0].text}")
+        if save_as and verify:
+            _save_as(configuration, save, save_as, target)
+
+
+def _save_as(configuration: Configuration, save: str, new_save: Path, tick: int) -> None:
+    simulation = configuration.simulation()
+    warm_up_blocking(simulation)
+    save_cut(save, new_save, simulation, tick, new_world=True)
+    log.info("Saved as %s. Served with --save, it goes on from tick %d, paused.", new_save, tick)
 
 
 def _is_part_of(save: Path, file: Path) -> bool:

@@ -10,7 +10,8 @@ from pathlib import Path
 import click
 
 from tickwright.cli.running import on_stop_signal
-from tickwright.identities import passing_token, player_token
+from tickwright.identities import copy_player, passing_token, player_token
+from tickwright.play.branching import branch
 from tickwright.play.files import memory_file, save_file
 from tickwright.play.host import HostProcess
 from tickwright.play.window import StartStep, Window
@@ -20,13 +21,14 @@ from tickwright.settings.configuration import Configuration
 from tickwright.settings.host import ProgramSettings
 from tickwright_client.client import Client
 from tickwright_proto.errors import TickwrightError, explaining
+from tickwright_proto.futures import resolve
 from tickwright_proto.goodbyes import GoodbyeCode
 from tickwright_proto.messages import MAX_NAME_LENGTH
 from tickwright_proto.text import printable
 from tickwright_proto.transport import ClientTransport
 from tickwright_server.settings import GameSettings
 from tickwright_simulation.simulation import Simulation
-from tickwright_simulation.warmup import warm_up
+from tickwright_simulation.warmup import run_detached, warm_up
 from tickwright_transport.address import websocket_url
 from tickwright_transport.websocket.client import WebSocketClientTransport
 
@@ -69,9 +71,12 @@ class PlaySession:
         """Open the game while the window draws, then wait for its end."""
         try:
             if self._replay:
-                await self._watch(window, simulation, self._replay)
+                if not (save := await self._watch(window, simulation, self._replay, seconds)):
+                    return
+                copy_player(self._name or _login_name(), _server_of(self._replay), _server_of(save))
+                await self._host(window, simulation, save)
             elif self._url is None:
-                await self._host(window, simulation)
+                await self._host(window, simulation, save_file(self._configuration))
             else:
                 await self._join(window, simulation, self._url, may_ask=seconds is None and window.is_seen)
             finish_start()
@@ -93,14 +98,28 @@ class PlaySession:
             if seconds is None and window.is_seen:
                 await never.wait()
 
-    async def _watch(self, window: Window, simulation: Simulation, save: Path) -> None:
+    async def _watch(self, window: Window, simulation: Simulation, save: Path, seconds: float | None) -> Path | None:
+        """Returns the new save if the viewer chooses to play on, and None when the time is up."""
         if not await asyncio.to_thread(save.is_file):
             raise TickwrightError(f"There is no save at {save}.")
         await _compile(window, simulation)
-        window.replay = self._opened.enter_context(Replay(save, simulation))
+        window.replay = replay = self._opened.enter_context(Replay(save, simulation))
+        branched: asyncio.Future[Path] = asyncio.get_running_loop().create_future()
 
-    async def _host(self, window: Window, simulation: Simulation) -> None:
-        save = save_file(self._configuration)
+        async def play_from_here() -> None:
+            tick, factory = replay.target, self._configuration.simulation
+            with explaining("Saving"):
+                resolve(branched, await run_detached(lambda: branch(save, factory, tick)))
+
+        window.play_from_here = play_from_here
+        finish_start()
+        await asyncio.wait([branched], timeout=seconds)
+        if not branched.done():
+            return None
+        window.replay = window.play_from_here = None
+        return branched.result()
+
+    async def _host(self, window: Window, simulation: Simulation, save: Path) -> None:
         host = await self._opened.enter_async_context(HostProcess(self._configuration, save))
         await _compile(window, simulation)
         window.step, window.share = StartStep.OPENING_SAVE if save.exists() else StartStep.GENERATING, 0.0
@@ -109,8 +128,7 @@ class PlaySession:
         window.about = (*details.invitation, f"Saved as you play, in {save}.", f"Analyzer: {details.monitor_url}")
         click.echo("\n".join(map(printable, window.about)))
         secrets = {"password": details.password, "admin_token": details.admin_token}
-        # The port may be another next time, so it is the save that names this server.
-        await self._connect(window, self._transport(details.url), str(save.resolve()), secrets)
+        await self._connect(window, self._transport(details.url), _server_of(save), secrets)
 
     async def _join(self, window: Window, simulation: Simulation, url: str, *, may_ask: bool) -> None:
         window.step, transport = StartStep.FINDING_SERVER, self._transport(url)
@@ -161,6 +179,11 @@ class PlaySession:
 async def _compile(window: Window, simulation: Simulation) -> None:
     window.step = StartStep.COMPILING
     await warm_up(simulation, lambda share: setattr(window, "share", share))
+
+
+def _server_of(save: Path) -> str:
+    """The port may be another next time, so it is the save that names a hosted game."""
+    return str(save.resolve())
 
 
 def _login_name() -> str:

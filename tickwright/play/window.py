@@ -2,7 +2,7 @@
 
 import abc
 import enum
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -36,6 +36,11 @@ class Window(abc.ABC):
     """Set before it has a world. It isn't self-paced, so call its `advance` once a frame."""
     replay: "Replay | None" = None
     """Set in place of `client` for `play --replay`."""
+    play_from_here: Callable[[], Awaitable[None]] | None = None
+    """Set with `replay`. It saves the game at the replay's target in a new file, or raises TickwrightError.
+
+    `play` then takes `replay` away, hosts the new save, and sets `client`.
+    """
     about: Sequence[str] = ()
     """Lines for the host of a game, such as how to join it."""
     memory_file: Path | None = None

@@ -1,9 +1,10 @@
 """Where the colony that is shown comes from: a live game, or a save that is being watched."""
 
 import abc
+import asyncio
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
@@ -19,6 +20,7 @@ from tickwright import (
 )
 from tickwright import ProfilerConstants as Key
 from tickwright_colony import Colony
+from tickwright_colony_client.presentation.order_marks import Logged, OrderMarks
 
 NANOSECONDS_PER_SECOND = 1_000_000_000
 
@@ -128,15 +130,23 @@ class History(Protocol):
     @property
     def faithful(self) -> bool: ...
 
+    def command_log(self) -> Iterator[Logged]: ...
+
     def seek(self, tick: int) -> None: ...
 
     def advance(self, budget_s: float | None = None) -> bool: ...
 
 
 class Recorded(Source):
-    def __init__(self, history: History) -> None:
+    def __init__(self, history: History, play_from_here: Callable[[], Awaitable[None]] | None = None) -> None:
         super().__init__(history.simulation, StatsEvent())
         self.history = history
+        self.marks = OrderMarks(history.command_log(), history.first_tick, history.last_tick)
+        self.can_be_played = play_from_here is not None
+        self.refusal = ""
+        """Why the game couldn't go on from the tick that was last tried."""
+        self._play_from_here = play_from_here
+        self._branching: asyncio.Task[None] | None = None
         self._speed, self._is_paused = 1, False
         self._pacer = CatchUpPacer()
         self._credit_ticks = 0.0
@@ -154,10 +164,24 @@ class Recorded(Source):
 
     @property
     def progress(self) -> Progress | None:
+        if self._branching:
+            return Progress("Saving a new game that goes on from here")
         way = self.history.target - self._sought_from
         return Progress("Seeking", (self.colony.state.tick - self._sought_from) / way) if way > 0 else None
 
+    def play_from_here(self) -> None:
+        async def branch(play: Callable[[], Awaitable[None]]) -> None:
+            try:
+                await play()
+            except TickwrightError as error:
+                self.refusal, self._branching = str(error), None
+
+        if self._play_from_here and not self._branching:
+            self._is_paused, self.refusal = True, ""
+            self._branching = asyncio.create_task(branch(self._play_from_here))
+
     def seek(self, tick: int) -> None:
+        self.refusal = ""
         self.history.seek(tick)
         self._is_seeking = True
         self.history.advance(0)
@@ -165,6 +189,8 @@ class Recorded(Source):
 
     def advance(self, elapsed_seconds: float, budget_seconds: float) -> None:
         history, first_tick, started_ns = self.history, self.colony.state.tick, time.perf_counter_ns()
+        if not self.marks.is_whole:
+            self.marks.read_on()
         rate = ticks_per_second(self.colony, self.speed)
         paced_seconds = self._pacer.limit(elapsed_seconds, paused=not rate)
         if not self._is_seeking:

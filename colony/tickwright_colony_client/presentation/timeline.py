@@ -1,10 +1,15 @@
-"""A replay's days and seasons on a line. A place on it is a share of its length, from 0 to 1."""
+"""A replay's days, seasons and orders on a line. A place on it is a share of its length, from 0 to 1."""
 
 from msgspec import Struct
 
 from tickwright_colony import seasons
-from tickwright_colony_client.presentation.content import Text, note
+from tickwright_colony_client.presentation.companions import colour_of
+from tickwright_colony_client.presentation.content import Colour, Text, note
+from tickwright_colony_client.presentation.order_marks import KEPT_ORDERS, SLOTS, Mark, words_for
 from tickwright_colony_client.presentation.sources import Recorded
+
+_REACH_SLOTS = 4
+"""How near to a mark the pointer must be."""
 
 
 class Playhead(Struct, frozen=True):
@@ -16,7 +21,7 @@ class Playhead(Struct, frozen=True):
 
 class Timeline:
     def __init__(self, source: Recorded) -> None:
-        self._source = source
+        self.source = source
         self._history = source.history
 
     def playhead(self) -> Playhead:
@@ -25,10 +30,15 @@ class Timeline:
             (history.target - history.first_tick) / max(history.last_tick - history.first_tick, 1),
             Text(f"Replay: {_date(history.target)}", "strong"),
             note(f"tick {history.target:,} of {history.last_tick:,}"),
-            note("Click or drag to seek; [ and ] skip a day")
-            if history.faithful
-            else Text("May differ from what was played", tone="warning"),
+            self._remark(),
         )
+
+    def marks(self) -> list[tuple[float, list[Colour]]]:
+        """Each place where players gave orders, with their colours."""
+        return [
+            (slot / SLOTS, list(dict.fromkeys(colour_of(order.player) for order in mark.orders)))
+            for slot, mark in self.source.marks.by_slot.items()
+        ]
 
     def season_at(self, share: float) -> tuple[str, bool]:
         """The season, and whether it is night."""
@@ -36,13 +46,37 @@ class Timeline:
         return seasons.season_at(tick), seasons.is_night(tick)
 
     def tip_at(self, share: float) -> list[Text]:
-        return [Text(_date(self._tick_at(share)))]
+        marks = self._marks_near(share)
+        orders = sorted([order for mark in marks for order in mark.orders][:KEPT_ORDERS], key=lambda order: order.tick)
+        lines = [Text(words_for(order), "compact", dot=colour_of(order.player)) for order in orders]
+        if more := sum(mark.count for mark in marks) - len(orders):
+            lines.append(note(f"and {more:,} more"))
+        return [Text(_date(self._tick_at(share))), *lines]
+
+    def seek_mark(self, share: float) -> None:
+        """To just before the nearest order, so that playing on from there leaves it out."""
+        if marks := self._marks_near(share):
+            self.source.seek(marks[0].orders[0].tick - 1)
+        else:
+            self.seek(share)
 
     def seek(self, share: float) -> None:
-        self._source.seek(self._tick_at(share))
+        self.source.seek(self._tick_at(share))
 
     def skip(self, days: int) -> None:
-        self._source.seek(self._history.target + days * seasons.DAY_TICKS)
+        self.source.seek(self._history.target + days * seasons.DAY_TICKS)
+
+    def _remark(self) -> Text:
+        if not self._history.faithful:
+            return Text("May differ from what was played", "small", "warning")
+        marks = "; marks are players' orders" if self.source.marks.count else ""
+        return note(f"Click or drag to seek; [ and ] skip a day{marks}")
+
+    def _marks_near(self, share: float) -> list[Mark]:
+        """The nearest first."""
+        by_slot, middle = self.source.marks.by_slot, round(share * SLOTS)
+        slots = sorted(range(middle - _REACH_SLOTS, middle + _REACH_SLOTS + 1), key=lambda slot: abs(slot - middle))
+        return [by_slot[slot] for slot in slots if slot in by_slot]
 
     def _tick_at(self, share: float) -> int:
         first, last = self._history.first_tick, self._history.last_tick

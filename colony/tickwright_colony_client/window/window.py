@@ -139,10 +139,15 @@ class Window(games.Window):
 
     def _match_source(self) -> None:
         """`play` sets another client when the first one's name or password is refused."""
+        if isinstance(self.source, Recorded) and not self.replay:
+            # The viewer plays on from there, so the title screen shows until that game has started.
+            if self.game:
+                self.game.close()
+            self.source = self.game = None
         if self.client and not (isinstance(self.source, Live) and self.source.client is self.client):
             self.source = Live(self.client, self.about)
         elif self.replay and self.source is None:
-            self.source = Recorded(self.replay)
+            self.source = Recorded(self.replay, self.play_from_here)
 
     def _match_screen_to_world(self) -> None:
         """A server that comes back with another save may bring a map of another size."""
