@@ -122,7 +122,8 @@ class PlaySession:
     async def _host(self, window: Window, simulation: Simulation, save: Path) -> None:
         host = await self._opened.enter_async_context(HostProcess(self._configuration, save))
         await _compile(window, simulation)
-        window.step, window.share = StartStep.OPENING_SAVE if save.exists() else StartStep.GENERATING, 0.0
+        is_old = await asyncio.to_thread(save.exists)
+        window.step, window.share = StartStep.OPENING_SAVE if is_old else StartStep.GENERATING, 0.0
         details = await host.open()
         self._endings.append(host.wait_stopped)
         window.about = (*details.invitation, f"Saved as you play, in {save}.", f"Analyzer: {details.monitor_url}")
