@@ -20,6 +20,7 @@ from tickwright_proto.transport import Connection, ServerTransport
 from tickwright_server.clients.auth import RefusedError
 from tickwright_server.clients.health import ClientHealth
 from tickwright_server.clients.tick_log import TickLog
+from tickwright_server.flight.sampling import recording_lag
 from tickwright_server.game.game import Game
 from tickwright_server.game.status import GameCounters
 from tickwright_server.lag import CHECK_SECONDS, LagLog, circumstances_of
@@ -274,7 +275,8 @@ class NetworkManager:
                 self._stream.start()
                 self.running = True
                 self._start_is_over.set()
-                await self._stop_requested.wait()
+                with recording_lag(self, save):
+                    await self._stop_requested.wait()
         finally:
             self.running = False
             for task in (*background, *self._logging):

@@ -22,6 +22,7 @@ COMMANDS = {
     "stats": "Follow a server's stream of records.",
     "admin": "Pause, save, kick, ban or stop on a running server.",
     "replay": "Re-simulate a save without changing it.",
+    "lag": "Say when a saved game lagged, and why.",
     "history": "List who ordered what in a save, and when.",
     "backup": "Copy a save into one file, even while it is served.",
     "check": "Test that a simulation is deterministic.",

@@ -1,6 +1,8 @@
 import { analyzerMessages, attach, look, setUpAnalyzer, showHooks } from "./analyzer.js";
+import { setUpHistory } from "./command_history.js";
 import { byId, setText } from "./dom.js";
 import { startGraphs } from "./graphs.js";
+import { startLagHistory } from "./lag_history.js";
 import { link, noteRun } from "./link.js";
 import { showOverview } from "./overview.js";
 import { showPicture } from "./picture.js";
@@ -36,3 +38,5 @@ setUpAnalyzer(send);
 setUpSettings(look);
 startGraphs();
 startPlayers();
+startLagHistory();
+setUpHistory();
