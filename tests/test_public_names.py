@@ -21,6 +21,7 @@ PUBLIC = {
     "tickwright.check": "CheckResult Fault check",
     "tickwright.colony": """
         DAY_TICKS GOOD_NAMES HIGH LOW NORMAL URGENT BuildingKind Colony JobKind colony_with_mods work_at
+        YEAR_TICKS Alert Button Good Line Progress
     """,
     "tickwright.fixed": """
         HALF HALF_PI MAX MIN ONE PI TAU atan2 clamp_length cos div from_decimal from_int from_ratio length

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tickwright.mods import with_mods
-from tickwright_colony.catalog import GOOD_NAMES, BuildingKind
+from tickwright_colony.alerts import Alert
+from tickwright_colony.catalog import GOOD_NAMES, BuildingKind, Good
 from tickwright_colony.colony import Colony
 from tickwright_colony.jobs import JobKind
-from tickwright_colony.seasons import DAY_TICKS
+from tickwright_colony.mod_panels import Button, Line, Progress
+from tickwright_colony.seasons import DAY_TICKS, YEAR_TICKS
 from tickwright_colony.work import HIGH, LOW, NORMAL, URGENT, work_at
 
 __all__ = [
@@ -17,9 +19,15 @@ __all__ = [
     "LOW",
     "NORMAL",
     "URGENT",
+    "YEAR_TICKS",
+    "Alert",
     "BuildingKind",
+    "Button",
     "Colony",
+    "Good",
     "JobKind",
+    "Line",
+    "Progress",
     "colony_with_mods",
     "work_at",
 ]

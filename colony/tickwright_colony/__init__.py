@@ -5,9 +5,9 @@ nodes are handed the colony, as a mod's functions are, and reach each other thro
 type. `kernels`, `catalog`, `reach` and `landscape` know nothing of it.
 """
 
-from tickwright_colony.catalog import GOOD_NAMES, PLANT_NAMES, BuildingKind
+from tickwright_colony.catalog import GOOD_NAMES, PLANT_NAMES, BuildingKind, Good
 from tickwright_colony.colony import Colony
 from tickwright_colony.jobs import JobKind
 from tickwright_colony.settings import ColonySettings
 
-__all__ = ["GOOD_NAMES", "PLANT_NAMES", "BuildingKind", "Colony", "ColonySettings", "JobKind"]
+__all__ = ["GOOD_NAMES", "PLANT_NAMES", "BuildingKind", "Colony", "ColonySettings", "Good", "JobKind"]

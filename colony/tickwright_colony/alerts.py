@@ -1,12 +1,13 @@
 """What players should know about just now."""
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tickwright_colony.catalog import GOOD_NAMES, PILE
+from tickwright_colony.catalog import PILE
 from tickwright_colony.colonists import FOOD_DAYS_FOR_NEWCOMERS
 from tickwright_colony.kernels.constants import BUILT, FATAL_HUNGER, NO_ROOM, SITE
 from tickwright_colony.reach import Survey
@@ -19,8 +20,8 @@ if TYPE_CHECKING:
 
 _STARVING = FATAL_HUNGER * 3 // 5
 _LOW_FOOD_DAYS = 2.5
-_WINTER_FOOD_DAYS = 4
-"""Two cold days, and the wait for the first harvest."""
+_FOOD_DAYS_PER_WINTER_DAY = 1.5
+_FOOD_DAYS_UNTIL_HARVEST = 1
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,12 @@ def find_alerts(colony: "Colony") -> list[Alert]:
     if summary.lost:
         return []
     alerts = [*_about_reach(colony), *_about_people(colony, summary), *_about_buildings(colony)]
+    for mod, source in colony.alert_sources:
+        try:
+            alerts += source()
+        except Exception as error:
+            # It would close every player's window, though the game itself is unharmed.
+            alerts.append(Alert(f"The alerts of the mod {mod!r} raised {error!r}"))
     return sorted(alerts, key=lambda alert: not alert.urgent)
 
 
@@ -75,9 +82,10 @@ def _about_people(colony: "Colony", summary: "Summary") -> list[Alert]:
         alerts.append(Alert(text, urgent=days <= 1))
     elif summary.food_days < FOOD_DAYS_FOR_NEWCOMERS and summary.beds > summary.population:
         alerts.append(Alert(f"Newcomers wait until there is food for {FOOD_DAYS_FOR_NEWCOMERS} days"))
-    if 0 < summary.days_to_winter <= SEASON_DAYS and summary.food_days < _WINTER_FOOD_DAYS:
+    winter_food_days = math.ceil(summary.winter_days * _FOOD_DAYS_PER_WINTER_DAY + _FOOD_DAYS_UNTIL_HARVEST)
+    if 0 < summary.days_to_winter <= SEASON_DAYS and summary.food_days < winter_food_days:
         days_held = int(summary.food_days * 10) / 10
-        text = f"Winter is near: store food for {_WINTER_FOOD_DAYS} days, and you have {days_held:.1f}"
+        text = f"Winter is near: store food for {winter_food_days} days, and you have {days_held:.1f}"
         alerts.append(Alert(text, urgent=True))
     if summary.beds < summary.population:
         alerts.append(Alert(f"{counted(summary.population - summary.beds, 'colonist has', 'colonists have')} no bed"))
@@ -94,11 +102,11 @@ def _about_buildings(colony: "Colony") -> list[Alert]:
         alerts.append(Alert(text, colony.view.spot(doors[0])))
     if not np.asarray(world.kinds.stores)[table["kind"][built]].any():
         alerts.append(Alert("There is no storehouse"))
-    elif no_room := [name for good, name in enumerate(GOOD_NAMES) if not world.ledger.room[good]]:
+    elif no_room := [name for name, good in colony.goods.numbers.items() if not world.ledger.room[good]]:
         alerts.append(Alert(f"Storehouses have no room for {', '.join(no_room)}"))
     sites = np.flatnonzero(table["status"] == SITE)
     lacking = np.asarray(world.kinds.cost)[table["kind"][sites]] > (table["stock"] + table["incoming"])[sites]
-    for good, name in enumerate(GOOD_NAMES):
+    for name, good in colony.goods.numbers.items():
         if not world.ledger.on_offer[good] and len(waiting := sites[lacking[:, good]]):
             text = f"{counted(len(waiting), 'site waits', 'sites wait')} for {name}"
             alerts.append(Alert(text, colony.view.spot(table["door"][waiting[0]])))

@@ -6,7 +6,6 @@ from tickwright_colony import keys
 from tickwright_colony.catalog import PLANT_NAMES
 from tickwright_colony.kernels import block_ticks
 from tickwright_colony.kernels.constants import CHUNK_SIZE
-from tickwright_colony.seasons import is_winter
 
 if TYPE_CHECKING:
     from tickwright_colony.colony import Colony
@@ -48,7 +47,7 @@ class Blocks:
         if colony.state.tick % settings.block_tick_interval:
             return
         distance = -(-settings.simulation_distance // CHUNK_SIZE) if settings.limit_simulation_distance else 0
-        cap, winter = self.ticks_per_chunk(), int(is_winter(colony.state.tick))
+        cap, winter = self.ticks_per_chunk(), int(colony.calendar.is_winter(colony.state.tick))
         served, active = block_ticks.pick_random_tiles(colony.world, distance, settings.random_chunks_per_pass, cap)
         for plant, name in enumerate(PLANT_NAMES):
             with probe.span("plants", name):

@@ -9,7 +9,7 @@ from tickwright_colony import keys
 from tickwright_colony.catalog import LARGEST_SIZE, PILE, BuildingKind
 from tickwright_colony.kernels.basics import chunk_of
 from tickwright_colony.kernels.block_ticks import set_plant
-from tickwright_colony.kernels.constants import BUILT, FIELD, GOODS, GROUND_TICKS, NO_JOB, NO_PLANT, SITE, SOIL, VACANT
+from tickwright_colony.kernels.constants import BUILT, FIELD, GROUND_TICKS, NO_JOB, NO_PLANT, SITE, SOIL, VACANT
 from tickwright_colony.kernels.regions import STALE, relabel
 from tickwright_colony.kernels.route_map import doubt_routes
 from tickwright_colony.scans import scan
@@ -111,7 +111,7 @@ class Buildings:
 
     def clear_if_empty_pile(self, building: int) -> None:
         stock = self._colony.world.buildings.stock
-        if self.kind(building) is PILE and not any(stock[building, good] for good in range(GOODS)):
+        if self.kind(building) is PILE and not any(stock[building, good] for good in range(len(self._colony.goods))):
             self._forget(building)
 
     def make(self, building: int, good: int, amount: int) -> None:
@@ -150,7 +150,7 @@ class Buildings:
         world, buildings, kind = colony.world, colony.world.buildings, self.kind(building)
         door = buildings.door[building]
         colony.jobs.drop_those_at(building)
-        left = [0 if kind is PILE else buildings.stock[building, good] for good in range(GOODS)]
+        left = [0 if kind is PILE else buildings.stock[building, good] for good in range(len(self._colony.goods))]
         if buildings.status[building] == BUILT:
             left = [held + world.kinds.cost[buildings.kind[building], good] // 2 for good, held in enumerate(left)]
         if buildings.residents[building]:
@@ -165,7 +165,7 @@ class Buildings:
                 self.make(pile, good, amount)
 
     def _use_up_stock(self, building: int) -> None:
-        for good in range(GOODS):
+        for good in range(len(self._colony.goods)):
             self.use(building, good, self._colony.world.buildings.stock[building, good])
 
     def _tiles_of(self, building: int) -> list[int]:

@@ -4,11 +4,54 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from tickwright import SimulationError
-from tickwright_colony.kernels.constants import BERRIES, DEAD, GROUND_TICKS, LOGS, MUSHROOMS, RIPE, WHEAT
+from tickwright_colony.kernels.constants import BERRIES, DEAD, GROUND_TICKS, HUNGRY, LOGS, MUSHROOMS, RIPE, WHEAT
 
 GOOD_NAMES = ("logs", "planks", "stone", "berries", "mushrooms", "wheat", "bread")
 NOURISHMENT = (0, 0, 0, 1000, 1500, 0, 6000)
 """For how many ticks one of each good feeds a colonist."""
+MOD_SHAPES = ("sack", "barrel", "crate", "bundle", "roll", "ingot")
+LONGEST_GOOD_NAME = 32
+STOREHOUSE_ROOM = 250
+_LEAST_NOURISHMENT = 250
+"""With less, one meal could be more pieces than a colonist can reserve."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Good:
+    """Something that is made, hauled and stored. `name` reads as in "12 ale"."""
+
+    name: str
+    description: str = ""
+    shape: str = "sack"
+    """One of MOD_SHAPES. It is drawn in `colour`."""
+    colour: tuple[int, int, int] = (200, 170, 120)
+    nourishment: int = 0
+    """For how many ticks one feeds a colonist, if it is food."""
+
+    def __post_init__(self) -> None:
+        if problem := self._problem():
+            raise SimulationError(f"The good {self.name!r} {problem}.")
+
+    @property
+    def icon(self) -> str:
+        """All that the art needs to draw it, so that a good's name can't be taken for another icon's."""
+        return self.shape if self.shape in GOOD_NAMES else f"{self.shape}#{bytes(self.colour).hex()}"
+
+    def _problem(self) -> str | None:
+        if not 0 < len(self.name) <= LONGEST_GOOD_NAME or not self.name.isprintable():
+            return f"must have a name of 1 to {LONGEST_GOOD_NAME} plain characters"
+        if self.shape not in MOD_SHAPES and not self.shape == self.name in GOOD_NAMES:
+            return f"must have one of the shapes {', '.join(MOD_SHAPES)}"
+        if len(self.colour) != 3 or not all(isinstance(part, int) and 0 <= part <= 255 for part in self.colour):
+            return "must have a colour of three numbers from 0 to 255"
+        if self.nourishment and not _LEAST_NOURISHMENT <= self.nourishment <= HUNGRY:
+            return f"must have a nourishment of 0, or from {_LEAST_NOURISHMENT} to {HUNGRY}"
+        return None
+
+
+CORE_GOODS = tuple(
+    Good(name=name, shape=name, nourishment=ticks) for name, ticks in zip(GOOD_NAMES, NOURISHMENT, strict=True)
+)
 
 
 @dataclass(frozen=True)
@@ -97,10 +140,10 @@ class BuildingKind:
         for name, (least, most) in _LIMITS.items():
             if not least <= getattr(self, name) <= most:
                 return f"must have {name} from {least} to {most}"
-        for goods in (self.cost, self.room, self.inputs, self.outputs, dict.fromkeys(self.harvests, 1)):
+        if unknown := [good for good in self.harvests if good not in GOOD_NAMES]:
+            return f"harvests {unknown[0]!r}, which no plant yields"
+        for goods in (self.cost, self.room, self.inputs, self.outputs):
             for good, amount in goods.items():
-                if good not in GOOD_NAMES:
-                    return f"names {good!r}, but the goods are {', '.join(GOOD_NAMES)}"
                 if not 1 <= amount <= _MOST_OF_A_GOOD:
                     return f"must have amounts of {good} from 1 to {_MOST_OF_A_GOOD}"
         for good, amount in {**dict.fromkeys(self.harvests, 1), **self.inputs, **self.outputs}.items():
@@ -134,7 +177,7 @@ BUILDING_KINDS = (
         size=3,
         cost={"logs": 10, "planks": 8},
         labour_ticks=1200,
-        room=dict.fromkeys(GOOD_NAMES, 250),
+        room=dict.fromkeys(GOOD_NAMES, STOREHOUSE_ROOM),
         stores=True,
     ),
     BuildingKind(

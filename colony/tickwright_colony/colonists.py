@@ -8,12 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickwright_colony import keys
-from tickwright_colony.catalog import NOURISHMENT
 from tickwright_colony.kernels import nearby
 from tickwright_colony.kernels.basics import roll
 from tickwright_colony.kernels.constants import BUILT, HUNGRY, NO_JOB, ROUTING, THINKING
 from tickwright_colony.scans import scan
-from tickwright_colony.seasons import DAY_TICKS, is_night, is_winter
+from tickwright_colony.seasons import DAY_TICKS, is_night
 from tickwright_colony.settings import MOST_COLONISTS
 
 if TYPE_CHECKING:
@@ -104,14 +103,16 @@ class Colonists:
 
     def food_ticks(self) -> int:
         """For how many ticks all the colony's food would feed one colonist."""
-        ledger = self._colony.world.ledger
-        return sum((ledger.made[good] - ledger.used[good]) * ticks for good, ticks in enumerate(NOURISHMENT))
+        world, ledger = self._colony.world, self._colony.world.ledger
+        return sum((ledger.made[good] - ledger.used[good]) * ticks for good, ticks in enumerate(world.nourishment))
 
     def welcome_newcomers(self) -> None:
         """A few times a day, outside winter, people come to free beds as long as the food would last for all."""
         colony = self._colony
         world, town, tick = colony.world, colony.world.town, colony.state.tick
-        if tick % ARRIVAL_TICKS != ARRIVAL_TICKS // 2 or is_night(tick) or is_winter(tick) or not len(self):
+        if tick % ARRIVAL_TICKS != ARRIVAL_TICKS // 2 or is_night(tick) or colony.calendar.is_winter(tick):
+            return
+        if not len(self):
             return
         has_plenty = self.food_ticks() >= FOOD_DAYS_OF_PLENTY * DAY_TICKS * len(self)
         unbidden = (1 + len(self) // _POPULATION_PER_NEWCOMER) * (2 if has_plenty else 1)

@@ -1,7 +1,8 @@
 """The colony as a simulation: what it is made of, the order of a tick, and what mods can add."""
 
+import dataclasses
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,22 +11,25 @@ from numpy.typing import NDArray
 
 from tickwright import Chooser, Command, Roster, Simulation, SimulationError, Snapshot
 from tickwright_colony import founding, hauling, keys, needs, towns, work
+from tickwright_colony.alerts import Alert
 from tickwright_colony.blocks import Blocks
 from tickwright_colony.buildings import Buildings
-from tickwright_colony.catalog import BUILDING_KINDS, PILE, BuildingKind
+from tickwright_colony.catalog import BUILDING_KINDS, PILE, STOREHOUSE_ROOM, BuildingKind, Good
 from tickwright_colony.colonists import MOST_ARRIVALS, Colonists
 from tickwright_colony.enclosures import Enclosures
+from tickwright_colony.goods import Goods
 from tickwright_colony.jobs import JobKind, Jobs
 from tickwright_colony.kernels import nearby, walkers
 from tickwright_colony.kernels.basics import scramble
 from tickwright_colony.kernels.world import World
+from tickwright_colony.mod_panels import Button, ButtonSource, ModPanel, Rows
 from tickwright_colony.needs import Decision
 from tickwright_colony.orders import Orders
 from tickwright_colony.picture import draw_picture
 from tickwright_colony.random_orders import random_order
 from tickwright_colony.registry import MOST_ENTRIES, Registry
 from tickwright_colony.searches import Searches
-from tickwright_colony.seasons import is_winter
+from tickwright_colony.seasons import Calendar
 from tickwright_colony.settings import MOST_COLONISTS, ColonySettings
 from tickwright_colony.switches import Switches
 from tickwright_colony.tables import bind_world, catalog_columns, declare_tables
@@ -58,6 +62,11 @@ class Colony(Simulation):
         self.work_order: list[list[str]] = []
         """The work that is switched on, grouped from the highest priority down."""
 
+        self.calendar = Calendar()
+        self.goods = Goods(self)
+        self.mod_panels: dict[str, ModPanel] = {}
+        """By mod."""
+        self.alert_sources: list[tuple[str, Callable[[], Iterable[Alert]]]] = []
         self.kinds = Registry("kinds of building", BuildingKind(name="", label=""))
         self.kind_owners: dict[str, str] = {}
         """The mod that added each kind of building."""
@@ -95,10 +104,21 @@ class Colony(Simulation):
 
     # What the core and mods call while they set up.
 
+    def add_good(self, good: Good) -> None:
+        """Storehouses get room for it. Add it before the buildings that name it."""
+        self.goods.add(good, self._adding_mod())
+        storehouse = self.kinds["storehouse"]
+        room = {**storehouse.room, good.name: STOREHOUSE_ROOM}
+        self.kinds.entries[self.kinds.numbers[storehouse.name]] = dataclasses.replace(storehouse, room=room)
+        self._catalog_columns = {}
+
     def add_building(self, kind: BuildingKind) -> None:
         """If it names a `work` that has no giver yet, it gets one that staffs it."""
+        if unknown := [good for good in (*kind.cost, *kind.room) if good not in self.goods]:
+            known = ", ".join(self.goods.numbers)
+            raise SimulationError(f"The building {kind.name!r} names {unknown[0]!r}, but the goods are {known}.")
         self.kinds.add(kind.name, kind)
-        self.kind_owners[kind.name] = self.name_of_installing_mod() or CORE
+        self.kind_owners[kind.name] = self._adding_mod()
         self._catalog_columns = {}
         if kind.work and kind.work not in self.works:
             self.add_work_giver(kind.work, lambda colony, colonist: work.work_at(colony, colonist, kind.work))
@@ -114,6 +134,31 @@ class Colony(Simulation):
         self.works.add(name, Work(name, label or name.capitalize(), priority, description))
         self.work_givers.add(name, giver)
 
+    def add_button(self, name: str, button: ButtonSource) -> None:
+        """A `Button` on the mod's card, or a function that gives it as it is now, or None to hide it."""
+        buttons = self._mod_panel().buttons
+        if name in buttons:
+            raise SimulationError(f"The mod's buttons already include {name!r}.")
+        if not (isinstance(button, Button) or callable(button)):
+            raise SimulationError(f"The button {name!r} must be a Button, or a function that returns one.")
+        buttons[name] = button
+
+    def add_rows(self, rows: Rows, *, title: str = "") -> None:
+        """A function that gives each `Line` and `Progress` of the mod's card. `title` names the card."""
+        panel = self._mod_panel()
+        panel.rows.append(rows)
+        panel.title = title or panel.title
+
+    def add_alerts(self, alerts: Callable[[], Iterable[Alert]]) -> None:
+        self.alert_sources.append((self._adding_mod(), alerts))
+
+    def _mod_panel(self) -> ModPanel:
+        mod = self._adding_mod()
+        return self.mod_panels.setdefault(mod, ModPanel(mod.replace("_", " ").capitalize()))
+
+    def _adding_mod(self) -> str:
+        return self.name_of_installing_mod() or CORE
+
     # A tick.
 
     def make_room(self) -> None:
@@ -123,7 +168,7 @@ class Colony(Simulation):
 
     def tick_colonists(self) -> None:
         tick = self.state.tick
-        awake, idle = walkers.tick_colonists(self.world, tick % 2 if is_winter(tick) else 0)
+        awake, idle = walkers.tick_colonists(self.world, tick % 2 if self.calendar.is_winter(tick) else 0)
         self.probe.count(keys.AWAKE_TICKS, awake)
         self.probe.count(keys.IDLE_TICKS, idle)
 
@@ -137,6 +182,7 @@ class Colony(Simulation):
             self.enclosures.retry_waiting_site()
         self.colonists.welcome_newcomers()
         self.probe.gauge(keys.POPULATION, len(self.colonists))
+        self.goods.report()
 
     def set_priority(self, name: str, priority: int) -> None:
         self._catalog["priority"][self.works.numbers[name]] = priority
@@ -164,15 +210,17 @@ class Colony(Simulation):
     def bind(self) -> None:
         if unlisted := [name for name in self.work_givers if name not in self.works]:
             raise SimulationError(f"The work giver {unlisted[0]!r} has no priority: add it with add_work_giver.")
-        self._catalog_columns = self._catalog_columns or catalog_columns(self.kinds.entries, self.works.numbers)
+        if not self._catalog_columns:
+            self._catalog_columns = catalog_columns(self.kinds.entries, self.works.numbers, self.goods.entries)
         self.size = math.isqrt(len(self.state["tiles"]))
         self.world = bind_world(self.state, self.settings, self._catalog_columns, getattr(self, "world", None))
         self._order_work()
 
     def rules_changed(self, old: Snapshot) -> None:
-        self.upgrades.begin()
+        self.upgrades.begin(old)
         # So that the hooks after this have `world`. Hooks on `bind` expect mended tables, so they don't run yet.
         Colony.bind(self)
+        self.upgrades.clear_up_goods()
 
     @contextmanager
     def around_rules_change(self, old: Snapshot) -> Iterator[None]:
@@ -186,6 +234,9 @@ class Colony(Simulation):
             self.upgrades.end()
 
     # What the engine asks.
+
+    def lost_with_mods(self) -> Sequence[str]:
+        return self.upgrades.losses
 
     def entity_count(self) -> int:
         return len(self.colonists) + len(self.buildings)

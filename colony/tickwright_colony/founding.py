@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tickwright_colony.buildings import MOST_BUILDINGS, footprint
-from tickwright_colony.catalog import GOOD_NAMES
 from tickwright_colony.kernels import nearby, regions, route_map
 from tickwright_colony.kernels.constants import BUILT, GROUND_TICKS, ROCK, WATER
 from tickwright_colony.landscape import Landscape
@@ -90,4 +89,4 @@ def land_party(colony: "Colony") -> None:
 
 def _supply(colony: "Colony", building: int, stock: Mapping[str, int]) -> None:
     for good, amount in stock.items():
-        colony.buildings.make(building, GOOD_NAMES.index(good), amount)
+        colony.buildings.make(building, colony.goods.numbers[good], amount)

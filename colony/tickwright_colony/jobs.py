@@ -11,7 +11,6 @@ from tickwright_colony.kernels import walkers
 from tickwright_colony.kernels.constants import (
     FAILED,
     FINISHED,
-    GOODS,
     NO_JOB,
     NOBODY,
     ROUTING,
@@ -115,8 +114,9 @@ class Jobs:
     def drop_those_at(self, building: int) -> None:
         """End every job that has reserved something of a building."""
         table, buildings = self._colony.state["colonists"], self._colony.world.buildings
-        goods = (buildings.incoming[building, good] or buildings.outgoing[building, good] for good in range(GOODS))
-        if not buildings.busy[building] and not any(goods):
+        goods = range(len(self._colony.goods))
+        reserved = (buildings.incoming[building, good] or buildings.outgoing[building, good] for good in goods)
+        if not buildings.busy[building] and not any(reserved):
             return
         involved = (table["source"] == building) | (table["target"] == building) | (table["post"] == building)
         for colonist in np.flatnonzero(involved).tolist():

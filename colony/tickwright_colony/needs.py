@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeAlias
 
 from tickwright_colony import hauling, keys
-from tickwright_colony.catalog import NOURISHMENT
 from tickwright_colony.jobs import JobKind
 from tickwright_colony.kernels import nearby, walkers
 from tickwright_colony.kernels.basics import roll, scramble
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
 
 Decision: TypeAlias = Callable[["Colony", int], bool]
 
-_FOODS = tuple(good for good, ticks in enumerate(NOURISHMENT) if ticks)
 _FEWEST_THINKERS = 16
 _POPULATION_PER_THINKER = 200
 _MEAL_TICKS = 90
@@ -52,13 +50,13 @@ def choose_job(colony: "Colony", colonist: int) -> None:
 def eat(colony: "Colony", colonist: int) -> bool:
     world, colonists = colony.world, colony.world.colonists
     hunger = colonists.hunger[colonist]
-    if hunger < HUNGRY or not any(world.ledger.on_offer[good] for good in _FOODS):
+    if hunger < HUNGRY or not any(world.ledger.on_offer[good] for good in colony.goods.foods):
         return False
     larder = colony.searches.building(colonists.tile[colonist], nearby.FOOD, reach=nearby.ANYWHERE)
     if not larder:
         return False
     food = nearby.best_food(world, larder)
-    helping = min(hunger // NOURISHMENT[food], nearby.on_offer(world, larder, food))
+    helping = min(hunger // world.nourishment[food], nearby.on_offer(world, larder, food))
     colony.jobs.reserve_goods(colonist, food, helping, source=larder)
     colony.jobs.start(colonist, "eat", world.buildings.door[larder], _MEAL_TICKS)
     return True
@@ -67,7 +65,7 @@ def eat(colony: "Colony", colonist: int) -> bool:
 def finish_meal(colony: "Colony", colonist: int) -> None:
     food, helping = colony.jobs.take_reserved_goods(colonist)
     colony.world.ledger.used[food] += helping
-    colony.world.colonists.hunger[colonist] -= helping * NOURISHMENT[food]
+    colony.world.colonists.hunger[colonist] -= helping * colony.world.nourishment[food]
 
 
 def sleep(colony: "Colony", colonist: int) -> bool:

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickwright_colony.kernels.constants import PLANTS
-from tickwright_colony.seasons import is_winter
 
 if TYPE_CHECKING:
     from tickwright_colony.colony import Colony
@@ -23,7 +22,7 @@ def draw_picture(colony: "Colony") -> NDArray[np.uint8]:
     terrain, plant, paving, cost, building = (
         colony.view.tiles(column)[::stride, ::stride] for column in ("terrain", "plant", "paving", "cost", "building")
     )
-    ground = _TERRAIN_IN_WINTER if is_winter(colony.state.tick) else _TERRAIN
+    ground = _TERRAIN_IN_WINTER if colony.calendar.is_winter(colony.state.tick) else _TERRAIN
     palette = np.array([*_PLANTS, *ground, _ROAD, _WALL, _BUILDING, _COLONIST], np.uint8)
     road, wall, roof, person = range(PLANTS + len(ground), len(palette))
     colours = np.where(plant, plant, terrain + PLANTS)

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from tickwright_colony.colony import Colony
 
 _TYPES = ("place", "place", "place", "pave", "pave", "fell", "cancel", "demolish", "pause", "priority", "assign")
+_ORDERS_PER_BUTTON = 6
 _SCATTER_TILES = 8
 _LONGEST_SIDE = 5
 
@@ -24,6 +25,9 @@ def random_order(colony: "Colony", chooser: Chooser) -> Command:
     living = np.flatnonzero(colony.state["colonists"]["stage"])
     if not len(living):
         return {"type": "resettle"}
+    buttons = [button for panel in colony.mod_panels.values() for button in panel.current_buttons().values()]
+    if buttons and chooser.randrange(_ORDERS_PER_BUTTON) == 0:
+        return buttons[chooser.randrange(len(buttons))].command
     # Near somebody, since that is where a command has consequences.
     colonist = int(living[chooser.randrange(len(living))])
     y, x = divmod(colony.world.colonists.tile[colonist], colony.size)

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tickwright_colony.catalog import NOURISHMENT
 from tickwright_colony.kernels.constants import BUILT, CHUNK_SIZE
 from tickwright_colony.kernels.regions import PARTS_PER_CHUNK
 from tickwright_colony.kernels.world import World
@@ -67,7 +66,7 @@ class Survey:
         self.is_storehouse: NDArray[np.bool_] = np.asarray(kinds.stores)[built_kind] != 0
         offers = (np.asarray(kinds.gives) != 0) | (np.asarray(kinds.stores) != 0)[:, None]
         on_offer = np.asarray(buildings.stock) * offers[built_kind]
-        self.food: NDArray[np.int64] = on_offer @ np.array(NOURISHMENT, np.int64)
+        self.food: NDArray[np.int64] = on_offer @ np.array(world.nourishment, np.int64)
 
     def region(self, label: int) -> Region:
         regions = self._world.regions

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tickwright_colony.buildings import footprint
-from tickwright_colony.catalog import GOOD_NAMES, PILE, BuildingKind
+from tickwright_colony.catalog import PILE, BuildingKind
 from tickwright_colony.kernels.constants import ABSENT, BUILT, GROUND_TICKS, NO_JOB, STARVED, THINKING, VACANT
 from tickwright_colony.kernels.regions import connected
 from tickwright_colony.kernels.route_map import AT_STOREHOUSE, doubt_routes
@@ -112,7 +112,7 @@ def _end_impossible_jobs(colony: "Colony") -> None:
 
 def _can_craft(colony: "Colony", building: int, batches: int) -> bool:
     kind = colony.buildings.kind(building)
-    held = dict(zip(GOOD_NAMES, colony.state["buildings"]["stock"][building].tolist(), strict=True))
+    held = dict(zip(colony.goods.numbers, colony.state["buildings"]["stock"][building].tolist(), strict=True))
     has_inputs = all(held[good] >= amount * batches for good, amount in kind.inputs.items())
     # Harvesters may have filled the room for a good that they bring too.
     made = {good: amount * batches for good, amount in kind.outputs.items() if good not in kind.harvests}

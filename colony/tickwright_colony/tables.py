@@ -7,13 +7,14 @@ import numpy as np
 
 from tickwright import State
 from tickwright.kernels import Bundle
-from tickwright_colony.catalog import GOOD_NAMES, NOURISHMENT, PILE, PLANT_KINDS, BuildingKind
+from tickwright_colony.catalog import PILE, PLANT_KINDS, BuildingKind, Good
 from tickwright_colony.kernels import world as shapes
 from tickwright_colony.kernels.constants import CHUNK_SIZE, GOODS, PLANTS
 from tickwright_colony.kernels.regions import PARTS_PER_CHUNK, STALE, relabel
 from tickwright_colony.settings import ColonySettings
 
 FIRST_ROWS = 64
+PER_GOOD_COLUMNS = ("stock", "incoming", "outgoing")
 _HAUL_BATCH = 6
 
 # Name, columns, rows before there is a map, and whether a tick's hash covers only a share of it.
@@ -37,6 +38,13 @@ _TABLES: Sequence[tuple[str, type[Bundle], int, bool]] = (
 def declare_tables(state: State) -> None:
     for name, shape, rows, map_sized in _TABLES:
         state.add_table(name, rows, shape.columns(), map_sized=map_sized)
+
+
+def widen_for_goods(state: State, goods: int) -> None:
+    columns = shapes.Buildings.columns()
+    widened = {name: (columns[name][0], goods) for name in PER_GOOD_COLUMNS}
+    state.redeclare_table("buildings", FIRST_ROWS, columns | widened)
+    state.redeclare_table("ledger", goods, shapes.Ledger.columns())
 
 
 def size_map(state: State, size: int) -> None:
@@ -87,25 +95,29 @@ def bind_world(
     return world
 
 
-def catalog_columns(kinds: Sequence[BuildingKind], works: Mapping[str, int]) -> dict[str, Any]:
+def catalog_columns(kinds: Sequence[BuildingKind], works: Mapping[str, int], goods: Sequence[Good]) -> dict[str, Any]:
     """The catalog in the form that kernels read."""
     species = shapes.Species.scratch(PLANTS)
     for plant, plant_kind in enumerate(PLANT_KINDS):
         for column in species.columns():
             getattr(species, column)[plant] = getattr(plant_kind, column)
-    columns = shapes.Kinds.scratch(len(kinds))
+    rows, layouts = len(kinds), shapes.Kinds.columns().items()
+    columns = shapes.Kinds(
+        **{name: np.zeros((rows, len(goods)) if width else rows, dtype) for name, (dtype, width) in layouts}
+    )
     for number, kind in enumerate(kinds):
-        _fill_kind(columns, number, kind)
+        _fill_kind(columns, number, kind, [good.name for good in goods])
         columns.work[number] = works.get(kind.work, 0)
-    return {"kinds": columns, "species": species, "nourishment": np.array(NOURISHMENT, np.int16)}
+    nourishment = np.array([good.nourishment for good in goods], np.int16)
+    return {"kinds": columns, "species": species, "nourishment": nourishment}
 
 
-def _fill_kind(columns: shapes.Kinds, number: int, kind: BuildingKind) -> None:
+def _fill_kind(columns: shapes.Kinds, number: int, kind: BuildingKind, goods: Sequence[str]) -> None:
     for column in ("workers", "beds", "radius", "stores", "paving", "shelters"):
         getattr(columns, column)[number] = getattr(kind, column)
     columns.labour[number] = kind.labour_ticks
     columns.crafts[number] = kind.craft_ticks > 0
-    for good, name in enumerate(GOOD_NAMES):
+    for good, name in enumerate(goods):
         for column in ("cost", "room", "inputs", "outputs"):
             getattr(columns, column)[number, good] = getattr(kind, column).get(name, 0)
         columns.harvests[number, good] = name in kind.harvests

@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickwright import Snapshot, SnapshotError
+from tickwright_colony.goods import LostGood
 from tickwright_colony.kernels.constants import THINKING
 from tickwright_colony.kernels.regions import STALE, relabel
 from tickwright_colony.refitting import refit
 from tickwright_colony.registry import MOST_ENTRIES, Registry, key_of
+from tickwright_colony.words import counted
 
 if TYPE_CHECKING:
     from tickwright_colony.colony import Colony
@@ -47,6 +49,11 @@ class Upgrades:
         self._old_records: list[tuple[str, str]] = []
         self._unknown: dict[tuple[str, str], tuple[NDArray[np.intp], NDArray[np.int8]]] = {}
         """For each numbered column, the rows that these rules have no number for, and what those held."""
+        self._lost_goods: list[LostGood] = []
+        self._haulers_of_lost_goods: list[int] = []
+        self._removed_mods: set[str] = set()
+        self.losses: list[str] = []
+        """What the last change of rules took out of the world."""
 
     @property
     def is_under_way(self) -> bool:
@@ -59,6 +66,7 @@ class Upgrades:
             catalog[column] = registry.keys()
         catalog["priority"] = 0
         catalog["priority"][: len(colony.works.entries)] = [entry.priority for entry in colony.works.entries]
+        colony.goods.write_records()
         if colony.switches.kind_records.is_on:
             self._write_records()
 
@@ -67,18 +75,25 @@ class Upgrades:
         self._write_records()
         refit(self._colony, changed_mods=())
 
-    def begin(self) -> None:
+    def begin(self, old: Snapshot) -> None:
         """Give the world today's numbers, which shift when a mod is added. What is unknown gets 0."""
         state = self._colony.state
         self._old_catalog = {column.name: state["catalog"][column.name].copy() for column in state["catalog"].columns}
         self._old_records = self._read_records()
+        self._removed_mods = {mod.name for mod in old.rules.mods} - {mod.name for mod in self._colony.mods}
+        self._lost_goods, self._haulers_of_lost_goods = self._colony.goods.renumber(old)
         self.write_catalog()
         self._keep_priorities(np.ones(MOST_ENTRIES, bool))
         for table, column, keys in _NUMBERED:
-            old = state[table][column].copy()
-            state[table][column] = self._renumbering(keys)[old]
-            rows = np.flatnonzero((old != 0) & (state[table][column] == 0))
-            self._unknown[table, column] = rows, old[rows]
+            held = state[table][column].copy()
+            state[table][column] = self._renumbering(keys)[held]
+            rows = np.flatnonzero((held != 0) & (state[table][column] == 0))
+            self._unknown[table, column] = rows, held[rows]
+
+    def clear_up_goods(self) -> None:
+        """The rest of `begin`, once the world is bound."""
+        if self._lost_goods:
+            self._colony.goods.clear_up(self._haulers_of_lost_goods)
 
     def finish(self, old: Snapshot) -> None:
         """Mend what the hooks have left, or refuse the world."""
@@ -87,7 +102,8 @@ class Upgrades:
         np.asarray(colony.world.regions.parts)[:] = STALE
         relabel(colony.world)
         self._take_late_renames()
-        self._clear_unknown_kinds(old)
+        lost_work = self._lost_work()
+        self.losses = [*self._clear_unknown_kinds(old), *self._account_for_lost_goods(), *lost_work]
         changed_mods = {mod.name for mod in {*old.rules.mods} ^ {*colony.rules.mods}}
         # Before the switch, a game could go on with buildings that didn't fit, and its history must still verify.
         if colony.switches.kind_records.is_on or changed_mods or old.rules.version != colony.version:
@@ -124,17 +140,48 @@ class Upgrades:
             colony.state[table][column][rows] = self._renumbering(keys)[old]
         self._keep_priorities(~np.isin(self._old_catalog["work"], colony.works.keys()))
 
-    def _clear_unknown_kinds(self, old: Snapshot) -> None:
-        colony = self._colony
+    def _lost_work(self) -> list[str]:
+        jobs = len(self._still_unknown("colonists", "job")[0]) + len(self._haulers_of_lost_goods)
+        works = int(np.count_nonzero((self._old_catalog["work"] != 0) & (self._renumbering("work") == 0)))
+        trades = len(self._still_unknown("colonists", "trade")[0])
+        phrases = (
+            (jobs, "job in progress", "jobs in progress"),
+            (works, "kind of work, with its priority", "kinds of work, with their priorities"),
+            (trades, "colonist's trade", "colonists' trades"),
+        )
+        return [counted(*phrase) for phrase in phrases if phrase[0]]
+
+    def _account_for_lost_goods(self) -> list[str]:
+        held = [good for good in self._lost_goods if good.amount]
+        for good in held:
+            if good.mod not in self._removed_mods and good.name not in self._colony.goods.retired:
+                raise SnapshotError(
+                    f"The world has {good.amount} of the good {good.name!r}, which {_describe(good.mod)} no longer "
+                    f"adds. Go back to the earlier version, or have setup call colony.goods.rename({good.name!r}, "
+                    f"'NEW_NAME') or colony.goods.retire({good.name!r})."
+                )
+        return [f"{good.amount:,} {good.name}" for good in held]
+
+    def _clear_unknown_kinds(self, old: Snapshot) -> list[str]:
+        """Returns what it has demolished."""
+        colony, losses = self._colony, []
+        removed = {_as_recorded(mod).decode(errors="ignore") for mod in self._removed_mods}
         buildings, their_kinds = self._still_unknown("buildings", "kind")
         tiles, their_paving = self._still_unknown("tiles", "paving")
         spots = np.concatenate([colony.state["buildings"]["corner"][buildings], tiles])
         numbers = np.concatenate([their_kinds, their_paving])
         for number in np.unique(numbers).tolist():
-            if self._old_catalog["kind"][number] not in colony.kinds.retired:
+            name, owner = self._old_records[number]
+            # A world from before the records doesn't say whose a kind is.
+            goes_with_its_mod = owner in removed if owner else bool(removed)
+            if not goes_with_its_mod and self._old_catalog["kind"][number] not in colony.kinds.retired:
                 raise SnapshotError(self._explain_unknown(number, spots[numbers == number], old))
+            what = ("paved tile", "paved tiles") if number in their_paving else ("building", "buildings")
+            kind = f"the kind {name!r}" if name else "a kind whose name the world didn't record"
+            losses.append(f"{counted(int(np.count_nonzero(numbers == number)), *what)} of {kind}")
         if len(spots):
             colony.buildings.remove(buildings.tolist(), tiles.tolist())
+        return losses
 
     def _explain_unknown(self, number: int, spots: NDArray[Any], old: Snapshot) -> str:
         colony = self._colony
@@ -166,7 +213,7 @@ class Upgrades:
         self._records.buffer[:] = 0
         for name, number in self._colony.kinds.numbers.items():
             for column, text in (("name", name), ("mod", self._colony.kind_owners[name])):
-                encoded = text.encode()[:_NAME_BYTES]
+                encoded = _as_recorded(text)
                 self._records[column][number, : len(encoded)] = list(encoded)
 
     def _read_records(self) -> list[tuple[str, str]]:
@@ -178,6 +225,10 @@ class Upgrades:
             for column in ("name", "mod")
         )
         return list(zip(names, mods, strict=True))
+
+
+def _as_recorded(text: str) -> bytes:
+    return text.encode()[:_NAME_BYTES]
 
 
 def _describe(owner: str) -> str:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tickwright_colony import seasons
 from tickwright_colony.alerts import Alert, find_alerts
-from tickwright_colony.catalog import GOOD_NAMES, PILE, BuildingKind
+from tickwright_colony.catalog import PILE, BuildingKind
 from tickwright_colony.kernels import constants as k
 from tickwright_colony.kernels.basics import neighbour
 from tickwright_colony.kernels.regions import connected
@@ -41,6 +41,8 @@ class Summary:
     time_of_day: float
     """From 0 at dawn to 1; night starts at two thirds."""
     is_night: bool
+    winter_days: float = seasons.SEASON_DAYS
+    """How long this year's winter lasts."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class ColonistArrays:
     x: Array
     y: Array
     load_good: Array
-    """An index into GOOD_NAMES, or -1 with empty hands."""
+    """An index into `colony.goods.entries`, or -1 with empty hands."""
     job: Array
     """An index into `colony.job_kinds.entries`."""
     asleep: Array
@@ -145,6 +147,7 @@ class View:
     def summary(self) -> Summary:
         colony, world, tick = self._colony, self._colony.world, self._colony.state.tick
         buildings, population = colony.state["buildings"], len(colony.colonists)
+        goods = colony.goods.numbers.items()
         return Summary(
             population=population,
             goal=world.town.goal[0],
@@ -153,14 +156,15 @@ class View:
             deaths=world.town.deaths[0],
             beds=int(np.asarray(world.kinds.beds)[buildings["kind"][buildings["status"] == k.BUILT]].sum()),
             renown=world.town.renown[0],
-            stocks={name: world.ledger.made[good] - world.ledger.used[good] for good, name in enumerate(GOOD_NAMES)},
+            stocks={name: world.ledger.made[good] - world.ledger.used[good] for name, good in goods},
             food_days=colony.colonists.food_ticks() / seasons.DAY_TICKS / max(population, 1),
             day=tick // seasons.DAY_TICKS + 1,
             year=tick // seasons.YEAR_TICKS + 1,
-            season=seasons.season_at(tick),
-            days_to_winter=max(seasons.WINTER_TICK - tick % seasons.YEAR_TICKS, 0) / seasons.DAY_TICKS,
+            season=colony.calendar.season_at(tick),
+            days_to_winter=max(colony.calendar.ticks_to_winter(tick), 0) / seasons.DAY_TICKS,
             time_of_day=tick % seasons.DAY_TICKS / seasons.DAY_TICKS,
             is_night=seasons.is_night(tick),
+            winter_days=colony.calendar.winter_ticks(tick) / seasons.DAY_TICKS,
         )
 
     def colonists(self, ticks_ahead: float = 0.0, among: Array | None = None) -> ColonistArrays:
@@ -205,7 +209,7 @@ class View:
             hunger=colonists.hunger[colonist] / k.FATAL_HUNGER,
             tiredness=colonists.tiredness[colonist] / k.EXHAUSTED,
             strength=colonists.strength[colonist],
-            load={GOOD_NAMES[colonists.load_good[colonist]]: load} if load else {},
+            load={colony.goods.entries[colonists.load_good[colonist]].name: load} if load else {},
             home=colonists.home[colonist],
             trade=colony.works.entries[colonists.trade[colonist]].name,
             jobs_done=colonists.jobs_done[colonist],
@@ -218,7 +222,7 @@ class View:
             return None
         kind, built = colony.buildings.kind(building), buildings.status[building] == k.BUILT
         room = kind.room if built else kind.cost
-        held = {name: buildings.stock[building, good] for good, name in enumerate(GOOD_NAMES)}
+        held = {name: buildings.stock[building, good] for name, good in colony.goods.numbers.items()}
         return BuildingDetails(
             kind,
             *self.spot(buildings.corner[building]),
@@ -256,7 +260,7 @@ class View:
             if no_room or buildings.outcome[building] == k.NO_ROOM:
                 return "It is full."
             if buildings.outcome[building] == k.OUT_OF_RANGE:
-                if seasons.is_winter(colony.state.tick):
+                if colony.calendar.is_winter(colony.state.tick):
                     return "Nothing grows in winter."
                 return "Nothing is ripe in its reach." if kind.harvests else "There is no free soil in its reach."
         return "Everyone is asleep." if seasons.is_night(colony.state.tick) else "Waiting for a worker."
@@ -267,7 +271,7 @@ class View:
         if job.name == "sleep" and colonists.stage[colonist] != k.SLEEPING:
             return "Going to bed"
         if job.name in ("fetch", "deliver", "harvest", "eat"):
-            return f"{job.label} {GOOD_NAMES[colonists.good[colonist]]}"
+            return f"{job.label} {colony.goods.entries[colonists.good[colonist]].name}"
         if post := colonists.post[colonist]:
             return f"{job.label} at the {colony.buildings.kind(post).label.lower()}"
         return job.label

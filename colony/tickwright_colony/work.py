@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from tickwright_colony import hauling
-from tickwright_colony.catalog import GOOD_NAMES, PLANT_KINDS, PLANT_NAMES
+from tickwright_colony.catalog import PLANT_KINDS, PLANT_NAMES
 from tickwright_colony.hauling import ATTEMPTS, RETRY_CENSUSES
 from tickwright_colony.jobs import JobKind
 from tickwright_colony.kernels import nearby
@@ -23,7 +23,6 @@ from tickwright_colony.kernels.constants import (
     STUMP,
     TREE,
 )
-from tickwright_colony.seasons import is_winter
 
 if TYPE_CHECKING:
     from tickwright_colony.colony import Colony
@@ -71,7 +70,7 @@ def _start_work(colony: "Colony", colonist: int, building: int) -> bool:
         outcome, tile, load = colony.searches.harvest(building, world.colonists.strength[colonist])
         if outcome == FOUND:
             _start_harvest(colony, colonist, tile, load, building)
-    may_sow = outcome != FOUND and kind.sows and not is_winter(colony.state.tick)
+    may_sow = outcome != FOUND and kind.sows and not colony.calendar.is_winter(colony.state.tick)
     if may_sow and (tile := colony.searches.plot(building, PLANT_NAMES.index(kind.sows))):
         outcome = FOUND
         jobs.reserve_plot(colonist, tile)
@@ -127,9 +126,9 @@ def finish_crafting(colony: "Colony", colonist: int) -> None:
     building = colony.world.colonists.post[colonist]
     kind = colony.buildings.kind(building)
     for good, amount in kind.inputs.items():
-        colony.buildings.use(building, GOOD_NAMES.index(good), amount)
+        colony.buildings.use(building, colony.goods.numbers[good], amount)
     for good, amount in kind.outputs.items():
-        colony.buildings.make(building, GOOD_NAMES.index(good), amount)
+        colony.buildings.make(building, colony.goods.numbers[good], amount)
     renown = colony.world.town.renown
     renown[0] = min(renown[0] + kind.renown, _MOST_RENOWN)
 

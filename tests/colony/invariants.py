@@ -17,7 +17,7 @@ def check_world(colony):
 
 def check_goods(colony):
     people, buildings, ledger = (colony.state[name] for name in ("colonists", "buildings", "ledger"))
-    carried = np.bincount(people["load_good"], people["load"], k.GOODS)
+    carried = np.bincount(people["load_good"], people["load"], len(colony.goods))
     assert (buildings["stock"].sum(axis=0) + carried == ledger["made"] - ledger["used"]).all()
     assert (buildings["outgoing"] <= buildings["stock"]).all()
     assert buildings["stock"].min() >= 0

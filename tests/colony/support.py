@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 
-from tickwright_colony import GOOD_NAMES, Colony, ColonySettings, founding
+from tickwright_colony import Colony, ColonySettings, founding
 from tickwright_colony.kernels import constants as k
 from tickwright_colony.landscape import Landscape
 from tickwright_proto.record import Figures
@@ -114,7 +114,7 @@ def play_randomly(colony, ticks, seed=0):
 
 def stock(colony, x, y):
     held = colony.state["buildings"]["stock"][colony.view.building_at(x, y)].tolist()
-    return {name: count for name, count in zip(GOOD_NAMES, held, strict=True) if count}
+    return {name: count for name, count in zip(colony.goods.numbers, held, strict=True) if count}
 
 
 def walking_ticks(cost, starts, inward=False):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.colony.support import PLENTY, blank, copy_of, meadow, order, run, small_town, stock
-from tickwright_colony import BuildingKind, JobKind
+from tickwright_colony import BuildingKind, Good, JobKind
 from tickwright_proto.errors import SimulationError
 from tickwright_simulation.simulation import Mod
 from tickwright_simulation.stepper import Stepper
@@ -109,7 +109,13 @@ def test_the_analyzer_hears_of_scans_and_of_buildings_and_plants_by_kind():
     ("setup", "problem"),
     [
         (lambda colony: colony.add_building(BuildingKind(name="house", label="")), "already include 'house'"),
-        (lambda colony: BuildingKind(name="mint", label="", cost={"gold": 1}), "names 'gold'"),
+        (lambda colony: colony.add_building(BuildingKind(name="mint", label="", cost={"gold": 1})), "names 'gold'"),
+        (lambda colony: BuildingKind(name="mint", label="", harvests=("gold",)), "which no plant yields"),
+        (lambda colony: colony.add_good(Good(name="logs")), "already include 'logs'"),
+        (lambda colony: Good(name="gold", shape="coin"), "one of the shapes sack"),
+        (lambda colony: Good(name="gold", colour=(1, 2, 300)), "from 0 to 255"),
+        (lambda colony: Good(name="cake", nourishment=9000), "from 250 to 6000"),
+        (lambda colony: colony.add_button("mint", "Mint"), "must be a Button"),
         (lambda colony: BuildingKind(name="mint", label="", outputs={"stone": 1}), "too little room for stone"),
         (lambda colony: BuildingKind(name="mint", label="", radius=99), "radius from 0 to 24"),
         (lambda colony: colony.add_work_giver("mint", print, priority=9), "from 0 to 4"),

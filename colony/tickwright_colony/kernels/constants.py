@@ -4,6 +4,7 @@
 WATER, SAND, SOIL, ROCK, FIELD = range(5)
 
 GOODS = 7
+"""The game's own, which plants yield. Mods add further ones: `len(world.nourishment)` counts them all."""
 LOGS, PLANKS, STONE, BERRIES, MUSHROOMS, WHEAT, BREAD = range(GOODS)
 NO_GOOD = -1
 

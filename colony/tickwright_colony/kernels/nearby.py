@@ -5,7 +5,6 @@ from tickwright_colony.kernels.basics import FAR, TILE_BITS, TILE_MASK, chunk_co
 from tickwright_colony.kernels.constants import (
     BUILT,
     CHUNK_SIZE,
-    GOODS,
     GROUND_TICKS,
     NO_GOOD,
     SHIFT_TICKS,
@@ -50,7 +49,7 @@ def free_room(world: World, building: int, good: int) -> int:
 @kernel
 def best_food(world: World, building: int) -> int:
     """The food on offer that keeps worst, which is the lowest in id; or NO_GOOD."""
-    for good in range(GOODS):
+    for good in range(len(world.nourishment)):
         if world.nourishment[good] and on_offer(world, building, good) > 0:
             return good
     return NO_GOOD
@@ -62,7 +61,7 @@ def good_to_bring(world: World, building: int) -> int:
     kind = world.buildings.kind[building]
     is_site = world.buildings.status[building] == SITE
     if is_site or world.kinds.crafts[kind]:
-        for good in range(GOODS):
+        for good in range(len(world.nourishment)):
             if (is_site or world.kinds.inputs[kind, good]) and world.ledger.on_offer[good]:
                 worth_a_trip = 1 if is_site else (world.kinds.room[kind, good] + 1) // 2
                 if free_room(world, building, good) >= worth_a_trip:
@@ -74,7 +73,7 @@ def good_to_bring(world: World, building: int) -> int:
 def good_to_remove(world: World, building: int) -> int:
     """A product that has piled up and for which a storehouse has room, or NO_GOOD."""
     kind = world.buildings.kind[building]
-    for good in range(GOODS):
+    for good in range(len(world.nourishment)):
         worth_a_trip = world.kinds.gives[kind, good]
         if worth_a_trip and world.ledger.room[good] and on_offer(world, building, good) >= worth_a_trip:
             return good
@@ -85,7 +84,7 @@ def good_to_remove(world: World, building: int) -> int:
 def needs_builder(world: World, site: int) -> bool:
     buildings = world.buildings
     kind = buildings.kind[site]
-    for good in range(GOODS):
+    for good in range(len(world.nourishment)):
         if buildings.stock[site, good] < world.kinds.cost[kind, good]:
             return False
     promised = buildings.progress[site] + buildings.busy[site] * SHIFT_TICKS
@@ -98,7 +97,7 @@ def _can_craft(world: World, building: int) -> bool:
     kinds = world.kinds
     kind = world.buildings.kind[building]
     batches = world.buildings.busy[building] + 1
-    for good in range(GOODS):
+    for good in range(len(world.nourishment)):
         stock = world.buildings.stock[building, good]
         if stock < kinds.inputs[kind, good] * batches:
             return False
@@ -236,7 +235,7 @@ def take_census(world: World) -> None:
     """Total what is on offer and the room in storehouses, so that nobody looks for what isn't anywhere."""
     buildings = world.buildings
     ledger = world.ledger
-    for good in range(GOODS):
+    for good in range(len(world.nourishment)):
         ledger.on_offer[good] = 0
         ledger.room[good] = 0
     for building in range(len(buildings.status)):
@@ -246,7 +245,7 @@ def take_census(world: World) -> None:
         buildings.haul_delay[building] = max(buildings.haul_delay[building] - 1, 0)
         buildings.neglect[building] = min(buildings.neglect[building] + 1, NEGLECTED)
         stores = buildings.status[building] == BUILT and world.kinds.stores[buildings.kind[building]] != 0
-        for good in range(GOODS):
+        for good in range(len(world.nourishment)):
             ledger.on_offer[good] += on_offer(world, building, good)
             if stores and not buildings.paused[building]:
                 ledger.room[good] += free_room(world, building, good)

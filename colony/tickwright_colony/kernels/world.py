@@ -6,7 +6,7 @@ from tickwright.grid import astar
 from tickwright.kernels import Bundle, Int8, Int16, Int32, Int64, Width
 from tickwright_colony.kernels.constants import GOODS, PATH_STEPS, PLANTS
 
-PerGood = Annotated[Int16, Width(GOODS)]
+PerGood = Annotated[Int16, Width(GOODS)]  # wider if mods add goods
 Grid = astar.Grid
 Heap = astar.Heap
 Nodes = astar.Nodes

@@ -4,11 +4,11 @@ import colorsys
 import functools
 import math
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from tickwright_colony import GOOD_NAMES, BuildingKind
-from tickwright_colony.kernels import constants
+from tickwright_colony import BuildingKind, Good
+from tickwright_colony.catalog import CORE_GOODS
 from tickwright_colony_client.art import architecture as parts
 from tickwright_colony_client.art import palette
 from tickwright_colony_client.art.canvas import Canvas, Colour, Drawing, Point, darker, lighter, mix
@@ -42,14 +42,16 @@ class Design(NamedTuple):
 
     name: str
     tiles: int
-    product: int
+    product: str
+    """The icon of what it makes, or empty."""
     colour: Colour
 
     @classmethod
-    def of(cls, kind: BuildingKind) -> "Design":
-        goods = [GOOD_NAMES.index(good) for good in (*kind.outputs, *kind.harvests)]
+    def of(cls, kind: BuildingKind, goods: Iterable[Good] = CORE_GOODS) -> "Design":
+        icons = {good.name: good.icon for good in goods}
+        products = [icons[good] for good in (*kind.outputs, *kind.harvests) if good in icons]
         colour = _COLOURS.get(kind.name) or _colour_from(kind.name)
-        return cls(kind.name, kind.size, goods[0] if goods else constants.NO_GOOD, colour)
+        return cls(kind.name, kind.size, products[0] if products else "", colour)
 
 
 def _colour_from(name: str) -> Colour:
@@ -138,7 +140,7 @@ def _sawmill(canvas: Canvas, design: Design, variant: int, season: Season) -> No
     canvas.box(palette.BARK, (0.72, 1.68, 1.2, 0.24), 0.03)
     canvas.box(palette.PLANK, (0.72, 1.64, 1.2, 0.11), 0.03)
     parts.window(canvas, 0.46, 1.3)
-    draw_good(canvas, constants.LOGS, 0.36, 1.74, 0.52)
+    draw_good(canvas, "logs", 0.36, 1.74, 0.52)
 
 
 def _bakery(canvas: Canvas, design: Design, variant: int, season: Season) -> None:
@@ -152,7 +154,7 @@ def _bakery(canvas: Canvas, design: Design, variant: int, season: Season) -> Non
     for stripe in range(6):
         canvas.box(palette.WHITE if stripe % 2 else palette.RED, (0.18 + stripe * 0.16, 1.14, 0.17, 0.28), 0.04)
     parts.signboard(canvas, 0.85, 0.66, 0.3)
-    draw_good(canvas, constants.BREAD, 0.85, 0.66, 0.46)
+    draw_good(canvas, "bread", 0.85, 0.66, 0.46)
 
 
 def _farm(canvas: Canvas, design: Design, variant: int, season: Season) -> None:
@@ -165,7 +167,7 @@ def _farm(canvas: Canvas, design: Design, variant: int, season: Season) -> None:
     canvas.line(palette.WHITE, 0.05, (0.52, 1.84), (0.52, 1.36), (1.04, 1.36), (1.04, 1.84), (0.52, 1.36))
     canvas.line(palette.WHITE, 0.05, (0.52, 1.84), (1.04, 1.36))
     parts.window(canvas, 0.78, 1.1)
-    draw_good(canvas, constants.WHEAT, 1.66, 1.68, 0.6)
+    draw_good(canvas, "wheat", 1.66, 1.68, 0.6)
 
 
 def _forester(canvas: Canvas, design: Design, variant: int, season: Season) -> None:
@@ -190,7 +192,7 @@ def _quarry(canvas: Canvas, design: Design, variant: int, season: Season) -> Non
     canvas.box(darker(palette.STONE), (0.74, 0.58, 0.38, 0.32), 0.04)
     canvas.box(lighter(palette.STONE, 0.4), (0.74, 0.58, 0.34, 0.22), 0.04)
     for x in (0.45, 1.55):
-        draw_good(canvas, constants.STONE, x, 1.66, 0.6)
+        draw_good(canvas, "stone", x, 1.66, 0.6)
 
 
 def _market(canvas: Canvas, design: Design, variant: int, season: Season) -> None:
@@ -198,7 +200,7 @@ def _market(canvas: Canvas, design: Design, variant: int, season: Season) -> Non
     canvas.box(darker(palette.BARK), (0.22, 0.9, 1.56, 0.6))
     canvas.box(palette.WOOD, (0.16, 1.48, 1.68, 0.34), 0.03)
     canvas.box(palette.PLANK, (0.12, 1.42, 1.76, 0.14), 0.03)
-    for x, good in ((0.52, constants.PLANKS), (1.48, constants.STONE)):
+    for x, good in ((0.52, "planks"), (1.48, "stone")):
         draw_good(canvas, good, x, 1.32, 0.42)
     canvas.windows.append((0.93, 1.14, 0.14, 0.18))
     canvas.box(palette.LAMPLIGHT, canvas.windows[-1], 0.04)
@@ -225,7 +227,7 @@ def _flag(canvas: Canvas, design: Design, variant: int, season: Season) -> None:
     cloth = ((0.48, -1.2), (1.3, -1.1), (2.3, -1.2), (1.98, -0.54), (2.3, 0.1), (1.3, 0.2), (0.48, 0.1))
     canvas.shape(darker(design.colour, 0.35), *((x, y + 0.1) for x, y in cloth))
     canvas.shape(design.colour, *cloth)
-    if design.product == constants.LOGS:
+    if design.product == "logs":
         parts.axe(canvas, 1.2, -0.5, 1.15)
     else:
         _emblem(canvas, design, 1.2, -0.48, 1.0)
@@ -248,7 +250,7 @@ def _workshop(canvas: Canvas, design: Design, variant: int, season: Season) -> N
 
 
 def _emblem(canvas: Canvas, design: Design, x: float, y: float, size: float) -> None:
-    if design.product != constants.NO_GOOD:
+    if design.product:
         draw_good(canvas, design.product, x, y, size)
         return
     corners = 2 * (4 + zlib.crc32(design.name.encode()) % 5)

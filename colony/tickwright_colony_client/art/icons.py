@@ -2,9 +2,10 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
-from tickwright_colony import GOOD_NAMES, BuildingKind
+from tickwright_colony import GOOD_NAMES, BuildingKind, Good
+from tickwright_colony.catalog import CORE_GOODS
 from tickwright_colony_client.art import palette, paving
 from tickwright_colony_client.art.architecture import axe
 from tickwright_colony_client.art.buildings import Design, building_drawing
@@ -15,17 +16,17 @@ from tickwright_colony_client.art.palette import Season
 
 
 def icon_drawing(name: str) -> Drawing:
-    """One of ICON_NAMES."""
+    """One of ICON_NAMES, or the icon of a mod's good."""
     canvas = Canvas((0, 0, 1, 1))
-    if name in GOOD_NAMES:
-        draw_good(canvas, GOOD_NAMES.index(name), 0.5, 0.5, 0.96)
-    else:
+    if name in _SYMBOLS:
         _SYMBOLS[name](canvas)
+    else:
+        draw_good(canvas, name, 0.5, 0.5, 0.96)
     return canvas.finish()
 
 
-def kind_drawing(kind: BuildingKind) -> Drawing:
-    design = Design.of(kind)
+def kind_drawing(kind: BuildingKind, goods: Iterable[Good] = CORE_GOODS) -> Drawing:
+    design = Design.of(kind, goods)
     if kind.paving and kind.step_ticks:
         drawing = paving.road_drawing(design.colour, 0, 0, Season.SUMMER).scaled(0.75)
     elif kind.paving:
@@ -99,7 +100,7 @@ def _cancel(canvas: Canvas) -> None:
 
 
 def _demolish(canvas: Canvas) -> None:
-    draw_good(canvas, GOOD_NAMES.index("stone"), 0.32, 0.74, 0.5)
+    draw_good(canvas, "stone", 0.32, 0.74, 0.5)
     canvas.line(palette.PLANK, 0.1, (0.88, 0.84), (0.48, 0.28))
     canvas.shape(palette.IRON, (0.16, 0.34), (0.6, 0.04), (0.76, 0.26), (0.32, 0.56))
 

@@ -27,8 +27,8 @@ def plant_drawing(plant: int, stage: int, variant: int, season: Season) -> Drawi
         _bush(canvas, x, y, stage, season)
     elif plant == constants.MUSHROOM:
         canvas.shadow(x + 0.05, y, 0.26 * size, 0.09 * size)
-        draw_good(canvas, constants.MUSHROOMS, x - 0.08, y - 0.18 * size, 0.44 * size)
-        draw_good(canvas, constants.MUSHROOMS, x + 0.16, y - 0.06 * size, 0.28 * size)
+        draw_good(canvas, "mushrooms", x - 0.08, y - 0.18 * size, 0.44 * size)
+        draw_good(canvas, "mushrooms", x + 0.16, y - 0.06 * size, 0.28 * size)
     elif plant == constants.CROP:
         _crop(canvas, stage)
     else:

@@ -2,7 +2,6 @@
 
 import enum
 
-from tickwright_colony.kernels.constants import NO_GOOD
 from tickwright_colony_client.art import palette
 from tickwright_colony_client.art.canvas import Canvas, Drawing, darker, lighter
 from tickwright_colony_client.art.goods import draw_good
@@ -22,7 +21,8 @@ class Pose(enum.IntEnum):
     LYING = 5
 
 
-def colonist_drawing(outfit: int, pose: Pose, faces_left: bool, good: int) -> Drawing:
+def colonist_drawing(outfit: int, pose: Pose, faces_left: bool, good: str) -> Drawing:
+    """`good` is the icon of what they carry, or empty."""
     canvas = Canvas((-0.55, -1.05, 1.1, 1.2))
     shirt, skin, hair = SHIRTS[outfit], _SKINS[outfit % len(_SKINS)], _HAIRS[outfit]
     ahead = -1 if faces_left else 1
@@ -45,7 +45,7 @@ def colonist_drawing(outfit: int, pose: Pose, faces_left: bool, good: int) -> Dr
     for eye in (0.02, 0.12):
         canvas.oval(palette.DARK, eye * ahead, lift - 0.66, 0.02, 0.026)
 
-    if good != NO_GOOD:
+    if good:
         draw_good(canvas, good, 0.2 * ahead, lift - 0.34, 0.52)
     elif pose in (Pose.TOOL_UP, Pose.TOOL_DOWN):
         tip = (0.3 * ahead, -0.82) if pose is Pose.TOOL_UP else (0.44 * ahead, -0.28)

@@ -73,6 +73,8 @@ class Button(Struct, frozen=True):
     is_selected: bool = False
     icon: str = ""
     """Shown in place of the label."""
+    refusal: str = ""
+    """Why it is disabled, if it is."""
 
 
 class Panel(Struct, frozen=True):

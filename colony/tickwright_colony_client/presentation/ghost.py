@@ -66,11 +66,11 @@ def ghost_of(view: PlayerView, tool: Tool, command: Command) -> Ghost:
 def _cost_rows(view: PlayerView, kind: BuildingKind, count: int) -> list[Text]:
     rows = []
     for good, each in kind.cost.items():
-        held = view.summary.stocks[good]
+        held, icon = view.summary.stocks[good], view.colony.goods[good].icon
         if each * count > held:
-            rows.append(Text(f"Needs {each * count} {good}, and you have {held}: it will wait.", icon=good))
+            rows.append(Text(f"Needs {each * count} {good}, and you have {held}: it will wait.", icon=icon))
         elif count > 1:
-            rows.append(Text(f"{count} tiles, for {each * count} {good}", icon=good))
+            rows.append(Text(f"{count} tiles, for {each * count} {good}", icon=icon))
     return rows
 
 

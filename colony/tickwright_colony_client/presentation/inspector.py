@@ -4,6 +4,7 @@ from tickwright_colony import PLANT_NAMES, Colony
 from tickwright_colony.kernels.constants import DEAD, FATAL_HUNGER, HUNGRY, RIPE, SITE, STUMP
 from tickwright_colony.view import BuildingDetails, ColonistDetails
 from tickwright_colony.words import counted
+from tickwright_colony_client.presentation.build_menu import recipe_rows
 from tickwright_colony_client.presentation.content import (
     Button,
     Columns,
@@ -78,6 +79,7 @@ class Inspector:
         rows: list[Row] = [
             heading(kind.label if building.built else f"{kind.label} site"),
             note(kind.description),
+            *recipe_rows(self._colony, kind),
             Gap("paragraph"),
         ]
         if building.why_idle:
@@ -85,7 +87,8 @@ class Inspector:
         elif building.workers:
             rows.append(Text("At work." if building.built else "Being built.", tone="good"))
         for good, (held, room) in building.stock.items():
-            rows.append(Meter(good.capitalize(), held / max(room, 1), f"{held} / {room}", icon=good))
+            icon = self._colony.goods[good].icon
+            rows.append(Meter(good.capitalize(), held / max(room, 1), f"{held} / {room}", icon=icon))
         if not building.built:
             rows.append(Meter("Labour", round(building.progress, 2), f"{building.progress:.0%}", "good", "person"))
         elif kind.workers:

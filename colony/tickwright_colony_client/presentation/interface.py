@@ -9,6 +9,7 @@ from tickwright_colony_client.presentation.companions import Cursor, Ping
 from tickwright_colony_client.presentation.ghost import Ghost
 from tickwright_colony_client.presentation.inspector import Inspector, outlines_of
 from tickwright_colony_client.presentation.keys import Action
+from tickwright_colony_client.presentation.mod_cards import ModCards
 from tickwright_colony_client.presentation.news import NewsFeed
 from tickwright_colony_client.presentation.notices import Notices
 from tickwright_colony_client.presentation.pending_commands import CommandMark
@@ -48,6 +49,7 @@ class Interface:
         self.pointer = Pointer(view)
         self.advice = Advice(view)
         self.inspector = Inspector(view)
+        self.mod_cards = ModCards(view)
         self.news = NewsFeed(view)
         self.notices = Notices(view)
         self.absence = Absence(view, remembered)

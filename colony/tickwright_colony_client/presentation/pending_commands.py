@@ -18,6 +18,8 @@ _ACCEPTED_SECONDS = 0.7
 _REFUSED_SECONDS = 4.0
 _SLOW_ANSWER_SECONDS = 0.4
 _MOST_SHOWN = 64
+_ON_MAP = ("place", "pave", "fell", "cancel", "demolish", "pause")
+"""A mod's command may have an `x` or a `kind` that means something else."""
 
 
 @dataclass
@@ -33,7 +35,7 @@ class SentCommand:
 
     @property
     def is_on_map(self) -> bool:
-        return "x" in self.command
+        return self.command.get("type") in _ON_MAP
 
     @property
     def seconds_answered(self) -> float:
@@ -94,7 +96,7 @@ class PendingCommands:
             if sent.seconds_answered < (_REFUSED_SECONDS if sent.refusal else _ACCEPTED_SECONDS)
         ]
 
-    def latest(self, **fields: object) -> SentCommand | None:
+    def latest(self, /, **fields: object) -> SentCommand | None:
         """The last command with these fields that the replica may not show yet."""
         standing = (sent for sent in reversed(self.shown()) if not sent.refusal)
         return next((sent for sent in standing if fields.items() <= sent.command.items()), None)

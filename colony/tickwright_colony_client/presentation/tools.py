@@ -43,16 +43,17 @@ class Tool:
     def command(self, start: Spot, end: Spot) -> Command:
         if self.kind and not self.kind.paving:
             x, y = (round(along - self.kind.size / 2) for along in end)
-            return {"type": "place", "kind": self.name, "x": x, "y": y}
+            return {"type": "place", "kind": self.kind.name, "x": x, "y": y}
         x, y, x2, y2 = (int(along // 1) for along in (*start, *end))
         if self.kind is None:
             return {"type": self.name, "x": x, "y": y, "x2": x2, "y2": y2}
         if self.kind.step_ticks:
             # A hand never drags quite straight, and a road would fill the whole rectangle.
             x2, y2 = (x2, y) if abs(x2 - x) >= abs(y2 - y) else (x, y2)
-        return {"type": "pave", "kind": self.name, "x": x, "y": y, "x2": x2, "y2": y2}
+        return {"type": "pave", "kind": self.kind.name, "x": x, "y": y, "x2": x2, "y2": y2}
 
 
+_KIND_PREFIX = "build "
 _AREA_TOOLS = (
     Tool("fell", "Fell", "Marks grown trees to be felled for logs, with no flag needed."),
     Tool("cancel", "Cancel", "Takes back sites, and the marks on trees."),
@@ -60,8 +61,15 @@ _AREA_TOOLS = (
 )
 
 
+def tool_name(kind: BuildingKind) -> str:
+    """A mod's building may be called like one of the tools that build nothing, and must not be taken for it."""
+    is_taken = kind.name.startswith(_KIND_PREFIX) or any(tool.name == kind.name for tool in _AREA_TOOLS)
+    return _KIND_PREFIX + kind.name if is_taken else kind.name
+
+
 def tools_of(colony: Colony) -> list[Tool]:
-    return [*(Tool(kind.name, kind.label, kind.description, kind) for kind in colony.view.buildable()), *_AREA_TOOLS]
+    kinds = colony.view.buildable()
+    return [*(Tool(tool_name(kind), kind.label, kind.description, kind) for kind in kinds), *_AREA_TOOLS]
 
 
 def area_of(colony: Colony, command: Command) -> Area:

@@ -6,7 +6,7 @@ import numpy as np
 
 from tickwright_colony import Colony
 from tickwright_colony.kernels.constants import BUILT, FOUND, SITE
-from tickwright_colony.seasons import DAY_TICKS, DUSK_TICK, is_night, is_winter
+from tickwright_colony.seasons import DAY_TICKS, DUSK_TICK, is_night
 from tickwright_colony_client.art.buildings import Design, chimneys_of
 from tickwright_colony_client.scene.looks import Region, lie_within
 from tickwright_colony_client.scene.scenery import building_variant
@@ -66,7 +66,8 @@ class Activity:
         if not Family.SMOKE.is_shown(self._tile_pixels):
             return _NOTHING
         table, built, tick = self._table, self._built, self._colony.state.tick
-        has_fire = (table["busy"][built] != 0) | (table["residents"][built] != 0) & (is_night(tick) or is_winter(tick))
+        is_cold = is_night(tick) or self._colony.calendar.is_winter(tick)
+        has_fire = (table["busy"][built] != 0) | (table["residents"][built] != 0) & is_cold
         row, chimney = np.nonzero(table["kind"][built[has_fire], None] == self._chimney_kind)
         fires = built[has_fire][row]
         ages = (int(seconds * SMOKE_AGES_PER_SECOND) + fires[:, None] * 5 + _PUFF_AGES) % SMOKE_AGES
@@ -93,7 +94,7 @@ class Activity:
         is_stuck = (table["outcome"][built] != FOUND) & (table["busy"][built] == 0)
         # A farm whose wheat is growing has nothing to do either, and that is no trouble.
         is_stuck &= ~self._sows.take(table["kind"][built])
-        is_stuck &= not is_winter(self._colony.state.tick)
+        is_stuck &= not self._colony.calendar.is_winter(self._colony.state.tick)
         shown = built[is_stuck | (table["paused"][built] != 0)]
         is_paused = (table["paused"][shown] != 0).astype(np.int32)
         return Placed(key_of(Family.BADGE, is_paused), self._x[shown], self._y[shown])

@@ -55,13 +55,13 @@ class Looks(NamedTuple):
         return b"".join(column.tobytes() for column in self)
 
 
-def season_of(tick: int) -> Season:
-    into_year = tick % seasons.YEAR_TICKS
-    if into_year >= seasons.WINTER_TICK:
-        return Season.FROST if into_year < seasons.WINTER_TICK + _FROST_TICKS else Season.WINTER
-    if into_year < _FROST_TICKS <= tick:
+def season_of(tick: int, calendar: seasons.Calendar | None = None) -> Season:
+    calendar = calendar or seasons.Calendar()
+    if (into_winter := -calendar.ticks_to_winter(tick)) >= 0:
+        return Season.FROST if into_winter < _FROST_TICKS else Season.WINTER
+    if tick % seasons.YEAR_TICKS < _FROST_TICKS <= tick:
         return Season.FROST
-    return Season.AUTUMN if seasons.season_at(tick) == "autumn" else Season.SUMMER
+    return Season.AUTUMN if calendar.season_at(tick) == "autumn" else Season.SUMMER
 
 
 def tiles_around(region: Region, map_tiles: int) -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tickwright_colony.seasons import DAY_TICKS, DUSK_TICK, is_winter
+from tickwright_colony.seasons import DAY_TICKS, DUSK_TICK, Calendar
 from tickwright_colony_client.art.canvas import Colour
 from tickwright_colony_client.art.palette import Season
 from tickwright_colony_client.scene.looks import Array, season_of
@@ -29,11 +29,11 @@ def daylight(tick: int) -> Colour:
     return red, green, blue
 
 
-def snowflakes(tick: int, seconds: float) -> Array:
+def snowflakes(tick: int, calendar: Calendar, seconds: float) -> Array:
     """A row for each: where it starts across and down the view, from 0 to 1; how far it has drifted right and down,
     in pixels; and its radius in pixels. Flakes move with the map, and wrap around the view's edges."""
-    if not is_winter(tick):
+    if not calendar.is_winter(tick):
         return np.zeros((0, 5))
-    across, down, nearness = _FLAKES[:: 1 if season_of(tick) is Season.WINTER else 2].T
+    across, down, nearness = _FLAKES[:: 1 if season_of(tick, calendar) is Season.WINTER else 2].T
     sway = seconds * 14 + 12 * np.sin(seconds + down * 20)
     return np.column_stack((across, down, sway, seconds * (30 + 50 * nearness), 1.5 + 1.6 * nearness))

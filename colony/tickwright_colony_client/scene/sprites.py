@@ -4,7 +4,8 @@ import enum
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from tickwright_colony import GOOD_NAMES, BuildingKind
+from tickwright_colony import BuildingKind, Good
+from tickwright_colony.catalog import CORE_GOODS
 from tickwright_colony_client.art import buildings, nature, paving, people
 from tickwright_colony_client.art.canvas import Drawing
 from tickwright_colony_client.art.icons import icon_drawing
@@ -80,7 +81,7 @@ def finished_key(kinds: Sequence[BuildingKind], kind: int) -> int:
     return int(key_of(Family.PAVING if kinds[kind].paving else Family.BUILDING, kind))
 
 
-def drawing_of(key: int, kinds: Sequence[BuildingKind], season: Season) -> Drawing:
+def drawing_of(key: int, kinds: Sequence[BuildingKind], season: Season, goods: Sequence[Good] = CORE_GOODS) -> Drawing:
     first, second, third = key >> 16 & 255, key >> 8 & 255, key & 255
     match family_of(key):
         case Family.PLANT:
@@ -96,24 +97,27 @@ def drawing_of(key: int, kinds: Sequence[BuildingKind], season: Season) -> Drawi
         case Family.MARK:
             return icon_drawing("mark").scaled(2 / 3, (1 / 6, -1 / 4))
         case Family.HEAP:
-            return icon_drawing(GOOD_NAMES[first]).scaled(1 / 2)
+            return icon_drawing(goods[first].icon).scaled(1 / 2)
         case Family.BADGE:
             return icon_drawing("paused" if first else "trouble").scaled(2 / 3, (-1 / 3, 0))
         case Family.COLONIST:
-            return people.colonist_drawing(first, people.Pose(second // 2), second % 2 == 1, third - 1)
+            load = goods[third - 1].icon if third else ""
+            return people.colonist_drawing(first, people.Pose(second // 2), second % 2 == 1, load)
         case family:
-            return _structure_drawing(family, kinds[first], second, third, season)
+            kind = kinds[first]
+            return _structure_drawing(family, kind, buildings.Design.of(kind, goods), second, third, season)
 
 
-def _structure_drawing(family: Family, kind: BuildingKind, second: int, third: int, season: Season) -> Drawing:
-    design = buildings.Design.of(kind)
+def _structure_drawing(
+    family: Family, kind: BuildingKind, design: buildings.Design, second: int, third: int, season: Season
+) -> Drawing:
     match family:
         case Family.PAVING if kind.step_ticks:
             return paving.road_drawing(design.colour, second, third, season)
         case Family.PAVING:
             return paving.wall_drawing(design.colour, second, season)
         case Family.SITE if kind.paving:
-            return _structure_drawing(Family.PAVING, kind, 0, 0, season).faded(0.45)
+            return _structure_drawing(Family.PAVING, kind, design, 0, 0, season).faded(0.45)
         case Family.SITE:
             return buildings.site_drawing(design, season)
         case Family.LIGHTS:

@@ -13,6 +13,7 @@ from tickwright_colony_client.art.ground import ground_levels, ground_ramps
 from tickwright_colony_client.art.icons import ICON_NAMES, icon_drawing, kind_drawing
 from tickwright_colony_client.art.palette import Season
 from tickwright_colony_client.presentation.interface import Markers
+from tickwright_colony_client.presentation.tools import tool_name
 from tickwright_colony_client.scene.activity import SMOKE_AGES_PER_SECOND, Activity
 from tickwright_colony_client.scene.crowd import DOT_COLOUR, Crowd
 from tickwright_colony_client.scene.looks import Array, Looks, Region, season_of
@@ -66,7 +67,7 @@ class MapFrames:
         self._framed_at, tick = now, self._colony.state.tick
         frame: dict[str, Any] = {} if self._sent else {"start": self._start()}
 
-        parts: dict[str, Any] = {"snow": snowflakes(tick, self._seconds).astype(np.float32)}
+        parts: dict[str, Any] = {"snow": snowflakes(tick, self._colony.calendar, self._seconds).astype(np.float32)}
         has_figures = Family.COLONIST.is_shown(tile_pixels)
         self.crowd.update(alpha)
         if has_figures or self._is_due("dots", now // _DOT_SECONDS):
@@ -86,7 +87,7 @@ class MapFrames:
         return frame | self._drawings.changes(max(elapsed / _FRAME_SECONDS, 1))
 
     def _start(self) -> dict[str, Any]:
-        kinds = self._colony.kinds.entries
+        kinds, goods = self._colony.kinds.entries, self._colony.goods.entries
         keys = {kind.name: finished_key(kinds, number) for number, kind in enumerate(kinds)}
         self._drawings.need(np.array(list(keys.values())))
         return {
@@ -94,8 +95,8 @@ class MapFrames:
             "smallestDetail": SMALLEST_DETAIL_PIXELS,
             "sizings": [SIZINGS[family]._asdict() for family in Family],
             "colours": {"dot": DOT_COLOUR, "snow": palette.WHITE, "bar": palette.LAMPLIGHT, "track": palette.DARK},
-            "icons": {name: _as_text(icon_drawing(name)) for name in ICON_NAMES},
-            "kindIcons": {kind.name: _as_text(kind_drawing(kind)) for kind in kinds},
+            "icons": {name: _as_text(icon_drawing(name)) for name in (*ICON_NAMES, *(good.icon for good in goods))},
+            "kindIcons": {tool_name(kind): _as_text(kind_drawing(kind, goods)) for kind in kinds},
             "kindKeys": keys,
         }
 
@@ -209,7 +210,7 @@ class _Drawings:
 
     def changes(self, slowness: float) -> dict[str, Any]:
         """Budgets grow with the time between frames, or a slow page would show a season long after its end."""
-        changes, season = dict[str, Any](), season_of(self._colony.state.tick)
+        changes, season = dict[str, Any](), season_of(self._colony.state.tick, self._colony.calendar)
         if season != self._next_season:
             self._next_season, self._next = season, {}
         budget_seconds = _NEXT_SEASON_SECONDS * slowness
@@ -235,7 +236,8 @@ class _Drawings:
         deadline = time.monotonic() + budget_seconds
         while keys:
             key = keys.pop()
-            drawings[key] = _as_text(drawing_of(key, self._colony.kinds.entries, season).trimmed())
+            drawing = drawing_of(key, self._colony.kinds.entries, season, self._colony.goods.entries)
+            drawings[key] = _as_text(drawing.trimmed())
             if time.monotonic() > deadline:
                 break
         return not keys

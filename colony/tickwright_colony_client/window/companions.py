@@ -26,6 +26,7 @@ _EDGE_MARGIN = 30
 
 class CompanionPainter:
     def __init__(self, view: PlayerView, map_view: MapView) -> None:
+        self._goods = view.colony.goods
         self._tools = {tool.name: tool for tool in view.tools}
         self._map = map_view
         self._tool_icons: dict[tuple[str, int], Sprite] = {}
@@ -90,7 +91,7 @@ class CompanionPainter:
     def _tool_icon(self, name: str, pixels: int) -> Sprite:
         if (name, pixels) not in self._tool_icons:
             kind = self._tools[name].kind
-            self._tool_icons[name, pixels] = kind_icon(kind, pixels) if kind else icon(name, pixels)
+            self._tool_icons[name, pixels] = kind_icon(kind, pixels, self._goods) if kind else icon(name, pixels)
         return self._tool_icons[name, pixels]
 
 

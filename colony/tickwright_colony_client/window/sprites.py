@@ -3,14 +3,15 @@
 import functools
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pygame
 from numpy.typing import NDArray
 
-from tickwright_colony import BuildingKind
+from tickwright_colony import BuildingKind, Good
+from tickwright_colony.catalog import CORE_GOODS
 from tickwright_colony_client.art.canvas import Box, Colour, Drawing, Oval, Point, Polygon, Rectangle, Shape, Stroke
 from tickwright_colony_client.art.icons import icon_drawing, kind_drawing
 
@@ -55,8 +56,8 @@ def icon(name: str, pixels: int) -> Sprite:
     return rasterise(icon_drawing(name), pixels)
 
 
-def kind_icon(kind: BuildingKind, pixels: int) -> Sprite:
-    return rasterise(kind_drawing(kind), pixels)
+def kind_icon(kind: BuildingKind, pixels: int, goods: Iterable[Good] = CORE_GOODS) -> Sprite:
+    return rasterise(kind_drawing(kind, goods), pixels)
 
 
 def as_pixels(colours: NDArray[np.uint8]) -> NDArray[np.uint32]:

@@ -6,7 +6,6 @@ import pygame
 
 from tickwright.games import StartStep
 from tickwright_colony.catalog import BUILDING_KINDS
-from tickwright_colony.kernels.constants import BREAD, LOGS, WHEAT
 from tickwright_colony_client.art import palette
 from tickwright_colony_client.art.buildings import Design, building_drawing
 from tickwright_colony_client.art.canvas import Canvas, mix
@@ -70,7 +69,7 @@ class TitleScreen:
         self.card = Card(px(_CARD_WIDTH), px)
         self._walkers = [
             [rasterise(colonist_drawing(outfit, pose, False, good), px(_TILE)) for pose in _STEPS]
-            for outfit, good in enumerate((LOGS, WHEAT, BREAD))
+            for outfit, good in enumerate(("logs", "wheat", "bread"))
         ]
         self._seconds = 0.0
 

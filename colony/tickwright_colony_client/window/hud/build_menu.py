@@ -83,13 +83,15 @@ class BuildMenu:
         entry, px = menu_entry(self._view, tool), self._px
         if (key := (entry, width)) not in self._faces:
             face, middle = pygame.Surface((width, px(_BUTTON_HEIGHT)), pygame.SRCALPHA), width // 2
-            picture = kind_icon(tool.kind, px(_ICON)) if tool.kind else icon(tool.name, px(_ICON))
+            picture = (
+                kind_icon(tool.kind, px(_ICON), self._view.colony.goods) if tool.kind else icon(tool.name, px(_ICON))
+            )
             picture.draw(face, middle - px(_ICON) // 2, px(4))
             write(face, *_shortened(entry, width - px(3), px), center=(middle, px(56)))
             costs = entry.costs[:_MOST_COSTS]
             for place, cost in enumerate(costs):
                 x, colour = middle + px(31 * place + 1 - 15 * len(costs)), theme.BAD if cost.is_lacking else theme.MUTED
-                icon(cost.good, px(14)).draw(face, x, px(64))
+                icon(cost.icon, px(14)).draw(face, x, px(64))
                 write(face, str(cost.amount), Style(px(11), colour), midleft=(x + px(15), px(71)))
             self._faces[key] = Sprite(face, 0, 0)
         return self._faces[key]

@@ -14,6 +14,7 @@ from tickwright_colony_client.window.hud.chat import Chat
 from tickwright_colony_client.window.hud.game_menu import GameMenu
 from tickwright_colony_client.window.hud.layout import Layout
 from tickwright_colony_client.window.hud.minimap import Minimap
+from tickwright_colony_client.window.hud.mod_cards import ModCardStack
 from tickwright_colony_client.window.hud.notices import NoticeCards
 from tickwright_colony_client.window.hud.side import InspectorCard, SideCard, WorkCard
 from tickwright_colony_client.window.hud.stats import StatsCard
@@ -34,15 +35,17 @@ class Hud:
         self._stats = [StatsCard(each, place, widgets) for place, each in enumerate(stats)]
         self.chat = Chat(interface, widgets)
         side = (WorkCard(view, widgets), SideCard(view, widgets), InspectorCard(interface, widgets))
+        mods = ModCardStack(interface, widgets) if view.colony.mod_panels else None
         top_bar = TopBar(view, widgets)
         self._notices = NoticeCards(interface, widgets)
         self.menu = GameMenu(view, widgets)
         bottom = (self.minimap, self._build_menu, self.timeline, self.chat)
+        panels = (*bottom, self._advice, *side, mods, top_bar, self._notices, self.menu)
         self._refreshers = [
             view.read_summary,
             *(card.refresh for card in self._stats),
             self._make_way_for_stats,
-            *(panel.refresh for panel in (*bottom, self._advice, *side, top_bar, self._notices, self.menu) if panel),
+            *(panel.refresh for panel in panels if panel),
         ]
         self._turns = itertools.cycle(self._refreshers)
 

@@ -22,7 +22,7 @@ class SideCard:
 
     def __init__(self, view: PlayerView, widgets: Widgets) -> None:
         self._view = view
-        self._layout, self._room = widgets.layout, _under_tabs(widgets)
+        self._layout, self._room = widgets.layout, under_tabs(widgets)
         self._card = widgets.card(self._room.width)
         self._tabs = ButtonGroup(widgets, view.toggle_panel)
 
@@ -38,7 +38,7 @@ class SideCard:
 class WorkCard:
     def __init__(self, view: PlayerView, widgets: Widgets) -> None:
         self._view = view
-        self._px, self._room = widgets.scale, _under_tabs(widgets)
+        self._px, self._room = widgets.scale, under_tabs(widgets)
         self._card = widgets.card(self._room.width)
         self._buttons = ButtonGroup(widgets, functools.partial(press_work, view), "strong")
 
@@ -64,13 +64,13 @@ class WorkCard:
 class InspectorCard:
     def __init__(self, interface: Interface, widgets: Widgets) -> None:
         self._inspector = interface.inspector
-        self._room = _under_tabs(widgets)
+        self._room = under_tabs(widgets)
         self._card = PanelCard(widgets, self._room.width, self._inspector.press)
 
     def refresh(self) -> None:
         self._card.show(self._inspector.panel(), most_height=self._room.height, topleft=self._room.topleft)
 
 
-def _under_tabs(widgets: Widgets) -> pygame.Rect:
+def under_tabs(widgets: Widgets) -> pygame.Rect:
     side = widgets.layout.right
     return side.move(0, widgets.scale(_TAB_HEIGHT + 6)).clip(side)

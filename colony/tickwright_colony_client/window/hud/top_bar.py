@@ -97,11 +97,12 @@ class TopBar:
         px = self._px
         self._tips.append((pygame.Rect(left, 0, px(_CALENDAR_WIDTH), px(BAR_HEIGHT)), calendar.tip))
         icon(calendar.icon, px(26)).draw(bar, left, px(8))
-        left, quarter = left + px(32), px(_YEAR_WIDTH) / len(SEASON_COLOURS)
+        left, season = left + px(32), px(_YEAR_WIDTH) * calendar.season_share
         date = write(bar, calendar.season, px.style("strong"), topleft=(left, px(4)))
         write(bar, calendar.day, px.style("compact", "muted"), bottomleft=(date.right + px(6), date.bottom - px(1)))
         for number, colour in enumerate(SEASON_COLOURS.values()):
-            bar.fill(colour, (left + number * quarter, px(29), quarter - px(1), px(4)))
+            width = season if number < len(SEASON_COLOURS) - 1 else px(_YEAR_WIDTH) - number * season
+            bar.fill(colour, (left + number * season, px(29), width - px(1), px(4)))
         pygame.draw.aacircle(bar, theme.PANEL, (left + year_pixels, px(31)), px(5))
         pygame.draw.aacircle(bar, theme.TEXT, (left + year_pixels, px(31)), px(3))
 

@@ -24,6 +24,7 @@ _TIP_WIDTH = 290
 _BUTTON_ICON = 28
 _BUTTON_HEIGHT = 30
 _SCROLL_STEP = 25
+_DISABLED_OPACITY = 0.45
 _IDLE_UPDATE_SECONDS = 0.1
 """Without input, the library has next to nothing to update, but takes its time to find that out."""
 
@@ -216,6 +217,7 @@ class ButtonGroup:
         self._press = press
         self._style = widgets.scale.style(font) if font else widgets.button_style
         self._buttons: dict[str, Button] = {}
+        self._contents: dict[str, content.Button] = {}
 
     def show(self, placed: Iterable[tuple[content.Button, pygame.Rect]]) -> None:
         """Those that aren't given are hidden."""
@@ -223,12 +225,19 @@ class ButtonGroup:
         for button, rect in placed:
             name = button.name
             if name not in self._buttons:
-                self._buttons[name] = self._widgets.button(name, functools.partial(self._press, name), button.tip)
+                press, tip = functools.partial(self._press, name), functools.partial(self._tip_of, name)
+                self._buttons[name] = self._widgets.button(name, press, tip)
+            self._contents[name] = button
             face = icon(button.icon, icon_pixels) if button.icon else lettering(button.label, self._style)
+            face = face.faded(_DISABLED_OPACITY) if button.refusal else face
             self._buttons[name].show(rect, face=face, selected=button.is_selected)
             hidden.pop(name, None)
         for widget in hidden.values():
             widget.hide()
+
+    def _tip_of(self, name: str) -> list[Row]:
+        button = self._contents[name]
+        return [row for row in (Text(button.tip), Text(button.refusal, tone="warning")) if row.text]
 
 
 class PanelCard:
@@ -247,6 +256,13 @@ class PanelCard:
         self._buttons = ButtonGroup(widgets, press, font)
         self._spacing = widgets.scale(6)
         self._stacks_buttons = stacks_buttons
+
+    @property
+    def rect(self) -> pygame.Rect:
+        return self._card.rect
+
+    def hide(self) -> None:
+        self.show(Panel())
 
     def show(self, panel: Panel, **placing: Any) -> None:
         count = len(panel.buttons)

@@ -1,9 +1,9 @@
 """Every sprite of one zoom and season, drawn when it is first needed."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from tickwright_colony import BuildingKind
+from tickwright_colony import Colony
 from tickwright_colony_client.art.palette import Season
 from tickwright_colony_client.scene.sprites import SIZINGS, Family, drawing_of, family_of, finished_key
 from tickwright_colony_client.window.sprites import Sprite, rasterise
@@ -13,14 +13,16 @@ _TRIMMED = (Family.PLANT, Family.BOULDER, Family.TUFT)
 
 
 class Atlas(dict[int, Sprite]):
-    def __init__(self, kinds: Sequence[BuildingKind], tile_pixels: int, season: Season) -> None:
-        self.kinds = kinds
+    def __init__(self, colony: Colony, tile_pixels: int, season: Season) -> None:
+        self.kinds = colony.kinds.entries
+        self._goods = colony.goods.entries
         self.tile_pixels = tile_pixels
         self.season = season
 
     def __missing__(self, key: int) -> Sprite:
         family = family_of(key)
-        sprite = rasterise(drawing_of(key, self.kinds, self.season), SIZINGS[family].pixels_at(self.tile_pixels))
+        drawing = drawing_of(key, self.kinds, self.season, self._goods)
+        sprite = rasterise(drawing, SIZINGS[family].pixels_at(self.tile_pixels))
         self[key] = sprite.trimmed() if family in _TRIMMED else sprite
         return self[key]
 

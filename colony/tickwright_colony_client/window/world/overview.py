@@ -25,7 +25,7 @@ class Overview:
 
     def refresh(self) -> None:
         """Bring the next strip up to date, or all of it for a new season."""
-        if (season := season_of(self._colony.state.tick)) != self._season:
+        if (season := season_of(self._colony.state.tick, self._colony.calendar)) != self._season:
             self._season = season
             self._paint(slice(None))
         first, strip = self._next_tile, len(self._pixels) // _STRIPS
@@ -46,5 +46,5 @@ class Overview:
             target.blit(scaled, (corner[0] + x, corner[1] + y))
 
     def _paint(self, tiles: slice) -> None:
-        colours = self._colours[season_of(self._colony.state.tick)]
+        colours = self._colours[season_of(self._colony.state.tick, self._colony.calendar)]
         self._pixels[tiles] = colours.take(colour_numbers(Looks.of(self._colony, tiles)))

@@ -32,9 +32,9 @@ class Scene:
         self._atlases: dict[tuple[int, Season], Atlas] = {}
 
     def atlas(self, tile_pixels: int) -> Atlas:
-        key = (tile_pixels, season_of(self._colony.state.tick))
+        key = (tile_pixels, season_of(self._colony.state.tick, self._colony.calendar))
         if key not in self._atlases:
-            self._atlases[key] = Atlas(self._colony.kinds.entries, *key)
+            self._atlases[key] = Atlas(self._colony, *key)
         return self._atlases[key]
 
     def draw(self, target: pygame.Surface, camera: Camera, seconds: float, frame_seconds: float) -> None:
@@ -52,7 +52,7 @@ class Scene:
         else:
             _draw_dots(target, camera, *self.crowd.dots(region))
         _draw_sprites(target, camera, atlas, activity.smoke(seconds))
-        _draw_snowfall(target, camera, snowflakes(tick, seconds))
+        _draw_snowfall(target, camera, snowflakes(tick, self._colony.calendar, seconds))
         if (light := daylight(tick)) != NOON:
             target.fill(light, special_flags=pygame.BLEND_RGB_MULT)
         _draw_lamps(target, camera, atlas, activity.lamps())

@@ -24,6 +24,7 @@ export class Panels {
     ["speeds", ["speeds"], ({ speeds }) => speeds.map((button) => this.#rows.button("speeds", button, true))],
     ["tabs", ["side"], ({ side }) => side.tabs.map((button) => this.#rows.button("tabs", button, true))],
     ["side", ["side"], ({ side }) => this.#side(side)],
+    ["mods", ["mods"], ({ mods }) => mods.map((card) => this.#modCard(card))],
     ["stats", ["stats"], ({ stats }) => stats.map((rows) => element("section", "card", this.#rows.all(rows)))],
     ["absence", ["absence"], ({ absence }) => this.#closable("absence", absence)],
     ["hint", ["hint"], ({ hint }) => this.#closable("hint", hint.panel)],
@@ -108,10 +109,11 @@ export class Panels {
       const content = [this.#rows.icon(icon, 1.5), element("b", "", text)];
       return element("div", `counter ${tone}`, content, { tip, attributes });
     };
+    const season = 100 * calendar.season_share;
     const date = element("div", "date", [
       element("b", "", calendar.season),
       element("span", "muted small", calendar.day),
-      element("div", "year", [], { attributes: { style: `--share: ${shareOfYear}` } }),
+      element("div", "year", [], { attributes: { style: `--share: ${shareOfYear}; --season: ${season}%` } }),
     ]);
     const options = { tip: calendar.tip, attributes: { tabindex: 0 } };
     return [
@@ -125,8 +127,8 @@ export class Panels {
   #menuButton(item) {
     const { name, label, short_label, costs } = item.entry;
     const { hand, hint } = this.#parts;
-    const prices = costs.map(({ good, amount, is_lacking }) => {
-      const content = [this.#rows.icon(good, 0.875), element("span", "", String(amount))];
+    const prices = costs.map(({ icon, amount, is_lacking }) => {
+      const content = [this.#rows.icon(icon, 0.875), element("span", "", String(amount))];
       return element("span", is_lacking ? "warning" : "muted", content);
     });
     const content = [
@@ -166,6 +168,12 @@ export class Panels {
       this.#steering.tell("press", "alerts", row.text);
     };
     return { ...this.#rows.row(row), tag: "button", tip, onPress };
+  }
+
+  /** @param {Parts["mods"][number]} card */
+  #modCard({ mod, fold, panel }) {
+    const content = [this.#rows.button("mods", fold), ...this.#withButtons("mods", panel)];
+    return element("section", "card", content, { key: mod, attributes: { "aria-label": mod } });
   }
 
   /** @param {Parts["side"]} side */

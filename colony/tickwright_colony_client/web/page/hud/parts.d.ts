@@ -21,6 +21,7 @@ export interface Parts {
   absence: Panel;
   /** If no tab is `open`, the panel is the inspector. */
   side: { tabs: Button[]; open: string; panel: Panel; work: { row: Columns; buttons: Button[] }[] };
+  mods: { mod: string; fold: Button; panel: Panel }[];
   news: Text[];
   banner: Row[];
   card: { part: "question" | "ending"; panel: Panel };
@@ -42,6 +43,7 @@ export interface Calendar {
   icon: string;
   season: string;
   day: string;
+  season_share: number;
   tip: Text[];
 }
 
@@ -55,6 +57,7 @@ export interface Cost {
   good: string;
   amount: number;
   is_lacking: boolean;
+  icon: string;
 }
 
 export interface Panel {
@@ -67,6 +70,8 @@ export interface Button {
   label: string;
   tip?: string;
   is_selected?: boolean;
+  /** Why it is disabled, if it is. */
+  refusal?: string;
   icon?: string;
 }
 

@@ -33,16 +33,22 @@ export class Rows {
    * @param {Button} button
    * @param {boolean} isToggle
    */
-  button(part, { name, label, tip, is_selected, icon }, isToggle = false) {
+  button(part, { name, label, tip, is_selected, icon, refusal }, isToggle = false) {
     const isSign = label.length === 1;
+    /** @type {Text[]} */
+    const lines = [
+      { type: "Text", text: tip ?? "", font: "compact", tone: "plain" },
+      { type: "Text", text: refusal ?? "", font: "compact", tone: "warning" },
+    ];
     return element("button", isSign ? "button sign" : "button", icon ? [this.icon(icon, 1.25)] : label, {
       key: name,
       attributes: {
         "aria-label": icon || isSign ? name : undefined,
         "aria-pressed": is_selected || (isToggle ? false : undefined),
+        "aria-disabled": refusal ? true : undefined,
       },
       onPress: () => this.#steering.tell("press", part, name),
-      tip: tip ? [{ type: "Text", text: tip, font: "compact", tone: "plain" }] : undefined,
+      tip: tip || refusal ? lines.filter(({ text }) => text) : undefined,
     });
   }
 
