@@ -17,6 +17,11 @@ const TOKEN_STORE = "tickwright.token";
 const SERVER = 0;
 const TYPING_MS = 250;
 const LOST = "The connection to the server was lost.";
+const REWIND_QUESTION =
+  "Rewind to just before this command? Everything since then is taken back for all players, " +
+  "and the game is left paused. You can undo it.";
+const UNDO_QUESTION = "Go back to the game as it was before the rewind? What was played since is kept beside the save.";
+const BAN_EFFECT = "They are disconnected and can't come back. What they did stays, unless you rewind.";
 
 const panel = byId("history");
 const [tokenInput, player, match, withServer] = ["token", "player", "match", "server"].map((name) =>
@@ -156,7 +161,8 @@ const whenOf = (row) => (row.time === null ? "time unknown" : dayAndSecond(row.t
 function whoOf(row) {
   if (row.player === SERVER) return element("i", "quiet", "the server");
   const who = element("span", "", element("bdi", "player", row.name ?? `player ${row.player}`));
-  if (row.name_now && row.name_now !== row.name) who.append(element("span", "tag", "now ", element("bdi", "", row.name_now)));
+  const nameNow = row.name_now ?? row.name;
+  if (nameNow !== row.name) who.append(element("span", "tag", "now ", element("bdi", "", nameNow ?? "")));
   if (row.banned) who.append(element("span", "tag bad", "banned"));
   return who;
 }
@@ -172,7 +178,8 @@ function sentenceOf(row) {
  */
 function rowButton(row, rewinds) {
   const tick = element("span", "tick quiet", `tick ${count(row.tick)}`);
-  const button = element("button", "", element("span", "quiet", whenOf(row)), tick, element("span", "what", ...sentenceOf(row)));
+  const what = element("span", "what", ...sentenceOf(row));
+  const button = element("button", "", element("span", "quiet", whenOf(row)), tick, what);
   button.type = "button";
   button.onclick = () => showRow(row, rewinds);
   return button;
@@ -208,11 +215,8 @@ function showRow(row, rewinds) {
   drawPicture(row, figure);
   const name = row.name_now ?? row.name;
   const offer = () => {
-    const rewind = () => {
-      const effect = "Everything since then is taken back for all players, and the game is left paused. You can undo it.";
-      confirm(`Rewind to just before this command? ${effect}`, "Rewind", { type: "rewind", id: row.id, rewinds }, offer);
-    };
-    const ban = () => confirm(`Ban ${name}? They are disconnected and can't come back.`, "Ban", { type: "ban", name }, offer);
+    const rewind = () => confirm(REWIND_QUESTION, "Rewind", { type: "rewind", id: row.id, rewinds }, offer);
+    const ban = () => confirm(`Ban ${name}? ${BAN_EFFECT}`, "Ban", { type: "ban", name }, offer);
     byId("history-actions").replaceChildren(
       action("Rewind to before this", rewind, "primary"),
       ...(name && !row.banned ? [action(`Ban ${name}`, ban)] : []),
@@ -236,7 +240,8 @@ async function drawPicture({ tick, entry }, figure) {
   try {
     /** @param {string} text */
     const onProgress = (text) => setText(caption, `${text}…`);
-    const { image, notes } = await pictureAt(tick, { entry: entry - 1, token: token(), signal: drawing.signal, onProgress });
+    const options = { entry: entry - 1, token: token(), signal: drawing.signal, onProgress };
+    const { image, notes } = await pictureAt(tick, options);
     Object.assign(canvas, { width: image.width, height: image.height }).getContext("2d")?.putImageData(image, 0, 0);
     canvas.dataset.drawn = "";
     setText(caption, ["The world just before this command.", ...notes].join(" "));
@@ -308,9 +313,8 @@ export function setUpHistory() {
   newest.onclick = () => list([null]);
   newer.onclick = () => list(pages.slice(0, -1));
   undo.onclick = () => {
-    const question = "Go back to the game as it was before the last rewind? What was played since is kept beside the save.";
     openDialog("Undo the rewind");
-    confirm(question, "Undo the rewind", { type: "undo", rewinds: state?.rewinds ?? 0 }, () => dialog.close());
+    confirm(UNDO_QUESTION, "Undo the rewind", { type: "undo", rewinds: state?.rewinds ?? 0 }, () => dialog.close());
   };
   dialog.onclose = () => drawing.abort();
 }

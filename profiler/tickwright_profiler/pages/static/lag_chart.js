@@ -81,7 +81,7 @@ export function lagChart({ report, marks }, width, events) {
   const paused = steps.filter((step) => 2 * step.paused_seconds > step.recorded_seconds);
   const chart = shape(
     "svg",
-    { width, height: HEIGHT, role: "img", "aria-label": "Troubles, ticks a second and tick times. The list below has the same in words." },
+    { width, height: HEIGHT, role: "img", "aria-label": "Troubles, ticks a second and tick times" },
     hatch,
     ...Object.entries(LANES).flatMap(([name, y]) => [
       bar(start, end, y, LANE_HEIGHT, "lane"),
@@ -97,9 +97,10 @@ export function lagChart({ report, marks }, width, events) {
       const below = bar(gap.start, gap.end, RATE.top, TIMES.bottom - RATE.top, "unknown");
       return [bar(gap.start, gap.end, LANES.server, LANE_HEIGHT, "unknown"), below];
     }),
-    ...marks.map((mark) =>
-      bar(mark.start, mark.end, mark.is_server ? LANES.server : LANES.players, LANE_HEIGHT, mark.felt ? "felt" : "unfelt"),
-    ),
+    ...marks.map((mark) => {
+      const y = mark.is_server ? LANES.server : LANES.players;
+      return bar(mark.start, mark.end, y, LANE_HEIGHT, mark.felt ? "felt" : "unfelt");
+    }),
     ...gridLine(RATE.top, count(topRate)),
     ...gridLine(RATE.bottom, "0"),
     ...labelled.flatMap((ms) => gridLine(timeY(ms), duration(ms).replace(/\.0+ /, " "))),
@@ -107,7 +108,8 @@ export function lagChart({ report, marks }, width, events) {
     legend(TIMES.top - 7, "Tick time: ", ["mean", "mean"], ["worst", "slowest"]),
     ...labelTimes(start, end, plotWidth / LABEL_WIDTH).flatMap((unix) => {
       const text = minute(unix) === "00:00" ? day(unix) : minute(unix);
-      const label = shape("text", { x: Math.min(x(unix), width - 3 * text.length), y: HEIGHT - 5, "text-anchor": "middle" }, text);
+      const middle = Math.min(x(unix), width - 3 * text.length);
+      const label = shape("text", { x: middle, y: HEIGHT - 5, "text-anchor": "middle" }, text);
       return [shape("rect", { class: "tick", x: x(unix), y: TIMES.bottom, width: 1, height: 4 }), label];
     }),
     selection,
@@ -122,8 +124,8 @@ export function lagChart({ report, marks }, width, events) {
  * @param {...[string, string]} series Each one's class and name.
  */
 function legend(y, title, ...series) {
-  const names = series.flatMap(([className, name], index) => [index ? ", " : "", shape("tspan", { class: className }, name)]);
-  return shape("text", { x: LEFT, y }, title, ...names);
+  const names = series.flatMap(([className, name]) => [", ", shape("tspan", { class: className }, name)]);
+  return shape("text", { x: LEFT, y }, title, ...names.slice(1));
 }
 
 /**
@@ -156,7 +158,7 @@ function followPointer(chart, selection, timeAt, width, { point, zoom }) {
   /** @type {number | null} */
   let pressed = null;
   /** @param {PointerEvent} event */
-  const offsetOf = (event) => Math.min(Math.max(event.clientX - chart.getBoundingClientRect().left, LEFT), width - RIGHT);
+  const offsetOf = ({ clientX }) => Math.min(Math.max(clientX - chart.getBoundingClientRect().x, LEFT), width - RIGHT);
 
   /** @param {PointerEvent} event */
   function follow(event) {

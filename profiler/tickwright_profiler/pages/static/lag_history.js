@@ -69,7 +69,8 @@ async function load() {
   panel.ariaBusy = String(wanted !== shownRange);
   let problem = "";
   try {
-    const response = await fetch(`lag?${query}`, { signal: AbortSignal.any([own.signal, AbortSignal.timeout(PATIENCE_MS)]) });
+    const signal = AbortSignal.any([own.signal, AbortSignal.timeout(PATIENCE_MS)]);
+    const response = await fetch(`lag?${query}`, { signal });
     if (response.ok) show(await response.json(), wanted);
     else problem = await response.text();
   } catch {
@@ -114,13 +115,16 @@ function summary({ report, episode_count: episodes, felt_count: felt }) {
   const recorded = `the ${timeSpan(report.recorded_seconds)} recorded up to ${second(report.end)}`;
   const partly = report.gaps.some((gap) => gap.kind === "profiler_off") ? ", as far as it was measured" : "";
   if (!episodes) return `No episode of lag in ${recorded}${partly}.`;
-  const cut = episodes > report.episodes.length ? ` The worst ${report.episodes.length} are listed; zoom in for the rest.` : "";
-  return `${count(episodes)} ${episodes > 1 ? "episodes" : "episode"} of lag in ${recorded}. Players felt ${count(felt)}.${cut}`;
+  const listed = report.episodes.length;
+  const cut = episodes > listed ? ` The worst ${listed} are listed; zoom in for the rest.` : "";
+  const total = `${count(episodes)} ${episodes > 1 ? "episodes" : "episode"}`;
+  return `${total} of lag in ${recorded}. Players felt ${count(felt)}.${cut}`;
 }
 
 /** @param {Gap | Episode} event */
 function rowOf(event) {
-  const when = Object.assign(element("button", "when", dayAndSecond(event.start)), { type: "button", title: "Zoom to this" });
+  const when = element("button", "when", dayAndSecond(event.start));
+  Object.assign(when, { type: "button", title: "Zoom to this" });
   const margin = (event.end - event.start) / 4;
   when.onclick = () => zoom(event.start - margin, event.end + margin);
   const words = element("p", "", element("bdi", "", event.text));
@@ -130,7 +134,7 @@ function rowOf(event) {
   if (!event.felt) words.append(element("span", "quiet", " No player felt it."));
   const spike = event.slowest_tick;
   if (spike?.in_history) row.append(rerunButton(spike));
-  else if (spike) words.append(element("span", "quiet", ` Tick ${count(spike.tick)} is no longer in the save's history.`));
+  else if (spike) words.append(element("span", "quiet", ` Tick ${count(spike.tick)} is no longer in the history.`));
   return row;
 }
 
@@ -141,7 +145,8 @@ function draw() {
 
 /** @param {number | null} unix */
 function point(unix) {
-  setText(byId("lag-reading"), unix === null || !shown ? HINT : `${day(unix)} ${minute(unix)}: ${reading(shown.report, unix)}`);
+  const text = unix === null || !shown ? HINT : `${day(unix)} ${minute(unix)}: ${reading(shown.report, unix)}`;
+  setText(byId("lag-reading"), text);
 }
 
 /**

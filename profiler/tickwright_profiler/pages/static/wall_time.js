@@ -1,5 +1,7 @@
 // Times of day, always in the viewer's zone.
 
+const DAYS = new Intl.DateTimeFormat("en-GB", { weekday: "short", day: "numeric", month: "short" });
+
 /** @param {number} value */
 const two = (value) => String(value).padStart(2, "0");
 
@@ -8,7 +10,7 @@ const dateOf = (unix) => new Date(unix * 1000);
 
 /** @param {number} unix */
 export function day(unix) {
-  return dateOf(unix).toLocaleDateString("en-GB", { weekday: "short", day: "numeric", month: "short" }).replace(",", "");
+  return DAYS.format(dateOf(unix)).replace(",", "");
 }
 
 /** @param {number} unix */
