@@ -265,6 +265,7 @@ class NetworkManager:
             self._stream,
             self.request_stop,
             lag_verdict=lambda: self.spikes.verdict().text,
+            on_rewound=lambda: self.spikes.forget_ticks(),
         )
         game = self._game = shell.game
         background = [_start_background("Sending stats to clients", self._send_summaries(shell, game))]
@@ -310,7 +311,7 @@ class NetworkManager:
                 shell.send_stats(merged)
 
     async def _log_stats(self, game: Game) -> None:
-        log = StatsLog(self.simulation, game.pacer, monotonic())
+        log = StatsLog(self.simulation, game.pacer, game.counters, monotonic())
         self.performance_data_event.subscribe_batches(log.add)
         try:
             while True:

@@ -48,6 +48,7 @@ class Rewinder:
         runtime: Runtime,
         carry_out: Callable[[list[Effect]], None],
         fail: Callable[[BaseException, str], None],
+        on_rewound: Callable[[], None],
     ) -> None:
         self.task: asyncio.Task[Outcome] | None = None
         """That of the latest rewind."""
@@ -58,6 +59,7 @@ class Rewinder:
         self._runtime = runtime
         self._carry_out = carry_out
         self._fail = fail
+        self._on_rewound = on_rewound
         self._is_writing = self._is_stopping = False
 
     def start(self, request: Rewind) -> None:
@@ -138,4 +140,5 @@ class Rewinder:
             # Commits stay suspended, so the save keeps the rewound game for the next start.
             self._fail(error, "loading the rewound world")
             return Outcome(False, "The save was rewound, but the server couldn't load it, and is stopping.")
+        self._on_rewound()
         return Outcome(True, text)

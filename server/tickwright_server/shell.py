@@ -70,6 +70,7 @@ class GameShell:
         request_stop: Callable[[], None],
         *,
         lag_verdict: Callable[[], str] = str,
+        on_rewound: Callable[[], None] = lambda: None,
         runtime: Runtime | None = None,
         make_writer: Callable[..., Writer] = SaveWriter,
     ) -> None:
@@ -105,7 +106,9 @@ class GameShell:
                 snapshot_written=self._from_thread(self.game.snapshot_written),
                 failing=self._from_thread(self.game.save_failing),
             )
-            self._rewinder = Rewinder(self.game.rewinds, spare, self._writer, runtime, self._carry_out, self._fail)
+            self._rewinder = Rewinder(
+                self.game.rewinds, spare, self._writer, runtime, self._carry_out, self._fail, on_rewound
+            )
 
     async def start(self) -> None:
         await self._transport.start(self)

@@ -6,6 +6,7 @@ from tickwright_profiler.stream.batches import Batch
 from tickwright_profiler.stream.summary import Summary
 from tickwright_proto.pacing import CatchUpPacer
 from tickwright_proto.record import ProfilerConstants as Key
+from tickwright_server.game.status import GameCounters
 from tickwright_simulation.queries import stats_lines_of
 from tickwright_simulation.simulation import Simulation
 
@@ -15,12 +16,13 @@ logger = logging.getLogger("tickwright.stats")
 class StatsLog:
     """It reads the records, so its durations are the very ones that every other subscriber sees."""
 
-    def __init__(self, simulation: Simulation, pacer: CatchUpPacer, now: float) -> None:
+    def __init__(self, simulation: Simulation, pacer: CatchUpPacer, counters: GameCounters, now: float) -> None:
         self._simulation = simulation
         self._pacer = pacer
+        self._counters = counters
         self._summary = Summary()
         self._since = now
-        self._since_tick = simulation.state.tick
+        self._earlier_ticks = counters.ticks
         self._worst_tick_ns = self._worst_frame_ns = 0
 
     def add(self, batch: Batch) -> None:
@@ -29,8 +31,8 @@ class StatsLog:
         self._worst_frame_ns = max([self._worst_frame_ns, *batch.frame_durations_ns])
 
     def write(self, now: float) -> None:
-        tick = self._simulation.state.tick
-        achieved = f"{(tick - self._since_tick) / (now - self._since):.1f} ticks/s"
+        ticks = self._counters.ticks
+        achieved = f"{(ticks - self._earlier_ticks) / (now - self._since):.1f} ticks/s"
         summary = self._summary.take()
         if summary is None:
             logger.info("Timing: %s (the profiler is off)", achieved)
@@ -48,7 +50,7 @@ class StatsLog:
         self._write_catch_up()
         for line in stats_lines_of(self._simulation, summary.tick_data) if summary else ():
             logger.info("%s", line)
-        self._since, self._since_tick, self._worst_tick_ns, self._worst_frame_ns = now, tick, 0, 0
+        self._since, self._earlier_ticks, self._worst_tick_ns, self._worst_frame_ns = now, ticks, 0, 0
 
     def _write_catch_up(self) -> None:
         report = self._pacer.take_report()

@@ -4,21 +4,24 @@ import numpy as np
 
 from tests.saves.recording import PUSH, Recording, reopened
 from tests.support.walkers import Walkers
+from tickwright import GameSettings
 from tickwright.replay import Replay
+from tickwright.testing import Sandbox
 from tickwright_proto.messages import Frame
 from tickwright_server.saves.format import StoredSnapshot
 from tickwright_server.saves.history import SaveHistory
 from tickwright_server.saves.journal import Commit
-from tickwright_server.saves.thinning import next_to_drop
+from tickwright_server.saves.thinning import DENSE_GAP_TICKS, next_to_drop
 
 MINUTE_TICKS = 60 * 900
 KB = 2**10
 
 
-def thinned(count, ticks_apart, origins=(0,)):
+def thinned(count, ticks_apart, origins=(0,), seconds_apart=60, size_bytes=1):
     snapshots = []
     for number in range(count):
-        snapshots.append(StoredSnapshot(number, number * ticks_apart, number, 0, None, number in origins, 1, 0))
+        place = (number, number * ticks_apart, number, 0)
+        snapshots.append(StoredSnapshot(*place, None, number in origins, size_bytes, number * seconds_apart))
         while dropped := next_to_drop(snapshots, 0, 2**30):
             snapshots.remove(dropped)
     return snapshots
@@ -28,9 +31,26 @@ def test_a_week_of_autosaves_thins_to_a_few_dozen_that_are_dense_near_the_end():
     count = 7 * 24 * 60
     snapshots = thinned(count, MINUTE_TICKS, origins=(0, 777))
     numbers = [stored.number for stored in snapshots]
-    assert len(numbers) < 64
+    assert len(numbers) < 80
     assert {0, 777, count - 3, count - 2, count - 1} <= set(numbers)
     assert all(later - earlier <= max(1, (count - later) / 4) for earlier, later in itertools.pairwise(numbers))
+
+
+def test_the_last_half_hour_stays_dense_as_far_as_an_eighth_of_the_save_allows():
+    def dense_minutes(size_bytes):
+        ticks = [stored.tick for stored in thinned(600, DENSE_GAP_TICKS, seconds_apart=15, size_bytes=size_bytes)]
+        last_gap = max(later for earlier, later in itertools.pairwise(ticks) if later - earlier > DENSE_GAP_TICKS)
+        return (ticks[-1] - last_gap) / DENSE_GAP_TICKS / 4
+
+    assert (dense_minutes(1), dense_minutes(2**30 // 8 // 40)) == (30, 10)
+
+
+def test_a_fast_game_is_saved_by_its_ticks():
+    with Sandbox(Walkers, settings=GameSettings(speed=4)) as sandbox:
+        sandbox.run(30)
+        with SaveHistory(sandbox.server.save_path) as history:
+            gaps = [later.tick - earlier.tick for earlier, later in itertools.pairwise(history.snapshots)]
+    assert len(gaps) == 2 and all(DENSE_GAP_TICKS <= gap < DENSE_GAP_TICKS + 900 for gap in gaps)
 
 
 def test_autosaves_of_a_paused_game_do_not_pile_up():

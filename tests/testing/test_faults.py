@@ -6,15 +6,18 @@ import pytest
 
 from tests.support.walkers import Walkers
 from tickwright.testing import run_with_faults
+from tickwright_client import event_filter, submissions
 from tickwright_client.replica import Replica
 from tickwright_client.submissions import Submissions
+from tickwright_server.clients.session import Session
 from tickwright_server.game.delivery import CommandDelivery
+from tickwright_server.saves import rewinding
 from tickwright_server.saves.commit_policy import CommitPolicy
 
 
-def run_until_caught(seeds):
+def run_until_caught(seeds, rewinds=False):
     for seed in seeds:
-        run_with_faults(Walkers, seed)
+        run_with_faults(Walkers, seed, rewinds=rewinds)
 
 
 def test_it_catches_a_client_that_ages_commands_by_its_own_clock(monkeypatch):
@@ -100,3 +103,23 @@ def test_it_catches_a_server_that_never_answers(monkeypatch):
 def test_it_does_not_pass_rules_that_could_not_be_played(broken, reason):
     with pytest.raises(AssertionError, match=reason):
         run_with_faults(type("Broken", (Walkers,), broken), 0, seconds=1)
+
+
+def never(*_):
+    return False
+
+
+@pytest.mark.parametrize(
+    ("breaks", "reason"),
+    [
+        ([(rewinding, "without_latest", lambda player, count: player)], "shows which a rewind had taken back"),
+        ([(rewinding, "_copy_history", never)], "doesn't verify|damaged|journal lacks|didn't bring back"),
+        ([(event_filter, "was_rewound", never)], "got the event"),
+        ([(submissions, "was_rewound", never), (Session, "set_sees_abandoned", never)], "was applied after it"),
+    ],
+)
+def test_it_catches_a_broken_rewind(monkeypatch, breaks, reason):
+    for broken in breaks:
+        monkeypatch.setattr(*broken)
+    with pytest.raises(AssertionError, match=reason):
+        run_until_caught(range(100), rewinds=True)

@@ -1,7 +1,9 @@
 """`tickwright admin`: one action on a running server."""
 
 import asyncio
+import contextlib
 import json
+import time
 from collections.abc import Mapping
 from typing import Any, cast, get_args
 
@@ -14,17 +16,26 @@ from tickwright.credentials import admin_token_for
 from tickwright.settings.configuration import Configuration
 from tickwright.settings.host import ProgramSettings
 from tickwright_proto.codec import decode_from_server, encode
-from tickwright_proto.errors import TickwrightError, TransportError
+from tickwright_proto.errors import SettingsError, TickwrightError, TransportError
 from tickwright_proto.goodbyes import GoodbyeCode
 from tickwright_proto.messages import MAX_TEXT_LENGTH, PROTOCOL_VERSION, Action, Control, Goodbye, Hello, Reply
 from tickwright_proto.text import printable
+from tickwright_proto.when import iso_time, parse_when
 from tickwright_transport.websocket.client import WebSocketClientTransport
 
 REPLY_TIMEOUT_SECONDS = 60
 _UNKNOWN_ACTION = "A message is malformed: Invalid enum value"
 """How a server that is older than an action answers it."""
 _WRONG_TOKEN = "The admin token is wrong."
-_ARGUMENTS = {"speed": "a speed from 0 to 4", "kick": "a name", "ban": "a name", "unban": "a name", "say": "a text"}
+_ARGUMENTS = {
+    "speed": "a speed from 0 to 4",
+    "kick": "a name",
+    "ban": "a name",
+    "unban": "a name",
+    "say": "a text",
+    "rewind": "a tick, a time such as 20m, `before ID` with an id from `tickwright history`, or `undo`",
+}
+_PROGRESS_SECONDS = 2
 
 
 @click.command()
@@ -41,6 +52,9 @@ def command(configuration: Configuration, url: str, action: str, words: tuple[st
       pause, resume     hold the game, or go on at the earlier speed
       speed N           0 (paused) to 4
       save              write a snapshot now
+      rewind WHEN       go back to a tick, by a time (20m, 03:15), or to
+                        `before ID`, a command in `tickwright history`
+      rewind undo       take that back; `rewind cancel` ends a long one
       kick NAME         end a connection
       ban NAME          kick, and refuse from now on; `unban NAME` lifts it
       say TEXT          write in the chat
@@ -56,6 +70,8 @@ def command(configuration: Configuration, url: str, action: str, words: tuple[st
         raise click.UsageError(f"{action} takes no argument.")
     if len(argument) > MAX_TEXT_LENGTH:
         raise click.UsageError(f"{action} takes at most {MAX_TEXT_LENGTH} characters, not {len(argument)}.")
+    if action == "rewind":
+        argument = _in_any_zone(argument)
     reply = run(_ask(url, Control(1, cast(Action, action), argument), configuration))
     if not reply.ok:
         raise TickwrightError(reply.text)
@@ -66,16 +82,37 @@ def command(configuration: Configuration, url: str, action: str, words: tuple[st
         click.echo(printable(line))
 
 
+def _in_any_zone(when: str) -> str:
+    """A time of day is meant by this machine's clock, whose zone may not be the server's."""
+    with contextlib.suppress(SettingsError):
+        unix, seconds_ago = parse_when(when, time.time())
+        if seconds_ago is None:
+            return iso_time(unix)
+    return when
+
+
+async def _keep_asking_for_status(transport: WebSocketClientTransport) -> None:
+    """During a long rewind, this shows its progress and keeps the server from taking the connection for dead."""
+    while True:
+        await asyncio.sleep(_PROGRESS_SECONDS)
+        transport.send(encode(Control(0, "status")))
+
+
 async def _ask(url: str, control: Control, configuration: Configuration) -> Reply:
     transport = WebSocketClientTransport(url, ca_file=configuration.read(ProgramSettings).ca_file or None)
     await transport.connect()
     is_stopping = False
+    polling = asyncio.create_task(_keep_asking_for_status(transport)) if control.action == "rewind" else None
     try:
         transport.send(encode(Hello(PROTOCOL_VERSION, "admin", admin_token=admin_token_for(url, configuration))))
         transport.send(encode(control))
-        async with asyncio.timeout(REPLY_TIMEOUT_SECONDS):
+        async with asyncio.timeout(REPLY_TIMEOUT_SECONDS) as patience:
             while True:
                 match decode_from_server(await transport.receive()):
+                    case Reply(request=0, status=status):
+                        patience.reschedule(asyncio.get_running_loop().time() + REPLY_TIMEOUT_SECONDS)
+                        if status:
+                            click.echo(printable(f"Waiting: {'; '.join(status['pause_reasons'])}."), err=True)
                     case Reply(ok=True) if control.action == "stop":
                         is_stopping = True
                     case Reply() as reply:
@@ -91,6 +128,8 @@ async def _ask(url: str, control: Control, configuration: Configuration) -> Repl
     except TimeoutError:
         raise TransportError(f"{transport.url} didn't answer within {REPLY_TIMEOUT_SECONDS} seconds.") from None
     finally:
+        if polling:
+            polling.cancel()
         await transport.close()
 
 

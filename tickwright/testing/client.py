@@ -14,7 +14,7 @@ from tickwright_client.replica import Phase
 from tickwright_client.submissions import Submission
 from tickwright_proto.commands import Command
 from tickwright_proto.errors import TickwrightError
-from tickwright_proto.messages import Action, GameStatus, Reply, Said
+from tickwright_proto.messages import Action, FollowRewinds, GameStatus, Reply, Said
 from tickwright_simulation.simulation import Simulation
 from tickwright_simulation.state.diff import DesyncReport
 
@@ -128,6 +128,11 @@ class FakeClient(Machine):
     def drop_link(self, *, server_notices: bool = True) -> None:
         if connection := self._transport.connection:
             self.loop.run_now(lambda: connection.cut(server_notices=server_notices))
+
+    def reconnect_at_rewinds(self) -> None:
+        """Like a client from before rewinds, it won't offer to follow one on its connection. Call before it joins."""
+        send = self._replica._send
+        vars(self._replica)["_send"] = lambda message: None if isinstance(message, FollowRewinds) else send(message)
 
     def back_off_as_usual(self) -> None:
         self._connection_loop.first_backoff_seconds, self._connection_loop.longest_backoff_seconds = self._backoffs

@@ -2,6 +2,7 @@
 
 from tickwright.testing.audit import CommandApplied, TickRun, commands_applied
 from tickwright.testing.client import FakeClient
+from tickwright_proto.epochs import was_rewound
 from tickwright_simulation.state.snapshot import Snapshot
 
 
@@ -56,6 +57,8 @@ class EventAudit:
 
     def _note_snapshot(self) -> None:
         if (epoch := self._client.epoch) != self._epoch:
+            if was_rewound(str(self._epoch), str(epoch)):
+                self._last[TickRun] = 0
             # A command that a power cut undid emits again.
             self._epoch, self._last[CommandApplied] = epoch, 0
         for kind, number in self._in_replica().items():

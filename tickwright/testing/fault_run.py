@@ -9,11 +9,13 @@ from tickwright.playtest.acceptance import Acceptance, describe_never_accepted
 from tickwright.testing.audit import TALLY, commands_shown
 from tickwright.testing.client import FakeClient
 from tickwright.testing.event_audit import EventAudit
+from tickwright.testing.rewind_faults import REWIND_REFUSALS, RewindFaults
 from tickwright.testing.sandbox import Sandbox
 from tickwright_client.replica import Phase
 from tickwright_client.submissions import Submission
 from tickwright_proto.codec import unpack_command
 from tickwright_proto.commands import SERVER, Command
+from tickwright_proto.epochs import TAKEN_BACK
 from tickwright_proto.pacing import DEFAULT_TICK_RATE, FRAME_SECONDS
 from tickwright_server.clients import limits
 from tickwright_server.game.timeline import RULES_RAISED
@@ -44,6 +46,7 @@ _MAX_TICK_SCALE = 4
 
 class FaultRun:
     def __init__(self, sandbox: Sandbox, chance: random.Random) -> None:
+        self.rewinds: RewindFaults | None = None
         self._sandbox = sandbox
         self._server = sandbox.server
         self._chance = chance
@@ -69,6 +72,7 @@ class FaultRun:
             *(self._corrupt, self._set_speed, self._interrupt_command),
         )
         other_faults = (self._crash, self._hitch, self._overload, self._break_disk, self._join)
+        rewind_faults = (self._crash, self._crash, self._hitch, self._break_disk, self._disturb_a_client)
         self._open()
         turns = round(seconds / _TURN_SECONDS)
         for turn in range(turns):
@@ -84,6 +88,8 @@ class FaultRun:
                     chance.choice(client_faults)(client)
                 else:
                     chance.choice(other_faults)()
+            if self.rewinds and self._server.is_running:
+                self.rewinds.take_turn(rewind_faults)
             # Uneven, so that faults fall at every point of a frame.
             sandbox.run(_TURN_SECONDS * chance.uniform(0.5, 1.5))
             self._check_autosaves()
@@ -95,6 +101,7 @@ class FaultRun:
         if not server.is_running:
             server.start()
         server.tick_seconds = 0.0
+        sandbox.run_until(lambda: not server.game.rewinds.is_under_way, RECOVERY_SECONDS)
         for client in sandbox.clients:
             client.tick_seconds = client.network.jitter_seconds = 0.0
             client.network.bytes_per_second = float("inf")
@@ -140,12 +147,15 @@ class FaultRun:
         if refused and not accepted:
             reasons = " ".join(describe_never_accepted(never_accepted))
             raise AssertionError(f"Every random command was refused, so none was put to the test. {reasons}")
+        if self.rewinds:
+            self.rewinds.check()
         self._check_journal()
 
     def count_outcomes(self) -> tuple[int, int, dict[str, str]]:
         """How many commands were accepted and refused, and the types that were never accepted."""
         acceptance = Acceptance(self._server.simulation)
         answered = [submission for submission in (*self._sent, *self._issued) if not submission.lost]
+        answered = [submission for submission in answered if submission.refusal not in REWIND_REFUSALS]
         for submission in answered:
             acceptance.note(unpack_command(submission.command), submission.refusal)
         # The game issues its overload command by itself.
@@ -174,7 +184,13 @@ class FaultRun:
         for place, submission in enumerate(self._sent):
             # Whoever has left gets no more receipts, and doesn't send again what a power cut undid.
             is_open = bool(submission.lost) or place < self._exposed_to_power_cut
-            if submission.refusal is None:
+            if self.rewinds and self.rewinds.is_earlier(submission):
+                is_kept = self.rewinds.is_in_history(self._senders[submission], submission)
+                may_be_kept = submission.refusal in (None, TAKEN_BACK)
+                possible[submission.command] += is_kept and may_be_kept
+                # A client that came later with the same token may have used the number again.
+                certain[submission.command] += is_kept and may_be_kept and self._senders[submission] not in self._left
+            elif submission.refusal is None:
                 possible[submission.command] += 1
                 certain[submission.command] += not (is_open and self._senders[submission] in self._left)
         journaled = Counter(command for player, command in self._journal() if player != SERVER)
@@ -186,7 +202,9 @@ class FaultRun:
         if submission.lost and not client.ended:
             raise AssertionError(f"A command of {client.name} was lost: {submission.lost}")
         self._shown[client].append(submission)
-        if submission.refusal is None and not submission.lost:
+        if self.rewinds and self.rewinds.count:
+            self.rewinds.check_answer(client, submission)
+        elif submission.refusal is None and not submission.lost:
             # A player's commands apply in order, so the earlier ones must be there too.
             due = sum(done.refusal is None and done.number <= submission.number for done in self._shown[client])
             if (shown := commands_shown(client.simulation, client.player)) < due:
@@ -221,6 +239,8 @@ class FaultRun:
     def _send(self, client: FakeClient, command: Command) -> None:
         self._sent.append(client.send(command))
         self._senders[self._sent[-1]] = client
+        if self.rewinds:
+            self.rewinds.note_sent(self._sent[-1])
 
     def _join(self) -> None:
         count = len(self._sandbox.clients)
@@ -234,6 +254,8 @@ class FaultRun:
         self._event_audits[client] = EventAudit(client)
         client.on_done = lambda submission: self._check_shown(client, submission)
         client.back_off_as_usual()
+        if len(self._sandbox.clients) % 3 == 2:
+            client.reconnect_at_rewinds()
         client.loop.wake_seconds = self._chance.choice(_CLIENT_WAKE_SECONDS)
         self._lag(client)
         if self._chance.random() < 0.15:
@@ -275,6 +297,11 @@ class FaultRun:
         sandbox.run(chance.uniform(0.5, 1.0))
         if chance.random() < 0.7:
             self._kill_server(power_cut=True)
+
+    def _disturb_a_client(self) -> None:
+        client = self._chance.choice(self._present())
+        self._command(client)
+        self._chance.choice((self._cut_connection, self._stall, self._freeze, self._corrupt))(client)
 
     def _cut_connection(self, client: FakeClient) -> None:
         client.drop_link(server_notices=self._chance.random() < 0.5)

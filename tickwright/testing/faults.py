@@ -10,6 +10,7 @@ from tickwright.playtest.saved_start import load_start
 from tickwright.testing.audit import audited
 from tickwright.testing.fault_run import FaultRun
 from tickwright.testing.players_run import PlayersRun, SandboxFromSave
+from tickwright.testing.rewind_faults import RewindFaults
 from tickwright_server.settings import GameSettings
 from tickwright_simulation.simulation import Simulation
 from tickwright_simulation.warmup import warm_up_blocking
@@ -33,6 +34,7 @@ def run_with_faults(
     *,
     players: int | None = None,
     from_save: str | Path | None = None,
+    rewinds: bool | None = None,
 ) -> FaultsResult:
     """Send the simulation's `random_command`s under delay, jitter, stalls, slow and lost connections, slow machines,
     corrupted replicas, full disks and crashes. Raises AssertionError, with the seed, unless autosaves keep coming,
@@ -41,6 +43,7 @@ def run_with_faults(
     once, and the rules' `Players` are those who are connected.
 
     That many `players` join, leave and send commands. With `from_save` the game goes on where that save ends.
+    With `rewinds`, or by default in every third seed, the game is also rewound and that is undone, amid those faults.
     """
     require_player_count(players)
     start = Start()
@@ -63,6 +66,8 @@ def run_with_faults(
         with SandboxFromSave(rules, seed, settings, start) as sandbox:
             count = player_count(sandbox.server.simulation, players, start)
             run = PlayersRun(sandbox, chance, count, start) if count else FaultRun(sandbox, chance)
+            if rewinds or (rewinds is None and seed % 3 == 2):
+                run.rewinds = RewindFaults(sandbox, random.Random(f"rewinds {seed}"))
             run.inject_faults(seconds)
             run.recover()
             run.check()

@@ -40,6 +40,8 @@ class FakeServer(Machine):
         self.save_path = save_path
         self._make_simulation = make_simulation
         self.settings = settings
+        self.on_start: Callable[[], object] = lambda: None
+        """Called after each restart, before its first frame."""
         self.start()
 
     def start(self) -> None:
@@ -59,6 +61,7 @@ class FakeServer(Machine):
         self._issued: dict[asyncio.Future[str | None], Submission] = {}
         self.loop.run_now(lambda: self.loop.create_task(self._serve(spare, save))).result()
         self.is_running = True
+        self.on_start()
 
     def stop(self) -> None:
         """Stop cleanly."""

@@ -130,6 +130,11 @@ class SpikeWatch:
         """Note work of the analyzer's between two frames, so that nothing else is blamed for it."""
         self._analyzer_ns += time_ns
 
+    def forget_ticks(self) -> None:
+        """After a rewind, the ticks so far aren't the ones that have their numbers in the save."""
+        self._stretches = deque([_Stretch()], maxlen=_STRETCHES)
+        self._hold_ups.clear()
+
     def add(self, record: ProfilerTickData) -> None:
         self._add_rows([record.tick_data])
 

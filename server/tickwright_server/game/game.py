@@ -124,6 +124,7 @@ class Game:
             command_queue,
             self._commit_policy,
             sync,
+            counters,
         )
         self._status = StatusReporter(
             timeline, clock, lobby, command_queue, self._game_record, counters, self.health, lag_verdict

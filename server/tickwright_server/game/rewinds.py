@@ -17,6 +17,7 @@ from tickwright_server.clients.session import Session
 from tickwright_server.game.command_queue import CommandQueue
 from tickwright_server.game.effects import Effect, Outbox, Rewind
 from tickwright_server.game.membership import Membership
+from tickwright_server.game.status import GameCounters
 from tickwright_server.game.timeline import Timeline
 from tickwright_server.pacing.clock import GameClock, Pause
 from tickwright_server.replication.sync import Sync
@@ -44,6 +45,7 @@ class Rewinds:
     _command_queue: CommandQueue
     _commit_policy: CommitPolicy
     _sync: Sync
+    _counters: GameCounters
     is_cancelled: bool = field(default=False, init=False)
     _asker: tuple[Session, int] | None = field(default=None, init=False)
 
@@ -94,6 +96,7 @@ class Rewinds:
     def finish(self, snapshot: Snapshot, saved: SavedGame, by: str, answer: str, now: float) -> list[Effect]:
         """The save now holds `saved`, and ends in this snapshot."""
         self.record = saved.game.rewinds
+        self._counters.rewinds += 1
         taken_back = {record.player: record.taken_back for record in saved.players}
         for player in self._players.remembered():
             player.record = replace(player.record, taken_back=taken_back.get(player.record.player, ()))

@@ -27,6 +27,8 @@ class GameCounters:
     commands_refused: int = 0
     desyncs: int = 0
     snapshots_sent: int = 0
+    rewinds: int = 0
+    """Undos too."""
 
 
 class StatusReporter:

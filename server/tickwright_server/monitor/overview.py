@@ -18,7 +18,7 @@ _runs: weakref.WeakKeyDictionary[NetworkManager, str] = weakref.WeakKeyDictionar
 
 class Overview(Message):
     run: str
-    """Differs after a restart, which tells the page to forget what it has."""
+    """Differs after a restart or a rewind, which tells the page to forget what it has."""
     simulation: str
     mods: list[str]
     tick: int
@@ -45,7 +45,7 @@ def overview_of(manager: NetworkManager, hook_count: int) -> Overview:
     worst_first = sorted(clients, key=lambda client: (client.role != "player", -client.lag_ticks))
     verdict = manager.spikes.verdict()
     return Overview(
-        run=_runs.setdefault(manager, secrets.token_hex(8)),
+        run=f"{_runs.setdefault(manager, secrets.token_hex(8))}/{manager.counters.rewinds}",
         simulation=simulation.rules.name,
         mods=[mod.name for mod in simulation.mods],
         tick=simulation.state.tick,

@@ -9,6 +9,8 @@ from tickwright_server.clients.players import PlayerRegistry
 from tickwright_server.game.effects import Outbox
 from tickwright_server.game.timeline import Timeline
 from tickwright_server.saves.journal import Commit, GameRecord
+from tickwright_server.saves.thinning import DENSE_GAP_TICKS
+from tickwright_server.settings import GameSettings
 
 _PROGRESS_SECONDS = 0.25
 _STALLED_SECONDS = 2.0
@@ -50,10 +52,13 @@ class CommitPolicy:
         self._progress_at = now
         self._autosave_at = math.inf
         self._snapshot_frame = 0
+        self._ticks_since_snapshot = 0
         self.set_autosave(autosave_seconds or math.inf, now)
 
     def set_autosave(self, seconds: float, now: float) -> None:
         self._autosave_seconds = seconds if self.has_save else math.inf
+        # A fast game is saved more often, so that going back takes no longer. A longer interval stretches this too.
+        self._autosave_ticks = DENSE_GAP_TICKS * max(self._autosave_seconds / GameSettings.autosave_seconds, 1)
         self._grace_seconds = min(_AUTOSAVE_GRACE_SHARE * seconds, _LONGEST_AUTOSAVE_GRACE_SECONDS)
         self._autosave_at = min(self._autosave_at, now + self._autosave_seconds)
 
@@ -72,6 +77,9 @@ class CommitPolicy:
         """Commit if it is time to, and return the number of the commit that this frame must wait for, or 0."""
         if frame:
             self._frames.append(frame)
+            self._ticks_since_snapshot += frame.end_tick - frame.tick
+            if self._ticks_since_snapshot >= self._autosave_ticks:
+                self._autosave_at = min(self._autosave_at, now)
         has_commands = bool(frame and frame.commands)
         if not has_commands and (now < self._progress_at or self.is_suspended or self.hold_reason()):
             return 0
@@ -94,7 +102,7 @@ class CommitPolicy:
         state = None
         if snapshot:
             self._snapshot_frame, state = self._timeline.checkpoint()
-            self._autosave_at = now + self._autosave_seconds
+            self._autosave_at, self._ticks_since_snapshot = now + self._autosave_seconds, 0
         self._unconfirmed.append((self.submitted, self._counted_seconds))
         record = self._last_record
         self._outbox.add(Commit(self.submitted, frames, record, changed, forgotten, state, urgent, descriptions))

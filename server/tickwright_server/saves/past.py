@@ -114,7 +114,8 @@ def read_past(
         is_quiet = not past.later_commands and not past.later_server_commands and number <= next_origin
         if is_quiet and entry.tick == next_tick < cut.point.tick + HASH_ROTATION_TICKS:
             past.later_hashes, next_tick = past.later_hashes + entry.hashes, entry.end_tick
-    if len(past.entries) != cut.point.entry - start.entry:
+    end_tick = max((entry.end_tick for entry in past.entries.values()), default=start.tick)
+    if (len(past.entries), end_tick) != (cut.point.entry - start.entry, cut.point.tick):
         raise SaveError(f"The journal is damaged between tick {start.tick} and tick {cut.point.tick}.")
     return past
 

@@ -16,9 +16,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from tickwright_proto.codec import pack_command
-from tickwright_proto.errors import SaveError
+from tickwright_proto.errors import SaveError, SettingsError
 from tickwright_proto.rules import Rules
-from tickwright_proto.when import describe_duration
+from tickwright_proto.when import describe_duration, parse_when
 from tickwright_server.saves import connections, copies, wall_times
 from tickwright_server.saves.format import GAME_ROW, STORAGE_ERRORS, StoredSnapshot, explained, put, transaction
 from tickwright_server.saves.history import SaveHistory, SaveReader
@@ -69,6 +69,8 @@ def make_plan(store: Store, path: Path, when: str, rules: Rules, now_unix: float
         if cut == Cut(Point(reader.last_tick, reader.last_entry)):
             raise SaveError(f"Nothing has happened since then: the game is at tick {reader.last_tick}.")
         then = wall_times.time_of_tick(connection, cut.point.tick) if cut.point.tick < reader.last_tick else None
+        with suppress(SettingsError):
+            then = parse_when(when, now_unix).unix
         seconds_back = now_unix - then if then and now_unix - then >= 1 else None
         return Plan(read_past(reader, connection, cut, rules), reader.last_tick, seconds_back)
     finally:
