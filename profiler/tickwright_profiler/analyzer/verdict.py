@@ -151,7 +151,8 @@ def verdict_of(load: Load | None, current: HoldUp | None, earlier: HoldUp | None
         notes.append(f"Before the pause, {_need(load)}, and {_largest_part(load, game)}.")
     elif not load and not is_paused:
         notes.append("No tick has been recorded yet.")
-    if earlier and not (current and any(trouble.kind == "spikes" for trouble in troubles)):
+    kinds = {trouble.kind for trouble in server}
+    if earlier and "spikes" not in kinds and ("load" not in kinds or earlier.duration_ms >= FELT_MS):
         notes.append(f"Earlier, {_ago(earlier.seconds_ago)}, {_clause(earlier, game)}.")
 
     text = " ".join([*(trouble.text for trouble in named_troubles(troubles)), *notes])
@@ -243,7 +244,7 @@ def _largest_part(load: Load, game: Circumstances) -> str:
 def _clause(hold_up: HoldUp, game: Circumstances) -> str:
     ms = hold_up.duration_ms
     length = f"{ms:.0f} ms" if ms < 9999.5 else f"{ms / 1000:.0f} s"
-    others = f", the worst of {hold_up.count:,}" if hold_up.count > 1 else ""
+    others = f", the worst of {hold_up.count:,} spikes" if hold_up.count > 1 else ""
     if hold_up.is_tick:
         return f"tick {hold_up.tick} took {length}, mostly in {_named(hold_up.where, game)}{others}"
     return f"{hold_up.where} held the game for {length} at tick {hold_up.tick}{others}"

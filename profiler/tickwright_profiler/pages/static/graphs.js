@@ -92,9 +92,8 @@ function showSystems() {
     return { name, values, ms, weight: sum(values) / values.length + ms };
   });
   const rest = systems.sort((one, other) => other.weight - one.weight).splice(NAMED_SYSTEMS);
-  // In the order of the tick, which jitter can't change.
-  const order = [...keys];
-  systems.sort((one, other) => order.indexOf(`time.${one.name}`) - order.indexOf(`time.${other.name}`));
+  // By name, so that jitter doesn't reorder them.
+  systems.sort((one, other) => one.name.localeCompare(other.name));
   if (rest.length) {
     const values = recent.map((_, index) => sum(rest.map((system) => system.values[index])));
     systems.push({ name: OTHER, values, ms: sum(rest.map(({ ms }) => ms)), weight: 0 });
