@@ -5,7 +5,7 @@ import importlib.metadata
 from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from types import ModuleType
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from tickwright.entry_points import entry_points
 from tickwright.importing import explaining_import, import_name, import_path
@@ -26,16 +26,25 @@ def with_mods(simulation: Callable[[], Rules], *mods: str | Path, remove: Iterab
     `remove` names mods to take out of the save, as `--remove-mod` does.
     """
     removed = {remove} if isinstance(remove, str) else set(remove)
-    loaded = load_mods(map(str, mods), Path.cwd(), removed)
+    return _WithMods(simulation, list(map(str, mods)), Path.cwd(), removed)
 
-    def make() -> Rules:
+
+class _WithMods(Generic[Rules]):
+    def __init__(self, simulation: Callable[[], Rules], references: list[str], folder: Path, removed: set[str]) -> None:
+        self._arguments = simulation, references, folder, removed
+        self._loaded = load_mods(references, folder, removed)
+
+    def __call__(self) -> Rules:
+        simulation, _, _, removed = self._arguments
         made = simulation()
-        for mod in loaded:
+        for mod in self._loaded:
             made.install(mod)
         removed_mods_of(made).update(removed)
         return made
 
-    return make
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another process, such as a rerun's, imports the mods for itself."""
+        return type(self), self._arguments
 
 
 def load_mods(references: Iterable[str], folder: Path, removed: Collection[str] = ()) -> list[Mod]:

@@ -45,7 +45,9 @@ class Replay:
         """What was damaged or went otherwise than recorded, on the way so far."""
         self._history = SaveHistory(path)
         self.first_tick, self.last_tick = self._history.first_tick, self._history.last_tick
-        self._last_entry = self._history.last_entry if last_entry is None else min(last_entry, self._history.last_entry)
+        self._last_entry = self._history.last_entry
+        if last_entry is not None:
+            self._last_entry = max(self._history.snapshots[0].entry, min(last_entry, self._last_entry))
         self.findings.extend(Finding("damage", self.last_tick, text) for text in self._history.damage)
         self._damaged: set[StoredSnapshot] = set()
         self._events = events_of(simulation)

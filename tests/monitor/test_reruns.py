@@ -15,7 +15,7 @@ from websockets.asyncio.client import connect
 from tests.support.processes import wait_until
 from tests.support.waiting import until
 from tests.tracing.costly import COSTLY, Costly
-from tickwright import GameSettings, Monitor, NetworkManager
+from tickwright import GameSettings, Monitor, NetworkManager, with_mods
 from tickwright.loading import SimulationFactory
 from tickwright.replay import Replay
 from tickwright.reruns.command import replay_command
@@ -51,7 +51,8 @@ def children(parent=None):
 
 
 async def test_the_tick_that_has_just_run_is_explained_with_its_command(tmp_path):
-    async with serving(save=tmp_path / "game.save") as (manager, url):
+    (mod := tmp_path / "chatty.py").write_text("def setup(game): print('set up')")
+    async with serving(with_mods(Costly, mod), tmp_path / "game.save") as (manager, url):
         await until(lambda: manager.simulation.state.tick)
         await manager.send({"type": "nap", "ms": 60})
         await until(lambda: manager.spikes.spikes()[0].parts_ms.get("commands", 0) > 50)

@@ -23,6 +23,7 @@ from tickwright_proto.errors import SaveError
 from tickwright_server.monitor.rerun_jobs import Explained
 from tickwright_server.saves.connections import SQLITE_SUFFIXES, beside
 from tickwright_server.saves.rewinding import save_cut
+from tickwright_simulation.progress import progress_bar
 from tickwright_simulation.warmup import warm_up_blocking
 
 log = logging.getLogger("tickwright.replay")
@@ -148,7 +149,8 @@ def _profile(replay: Replay, tick: int, played: Played | None) -> tuple[Capture,
     require_within(replay, tick, replay.first_tick + 1)
     _reach(replay, tick - 1 - LEAD_TICKS)
     before = replay.bookmark()
-    slow_tick = explain(replay, tick, played, lambda text, share: None)
+    with progress_bar("Profiling") as show:
+        slow_tick = explain(replay, tick, played, lambda text, share: show(round(100 * (share or 0)), 100))
     replay.return_to(before)
     _reach(replay, tick - 1)
     stepper = replay.stepper
