@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from tickwright_profiler.analyzer.verdict import CURRENT_SECONDS, Circumstances, Trouble
 from tickwright_proto.text import printable
 from tickwright_server.clients.health import ClientHealth, worst_first
+from tickwright_server.clients.session import Stage
 from tickwright_server.game.game import Game
 from tickwright_server.pacing.clock import Pause
 from tickwright_simulation.stepper import Stepper
@@ -26,18 +27,18 @@ logger = logging.getLogger("tickwright.stats")
 
 
 def circumstances_of(game: Game, stepper: Stepper, now: float) -> Circumstances:
-    clock, clients, simulation = game.clock, game.client_health(), stepper.simulation
+    clock, health, simulation = game.clock, game.health, stepper.simulation
     behind_ticks = max(_BEHIND_SECONDS * clock.chosen_rate, _BEHIND_TICKS)
-    troubled = [one for one in clients if one.trouble or (one.lag_ticks > behind_ticks and not one.joining)]
+    troubled = health.troubled(behind_ticks)
     troubles = [_trouble_of(client, clock.chosen_rate) for client in worst_first(troubled)]
     name, diverged_at = game.last_desync
     if now - diverged_at < CURRENT_SECONDS:
-        is_player = any(client.name == name and client.role == "player" for client in clients)
+        is_player = any(session.name == name and session.player for session in health.sessions)
         troubles.insert(0, Trouble("desync", name, "", f"{name}'s game diverged from the server's.", is_player))
     mods = {mod.name for mod in simulation.mods}
     return Circumstances(
         is_recording=stepper.recording,
-        has_players=any(client.role == "player" and not client.joining for client in clients),
+        has_players=any(session.player and session.stage is Stage.PLAYING for session in health.sessions),
         pauses=[reason for kind, reason in clock.pauses.items() if kind is not Pause.SAVE],
         save_problem=clock.pauses.get(Pause.SAVE),
         slowing_for=clock.slowing_for,

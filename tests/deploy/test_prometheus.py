@@ -75,7 +75,7 @@ def test_prometheus_answers_for_the_tick_rate_the_dashboard_and_the_alerts(tmp_p
             psutil.Process(frozen.popen.pid).suspend()
             silent = r'tickwright_client_trouble{name="a \"frozen\\\" one",trouble="silent"}'
             wait_until(lambda: prometheus.values(silent) == [1], "the frozen bot")
-            # It is disconnected after 10 s.
+            # Its panel comes first, since a frozen client is disconnected before long.
             for query in sorted(queries, key=lambda query: "client_trouble" not in query):
                 query = query.replace("$server", instance).replace("$__rate_interval", "20s")
                 wait_until(lambda query=query: prometheus.values(query), f"data for {query}")

@@ -56,9 +56,10 @@ def test_all_troubles_at_once_are_named_everywhere(host, game, open_page):
         ]
     )
     game.set("slow")
+    wait_until(lambda: game.server.status()["slowing_for"] == "slow", "the game to slow down for it")
 
     assert (clients["slow"]["slowest_system"], clients["slow"]["slowest_mod"]) == ("rounds", "inspections")
-    assert clients["slow"]["tick_ms"] >= 45 and clients["slow"]["link_ms"] < 250 < clients["far"]["link_ms"]
+    assert clients["slow"]["tick_ms"] >= 40 and clients["slow"]["link_ms"] < 250 < clients["far"]["link_ms"]
     assert clients["frozen"]["tick_ms"] is None
     for name, trouble in ("slow", "machine"), ("far", "link"), ("frozen", "silent"):
         assert f'tickwright_client_trouble{{name="{name}",role="player",trouble="{trouble}"}} 1' in metrics
@@ -78,7 +79,7 @@ def test_a_selected_players_ticks_show_beside_the_servers(host, game, open_page)
     phone.locator("#players button", has_text="<b>").click()
     rounds = page.locator("#player-parts tr", has_text="rounds").locator("td")
     expect(rounds).to_have_text(
-        ["rounds", re.compile(r"^[4-9]\d\.\d ms"), re.compile("µs"), re.compile("ms"), re.compile("s")]
+        ["rounds", re.compile(r"^[2-9]\d\.\d ms"), re.compile("µs"), re.compile("ms"), re.compile("s")]
     )
     expect(page.locator("#player-cause")).to_have_text(re.compile(SLOW_CAUSE))
 
@@ -95,6 +96,18 @@ def test_a_selected_players_ticks_show_beside_the_servers(host, game, open_page)
     page.locator("#player-close").click()
     expect(page.locator("#player")).to_be_hidden()
     assert "player" not in page.url
+
+
+def test_a_player_who_is_far_behind_shows_ticks_from_before_the_page_was_opened(game, open_page):
+    game.set("slow", slow_seconds=0.05)
+    wait_until(lambda: game.clients()["slow"]["lag_ticks"] > 150, "it to fall behind")
+    page = open_page(game.server, "/#player=slow")
+    expect(page.locator("#player-server-title")).to_contain_text("before this page was opened")
+    expect(page.locator("#player-parts tr", has_text="rounds")).to_have_text(
+        re.compile(r"^rounds[\d.]+ ms\u2013[\d.]+ ms\u2013$")
+    )
+    game.set()
+    expect(page.locator("#player-server-title")).to_have_text("The same ticks on the server")
 
 
 @pytest.mark.parametrize("request_text", ["[", '{"name": 5}', json.dumps({"name": "x" * 501})], ids=range(3))

@@ -61,9 +61,11 @@ class TroubledGame:
             bot.kill()
         self._stack.close()
 
-    def set(self, *names):
+    def set(self, *names, slow_seconds=None):
         """Give those of "slow", "far", "frozen" and "server" that are named their trouble, and relieve the others."""
-        (self._folder / "slow.linger").write_text("0.045" if "slow" in names else "0")
+        # By default the game slows down for it. Below half the server's speed it would be left behind.
+        slow_seconds = slow_seconds or (0.04 if "server" in names else 0.024)
+        (self._folder / "slow.linger").write_text(str(slow_seconds) if "slow" in names else "0")
         (self._folder / "server.linger").write_text("0.022" if "server" in names else "0")
         self._round_trip_seconds = 0.5 if "far" in names else 0.0
         process = psutil.Process(self.bots["frozen"].popen.pid)

@@ -26,24 +26,29 @@ class ReportReader:
         cause = self._cause(diagnosis, whose) if trouble else ""
         if report is None or trouble == "silent":
             return Health(trouble, cause)
-        system = next((name for name in self.parts_ms(ticked) if name not in ENGINE_PARTS), None)
         return Health(
             trouble,
             cause,
-            tick_ms=round(ticked.tick_ns / 1e6, 3) if ticked else None,
-            slowest_system=system,
+            tick_ms=_rounded_ms(ticked.tick_ns) if ticked else None,
+            slowest_system=self._slowest_system(ticked) if ticked else None,
             slowest_mod=self._slowest_mod(ticked) if ticked else None,
-            draw_ms=None if report.draw_ns is None else round(report.draw_ns / 1e6, 2),
+            draw_ms=None if report.draw_ns is None else _rounded_ms(report.draw_ns),
             frames_per_second=_frames_per_second(report),
             backlog=min(report.ack.backlog_ticks, _MAX_BACKLOG_TICKS),
-            jitter_ms=None if diagnosis.jitter_ms is None else round(diagnosis.jitter_ms, 1),
-            link_ms=None if report.link_us is None else round(report.link_us / 1000, 1),
+            jitter_ms=diagnosis.jitter_ms,
+            link_ms=None if report.link_us is None else report.link_us // 100 / 10,
         )
 
     def parts_ms(self, report: Report | None) -> dict[str, float]:
         """The largest first."""
         parts = report.parts if report else ()
-        return {self._parts[number]: round(ns / 1e6, 3) for number, ns in parts if number < len(self._parts)}
+        return {self._parts[number]: _rounded_ms(ns) for number, ns in parts if number < len(self._parts)}
+
+    def _slowest_system(self, report: Report) -> str | None:
+        for number, _ in report.parts:
+            if len(ENGINE_PARTS) <= number < len(self._parts):
+                return self._parts[number]
+        return None
 
     def _slowest_mod(self, report: Report) -> str | None:
         """Only one that takes at least half as long as the largest part of the tick."""
@@ -87,7 +92,12 @@ class ReportReader:
 
 
 def _frames_per_second(report: Report) -> float:
-    return round(min(report.frames * 1000 / report.period_ms, _MAX_FRAMES_PER_SECOND), 1)
+    return min(report.frames * 10_000 // report.period_ms / 10, _MAX_FRAMES_PER_SECOND)
+
+
+def _rounded_ms(nanoseconds: int) -> float:
+    # `round` with digits goes by way of text, and would be most of the work of listing a crowd.
+    return (nanoseconds + 50) // 100 / 10_000
 
 
 def _ms(nanoseconds: int) -> str:

@@ -115,7 +115,7 @@ class Diagnosis:
         if report.link_us is not None:
             self._note_delay(report.link_us / 1000, now)
         own_gap_ms = server.longest_gap_ms * (4 if self._session.batched else 1) + server.longest_hold_ms
-        jitter_ms = max(report.gap_ms - own_gap_ms, 0.0)
+        jitter_ms = max((report.gap_ms - own_gap_ms) // 1, 0.0)
         self.jitter_ms = jitter_ms if server.rate else None
         self.jitter.note(is_bad := jitter_ms >= _LINK_MS, now)
         if is_bad:

@@ -1,6 +1,7 @@
 """Takes the clients' reports, and says of each client how it is doing and what its trouble is."""
 
 from collections import deque
+from collections.abc import Iterable
 
 import numpy as np
 from msgspec import Struct
@@ -12,7 +13,7 @@ from tickwright_proto.pacing import FRAME_SECONDS
 from tickwright_server.clients.causes import ReportReader
 from tickwright_server.clients.diagnosis import Diagnosis, ServerPace
 from tickwright_server.clients.limits import TokenBucket
-from tickwright_server.clients.session import Session
+from tickwright_server.clients.session import Session, Stage
 from tickwright_server.clients.tick_log import TickLog
 from tickwright_server.game.effects import Outbox
 from tickwright_server.pacing.clock import FRAME_BUDGET_SECONDS, GameClock
@@ -152,6 +153,20 @@ class HealthBoard:
         self._watched[session], client = _WATCH_CHECKS, self._clients[session]
         client.ticks = client.ticks or TickLog(tick_parts(self._simulation))
         return client.ticks
+
+    @property
+    def sessions(self) -> Iterable[Session]:
+        return self._clients
+
+    def troubled(self, behind_ticks: float) -> list[ClientHealth]:
+        """Those in trouble, or playing further behind than this. Leaving out the others makes it cheap in a crowd."""
+        least_tick = self._simulation.state.tick - behind_ticks
+        return [
+            self.health_of(session)
+            for session, client in self._clients.items()
+            if client.diagnosis.trouble
+            or (session.tick is not None and session.tick < least_tick and session.stage is Stage.PLAYING)
+        ]
 
     def health_of(self, session: Session) -> ClientHealth:
         status, diagnosis = session.status(self._simulation.state.tick), self._clients[session].diagnosis

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import numpy as np
 from msgspec import Meta, Struct
+from numpy.typing import NDArray
 
 from tickwright_profiler.stream.batches import Batch
 from tickwright_proto.clock import monotonic
@@ -39,6 +40,7 @@ class Part(Struct):
     name: str
     client_ms: list[float]
     server_ms: list[float]
+    """Empty if the server ran these ticks before it had a viewer."""
 
 
 class Selected(Struct):
@@ -46,7 +48,7 @@ class Selected(Struct):
     client: ClientHealth | None
     ticks: list[int] = []
     parts: list[Part] = []
-    """The largest on the client first, and then the rest as "other"."""
+    """Those that are largest on the client, in the order of the rules, and then the rest as "other"."""
     problem: str = ""
     """Why there are no ticks."""
 
@@ -66,11 +68,12 @@ class PlayersSocket:
         self._clients: list[ClientHealth] = []
         self._refresh_at = 0.0
         self._server_ticks: TickLog | None = None
-        self._selections = 0
+        self._viewers = 0
 
     async def serve(self, socket: "WebSocket", _query: Query) -> None:
         name: str | None = None
-        with contextlib.suppress(msgspec.DecodeError, RecursionError, UnicodeError, TimeoutError):
+        endings = (msgspec.DecodeError, RecursionError, UnicodeError, TimeoutError)
+        with self._keeping_server_ticks(), contextlib.suppress(*endings):
             while True:
                 name = await self._show(socket, name)
                 await asyncio.sleep(_SELECTION_GAP_SECONDS)
@@ -78,27 +81,27 @@ class PlayersSocket:
 
     async def _show(self, socket: "WebSocket", name: str | None) -> str | None:
         """Returns the viewer's next selection."""
-        with contextlib.nullcontext() if name is None else self._keeping_server_ticks():
-            while True:
-                if self._manager.running:
-                    async with asyncio.timeout(_STALLED_SECONDS):
-                        await socket.send(msgspec.json.encode(self._players(name)), text=True)
-                with contextlib.suppress(TimeoutError):
-                    async with asyncio.timeout(_REFRESH_SECONDS):
-                        return msgspec.json.decode(await socket.receive(), type=Select).name
+        while True:
+            if self._manager.running:
+                async with asyncio.timeout(_STALLED_SECONDS):
+                    await socket.send(msgspec.json.encode(self._players(name)), text=True)
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(_REFRESH_SECONDS):
+                    return msgspec.json.decode(await socket.receive(), type=Select).name
 
     @contextlib.contextmanager
     def _keeping_server_ticks(self) -> Iterator[None]:
+        """From before a selection, since the client that is worth selecting is seconds behind."""
         event = self._manager.performance_data_event
-        if not self._selections:
+        if not self._viewers:
             self._server_ticks = TickLog(tick_parts(self._manager.simulation))
             event.subscribe_batches(self._add_batch)
-        self._selections += 1
+        self._viewers += 1
         try:
             yield
         finally:
-            self._selections -= 1
-            if not self._selections:
+            self._viewers -= 1
+            if not self._viewers:
                 event.unsubscribe_batches(self._add_batch)
                 self._server_ticks = None
 
@@ -135,16 +138,25 @@ class PlayersSocket:
         manager.performance_data_event.flush_batches()
         end = (client_ticks.last_tick or 0) + 1
         ticks = np.arange(max(end - _SHOWN_TICKS, 0), end)
-        ticks = ticks[client_ticks.has(ticks) & server_ticks.has(ticks)]
+        ticks = ticks[client_ticks.has(ticks)]
         if not len(ticks):
             if manager.paused:
                 return Selected(name, client, problem="The game is paused, so there are no ticks to compare.")
             is_off = client.tick_ms is not None and not client.systems_ms
             problem = "This client has its profiler off." if is_off else "Waiting for this client's ticks…"
             return Selected(name, client, problem=problem)
-        both = np.stack([client_ticks.times_ms(ticks), server_ticks.times_ms(ticks)])
-        order = np.argsort(-both[0].sum(axis=0), kind="stable")
-        columns = [(client_ticks.parts[number], both[:, :, number]) for number in order[:_SHOWN_PARTS]]
-        if len(order) > _SHOWN_PARTS:
-            columns.append(("other", both[:, :, order[_SHOWN_PARTS:]].sum(axis=2)))
-        return Selected(name, client, ticks.tolist(), [Part(part, *times.round(4).tolist()) for part, times in columns])
+        shared = ticks[server_ticks.has(ticks)]
+        ticks = shared if len(shared) else ticks
+        parts = _largest_parts(client_ticks.parts, client_ticks.times_ms(ticks), server_ticks.times_ms(shared))
+        return Selected(name, client, ticks.tolist(), parts)
+
+
+def _largest_parts(names: list[str], client_ms: NDArray[np.float64], server_ms: NDArray[np.float64]) -> list[Part]:
+    order = np.argsort(-client_ms.sum(axis=0), kind="stable").tolist()
+    groups = [(names[column], [column]) for column in sorted(order[:_SHOWN_PARTS])]
+    if rest := order[_SHOWN_PARTS:]:
+        groups.append(("other", rest))
+    return [
+        Part(name, *(times[:, columns].sum(axis=1).round(4).tolist() for times in (client_ms, server_ms)))
+        for name, columns in groups
+    ]

@@ -24,7 +24,7 @@ _COARSE_RATE = 6
 
 
 def _time_scale(rate: float) -> float:
-    return max(1.0, _COARSE_RATE / rate)
+    return 1.0 if rate >= _COARSE_RATE else _COARSE_RATE / rate
 
 
 class PlayerPace:

@@ -23,6 +23,8 @@ from tickwright_simulation.stepper import Stepper
 
 _SNAPSHOT_SPACING_SECONDS = 0.25
 _STRIKE_MINUTES = round(limits.STRIKE_SECONDS / 60)
+# For acks, where looking a member up on its enum would be a good part of the work.
+_DOWNLOADING, _PLAYING = Stage.DOWNLOADING, Stage.PLAYING
 
 logger = logging.getLogger("tickwright.desync")
 
@@ -80,20 +82,20 @@ class Sync:
         self._want_snapshot(session)
 
     def note_ack(self, session: Session, ack: Ack, game_rate: float, now: float) -> None:
-        if session.stage is Stage.DOWNLOADING:
+        if session.stage is _DOWNLOADING:
             return
         if ack.frame > self._timeline.frame_number or ack.tick > self._timeline.tick:
             raise ProtocolError("The client acknowledged a tick that hasn't happened.")
         session.tick = ack.tick
         if ack.frame >= session.caught_up_at_frame:
-            session.stage = Stage.PLAYING
+            session.stage = _PLAYING
             if session.player:
                 session.pace.note(ack, game_rate, now)
         lag_frames = self._broadcaster.sent_frame - ack.frame
         if session.excused_lag_frames:
             session.excused_lag_frames = max(0, min(session.excused_lag_frames, lag_frames))
-        allowed_frames = max(self._recent_numbers[-1] - self._recent_numbers[0], limits.ALLOWED_LAG_TICKS)
-        if lag_frames - session.excused_lag_frames > allowed_frames:
+        lag_frames -= session.excused_lag_frames
+        if lag_frames > limits.ALLOWED_LAG_TICKS and lag_frames > self._recent_numbers[-1] - self._recent_numbers[0]:
             self._skip_ahead(session, now)
 
     def note_progress(self, session: Session, progress: SnapshotProgress, now: float) -> None:

@@ -82,9 +82,7 @@ function newRow({ name }) {
   const cells = [element("span", "name", name), element("span"), element("span"), element("small")];
   const button = element("button", "", ...cells);
   button.type = "button";
-  button.onclick = () => {
-    select(selection === name ? null : name);
-  };
+  button.onclick = () => select(selection === name ? null : name);
   return element("li", "", button);
 }
 
@@ -150,22 +148,24 @@ function figuresOf(client) {
  */
 function showTicks(ticks, parts) {
   /** @param {"client_ms" | "server_ms"} side */
-  const totals = (side) => ticks.map((_, index) => parts.reduce((sum, part) => sum + part[side][index], 0));
+  const totals = (side) => parts[0][side].map((_, index) => parts.reduce((sum, part) => sum + part[side][index], 0));
   const whole = { name: "the whole tick", client_ms: totals("client_ms"), server_ms: totals("server_ms") };
   setText(byId("player-range"), `ticks ${count(ticks[0])} to ${count(ticks[ticks.length - 1])}`);
   showList(
     byId("player-parts"),
     [whole, ...parts],
-    (part) => `${part === whole} ${part.name}`,
+    (part) => `${parts.indexOf(part)} ${part.name}`,
     (part) => {
       const name = element("td", "name", part === whole ? "" : swatch(part.name), part.name);
       return element("tr", "", name, element("td"), element("td"), element("td"), element("td"));
     },
     (row, { client_ms: theirs, server_ms: ours }) => {
       const figures = [mean(theirs), mean(ours), Math.max(...theirs), Math.max(...ours)];
-      figures.forEach((ms, index) => setText(row.cells[index + 1], duration(ms)));
+      figures.forEach((ms, index) => setText(row.cells[index + 1], Number.isFinite(ms) ? duration(ms) : UNKNOWN));
     },
   );
+  const missing = "The server ran them before this page was opened";
+  setText(byId("player-server-title"), whole.server_ms.length ? "The same ticks on the server" : missing);
   // One scale for both, so that their heights compare.
   const atLeast = Math.max(...whole.client_ms, ...whole.server_ms);
   for (const side of /** @type {const} */ (["client", "server"])) {
