@@ -15,7 +15,12 @@ def rules():
 
 
 @pytest.fixture
-async def join(rules):
+def save():
+    return None
+
+
+@pytest.fixture
+async def join(rules, save):
     """Adds a client to a new, paused colony, and returns its view."""
     transport = MemoryTransport()
 
@@ -25,7 +30,10 @@ async def join(rules):
         await until(lambda: view.status and not view.source.progress)
         return view
 
-    async with NetworkManager(rules, transport, settings=GameSettings(speed=0)), AsyncExitStack() as stack:
+    async with (
+        NetworkManager(rules, transport, save=save, settings=GameSettings(speed=0)) as join.manager,
+        AsyncExitStack() as stack,
+    ):
         yield join
 
 

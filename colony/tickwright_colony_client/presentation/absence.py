@@ -45,6 +45,7 @@ class Absence:
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             self._last = None
         self._looked_at = 0.0
+        self._rewinds = view.rewinds
         self._unseen_since: _Memory | None = None
         self._changes: list[Text] = []
 
@@ -62,12 +63,14 @@ class Absence:
         if client.phase is not Phase.LIVE and (was_away or client.phase is not Phase.CATCHING_UP):
             return
         before, self._last, self._looked_at = self._last, self._look(client), now
-        if not before or before.world != self._last.world:
+        was_rewound, self._rewinds = self._rewinds != self._view.rewinds, self._view.rewinds
+        # Whoever looked on during a rewind wasn't away, and the server has told them.
+        if not before or before.world != self._last.world or (was_rewound and not was_away):
             self.dismiss()
         elif was_away or abs(self._last.tick - before.tick) >= _AWAY_TICKS:
             # A card that is still open may not have been read, so the next absence adds to it.
             since = self._unseen_since or before
-            self._changes = self._compare(since, self._last)
+            self._changes = self._compare(since, self._last, was_rewound=was_rewound)
             self._unseen_since = since if self._changes else None
 
     def panel(self) -> Panel:
@@ -93,11 +96,11 @@ class Absence:
             built={kind.name: count for kind, count in kinds if count and kind is not PILE},
         )
 
-    def _compare(self, before: _Memory, now: _Memory) -> list[Text]:
+    def _compare(self, before: _Memory, now: _Memory, *, was_rewound: bool) -> list[Text]:
         kinds, day = self._view.colony.kinds, now.tick // DAY_TICKS + 1
-        if now.tick < before.tick - _AWAY_TICKS:
+        if now.tick < before.tick - (0 if was_rewound else _AWAY_TICKS):
             return [Text(f"The game was taken back to day {day:,}.", "compact", "accent")]
-        rows = []
+        rows = [Text("The game was rewound meanwhile.", "compact", "accent")] if was_rewound else []
         if days := round(max(now.tick - before.tick, 0) / DAY_TICKS):
             rows.append(Text(f"{counted(days, 'day')} passed, up to day {day:,}.", "compact", icon="sun"))
         if now.won and not before.won:

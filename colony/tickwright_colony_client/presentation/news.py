@@ -32,7 +32,7 @@ class NewsFeed:
         self._view = view
         self._last_said: Said | None = None
         self._names: set[str] | None = None
-        self._summary = view.summary
+        self._summary, self._rewinds = view.summary, view.summary_rewinds
         self._explained: list[SentCommand] = []
         self._orders: deque[_Order] = deque(maxlen=_KEPT_ORDERS)
         self._last_entry = 0
@@ -91,6 +91,10 @@ class NewsFeed:
             self._orders.append(_Order(entry, times, now))
 
     def _gather_events(self) -> None:
+        if self._rewinds != self._view.summary_rewinds:
+            # Nobody has arrived or starved, and the earlier orders may never have been given.
+            self._summary, self._rewinds = self._view.summary, self._view.summary_rewinds
+            self._orders.clear()
         view, before, now = self._view, self._summary, self._view.summary
         self._summary = now
         if (died := now.deaths - before.deaths) > 0:

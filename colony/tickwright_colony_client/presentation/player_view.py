@@ -49,6 +49,8 @@ class PlayerView:
         """Buildings are selected by a tile, since their numbers are reused."""
         self.side_panel = PLAYERS if isinstance(source, Live) and source.about else ""
         self.is_following = False
+        self.summary_rewinds = self.rewinds
+        """What `rewinds` was when the summary was read."""
         self.failure = ""
         """Why the game is over for this player, once it is."""
         self._requests: set[asyncio.Task[None]] = set()
@@ -56,6 +58,11 @@ class PlayerView:
     @property
     def plays(self) -> bool:
         return self.commands.player != 0
+
+    @property
+    def rewinds(self) -> int:
+        """It goes up when a rewind or its undo replaces the colony. What was remembered of the old one is then void."""
+        return self.client.counters.rewinds if self.client else 0
 
     @property
     def click(self) -> str:
@@ -82,6 +89,10 @@ class PlayerView:
 
     def read_summary(self) -> None:
         self.summary = _summary_of(self.colony)
+        if self.summary_rewinds != self.rewinds:
+            self.summary_rewinds, self.unconfirmed = self.rewinds, None
+            if self.colonist is not None:
+                self.select()
 
     def select(self, *, colonist: int | None = None, building_tile: Tile | None = None) -> None:
         """Show one of the two in the inspector, or neither."""

@@ -23,6 +23,7 @@ class Undo:
     def __init__(self, view: PlayerView) -> None:
         self._view = view
         self._orders: deque[_Order] = deque(maxlen=_KEPT_ORDERS)
+        self._rewinds = view.rewinds
         view.colony.orders.site_listeners.append(self._note_sites)
 
     def close(self) -> None:
@@ -34,6 +35,7 @@ class Undo:
         if any(sent.is_pending and sent.command["type"] in ("place", "pave") for sent in view.commands.shown()):
             view.tell("Your last order is still waiting for the server, so it can't be undone yet.")
             return
+        self._forget_abandoned()
         while self._orders:
             order = self._orders.pop()
             corners = list(view.colony.orders.sites_at(order.kind, sorted(order.corners)))
@@ -46,13 +48,21 @@ class Undo:
                     some = corners[first : first + _MOST_CORNERS]
                     view.commands.send({"type": "withdraw", "kind": order.kind, "corners": some})
                 return
-        view.tell("Nothing to undo: none of what you have ordered since joining is still a site.")
+        since = "the rewind" if view.rewinds else "joining"
+        view.tell(f"Nothing to undo: none of what you have ordered since {since} is still a site.")
 
     def _note_sites(self, player: int, kind: str, corners: list[Tile]) -> None:
+        self._forget_abandoned()
         for order in self._orders:
             order.corners.difference_update(corners)
         if self._view.plays and player == self._view.commands.player:
             self._orders.append(_Order(kind, set(corners), self._interruptions()))
+
+    def _forget_abandoned(self) -> None:
+        """After a rewind, a site where one of its orders was may be anybody's."""
+        if self._rewinds != self._view.rewinds:
+            self._rewinds = self._view.rewinds
+            self._orders.clear()
 
     def _interruptions(self) -> int:
         """After one, the replica may have skipped commands, and a site may be somebody else's."""
