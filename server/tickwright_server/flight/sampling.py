@@ -23,12 +23,9 @@ def recording_lag(manager: "NetworkManager", save: SaveFile | None) -> Iterator[
     if save is None:
         yield
         return
-    recorder, errors, loop = FlightRecorder(save.minutes.add, Runtime()), LogLimiter(), asyncio.get_running_loop()
+    recorder, errors = FlightRecorder(save.minutes.add, Runtime()), LogLimiter()
 
     def sample(*, is_last: bool = False) -> None:
-        nonlocal timer
-        if not is_last:
-            timer = loop.call_later(SAMPLE_SECONDS, sample)
         try:
             recorder.sample(
                 manager.spikes.verdict().troubles,
@@ -40,11 +37,16 @@ def recording_lag(manager: "NetworkManager", save: SaveFile | None) -> Iterator[
         except RULES_ERRORS as error:
             errors.report("The flight recorder", error)
 
-    timer = loop.call_later(SAMPLE_SECONDS, sample)
+    async def keep_sampling() -> None:
+        while True:
+            await asyncio.sleep(SAMPLE_SECONDS)
+            sample()
+
+    sampling = asyncio.create_task(keep_sampling())
     manager.performance_data_event.subscribe_batches(recorder.add_batch)
     try:
         yield
     finally:
-        timer.cancel()
+        sampling.cancel()
         sample(is_last=True)
         manager.performance_data_event.unsubscribe_batches(recorder.add_batch)
