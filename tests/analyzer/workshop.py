@@ -9,12 +9,12 @@ from tickwright_simulation.simulation import Simulation
 US = 1000
 
 
-_time = SimpleNamespace(now_ns=0)
-clock = functools.partial(getattr, _time, "now_ns")
+TIME = SimpleNamespace(now_ns=0)
+clock = functools.partial(getattr, TIME, "now_ns")
 
 
 def spend(microseconds):
-    _time.now_ns += microseconds * US
+    TIME.now_ns += microseconds * US
 
 
 def leaf():

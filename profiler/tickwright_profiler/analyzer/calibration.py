@@ -21,7 +21,7 @@ from tickwright_simulation.probe import Probe, ProbeSink
 
 _ROUNDS = 24
 _WARM_UP_ROUNDS = 4
-_FIRST_TRIALS = 3
+_FIRST_TRIALS = 5
 _KEPT_TRIALS = 7
 _TRIAL_GAP_NS = 10_000_000
 

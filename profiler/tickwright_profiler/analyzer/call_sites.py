@@ -35,10 +35,14 @@ class CallSite:
 
     def resumed(self, callee: Callable[..., Any], suspended: Any) -> Any:
         """Go on timing a generator or coroutine that a call has made."""
+        started_ns = self._tree.clock_ns()
         # One that the callee merely passes along is left alone: dropping our wrapper would close it.
         if inspect.isgeneratorfunction(callee):
-            return timed_resumes(self._tree, self.meter, suspended, calls=0)
-        return self._awaited(suspended) if inspect.iscoroutinefunction(callee) else suspended
+            suspended = timed_resumes(self._tree, self.meter, suspended, calls=0)
+        elif inspect.iscoroutinefunction(callee):
+            suspended = self._awaited(suspended)
+        self._tree.take_out(started_ns, "loop")
+        return suspended
 
     def iterate(self, iterable: Any) -> Any:
         """A loop calls nothing that is written down, but its `__iter__` may be a generator that does real work."""

@@ -143,7 +143,7 @@ def report_of(readings: Readings, look: Look) -> Report:
     everything = [*readings.built_in, *readings.tabs]
     shown = next((reading for reading in everything if reading.entry.title == look.entry), everything[0])
     pairs = shown.row_figures()
-    labelled = list(zip(pairs, labels_of([figures for _, figures in pairs]), strict=True))
+    labelled = list(zip(pairs, labels_of([(one.name, one.line) for _, one in pairs]), strict=True))
     rows = [ShownRow(row.slot, figures, row.function is not None, label) for (row, figures), label in labelled]
     by_label = (row for (row, _), label in labelled if label == look.label)
     chosen = next(chain((row for row, _ in pairs if row.slot == look.row), by_label, (row for row, _ in pairs)), None)

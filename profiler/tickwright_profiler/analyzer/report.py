@@ -55,6 +55,7 @@ class Culprit(msgspec.Struct):
     """Of a whole tick."""
     entry: str
     row: int
+    label: str
 
 
 class EntryFigures(msgspec.Struct):
@@ -78,6 +79,9 @@ class Reading:
     def callers(self) -> list[Caller]:
         counted = (Caller(self.window.statistics.totals([slot]).calls, stack) for slot, stack in self.stacks.items())
         return sorted((caller for caller in counted if caller.calls), key=lambda caller: -caller.calls)
+
+    def labels(self) -> list[str]:
+        return labels_of([(row.name, row.origin.line) for row in self.rows])
 
     def summary(self) -> EntryFigures:
         entry, count = self.entry, self.window.statistics.count
@@ -174,11 +178,11 @@ class Readings:
         culprits: dict[tuple[Meter, ...], Culprit] = {}
         for reading in (*self.built_in, *self.tabs):
             tick_ns = reading.window.tick_ns if reading.entry.category == "tick" else 0
-            for row in reading.rows if tick_ns else ():
+            for row, label in zip(reading.rows, reading.labels(), strict=True) if tick_ns else ():
                 self_ns = reading.window.statistics.totals([meter.slot for meter in row.timed]).self_ns
                 if self_ns and row.function and not isinstance(row.meter, SiteMeter):
                     origin, share = row.origin, min(1, self_ns / tick_ns)
-                    culprit = Culprit(origin.function, origin.mod, share, reading.entry.title, row.slot)
+                    culprit = Culprit(origin.function, origin.mod, share, reading.entry.title, row.slot, label)
                     culprits.setdefault(tuple(row.timed), culprit)
         return max(culprits.values(), key=lambda culprit: culprit.share, default=None)
 
@@ -187,10 +191,10 @@ class Readings:
         return self.windows[category].average_ms(self.recorder.keys[OWN_COST])
 
 
-def labels_of(rows: Sequence[RowFigures]) -> list[str]:
+def labels_of(rows: Sequence[tuple[str, int]]) -> list[str]:
     """The rows' names, each with its line where they would otherwise be the same, as lambdas' are."""
-    namesakes = Counter(row.name for row in rows)
-    return [f"{row.name}@{row.line}" if namesakes[row.name] > 1 and row.line else row.name for row in rows]
+    namesakes = Counter(name for name, _ in rows)
+    return [f"{name}@{line}" if namesakes[name] > 1 and line else name for name, line in rows]
 
 
 def used_rows(table: Table) -> int:

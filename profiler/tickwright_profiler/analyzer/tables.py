@@ -39,7 +39,7 @@ def print_capture(capture: Capture, *, uncalled: bool = False) -> None:
     for _, group in groupby((row for row in capture.rows if uncalled or row.calls), lambda row: row.entry):
         rows = list(group)
         table.add_row(_heading(rows[0]))
-        for row, label in zip(rows, labels_of(rows), strict=True):
+        for row, label in zip(rows, labels_of([(row.name, row.line) for row in rows]), strict=True):
             table.add_row(_name(row, label), _text(row.mod), *(_FIGURES[figure](row) for figure in shown))
         table.add_section()
     if table.rows:

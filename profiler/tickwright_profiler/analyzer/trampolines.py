@@ -143,7 +143,7 @@ def step_timer(tree: CallTree, meter: Meter) -> Callable[[Iterator[Any]], Iterat
 @types.coroutine
 def timed_resumes(tree: CallTree, meter: Meter, suspended: Any, calls: int = 1) -> Generator[Any, Any, Any]:
     """Drive a generator or coroutine, timing it only while it runs."""
-    resume, value, overhead = suspended.send, None, tree.overheads["generator"]
+    resume, value, overhead = suspended.send, None, tree.overheads["generator" if calls else "resume"]
     while True:
         with Span(tree, meter, overhead, calls):
             try:

@@ -1,10 +1,27 @@
-// @ts-nocheck
 // The table of one entry, and the details of its chosen row.
+import { FIRST_SORT } from "./address.js";
 import { BLUE, drawChart } from "./chart.js";
 import { byId, element, setText, showList } from "./dom.js";
 import { count, duration, percent } from "./format.js";
 import { editorUrl } from "./settings.js";
 
+/**
+ * The server's `StackLine`, `RowFigures`, `ShownRow` and `Caller`, and the part of its `Report` that is one entry's.
+ * @typedef {{ function: string, package: string, mod: string, file: string, line: number }} Source
+ * @typedef {"average" | "per_frame" | "median" | "p99" | "max" | "per_call" | "total" | "self"} Time
+ * @typedef {"share" | "calls" | `${Time}_ms`} Column
+ * @typedef {Source & Record<Column, number> & { name: string, scans: Record<string, number> }} Figures
+ * @typedef {{ id: number, label: string, figures: Figures, is_function: boolean }} Row
+ * @typedef {{ calls: number, stack: Source[] }} Caller
+ * @typedef {{ entry: string, rows: Row[], row: number | null, callers: Caller[] | null, graph_ms: number[] }}
+ *   EntryReport
+ * @typedef {object} Actions What the user did.
+ * @property {(entry: string, row: Row) => void} choose
+ * @property {(column: Column) => void} sort
+ * @property {(entry: string, id: number, mode: string) => void} drill
+ */
+
+/** @type {[Column, string, (value: number) => string, string][]} */
 const COLUMNS = [
   ["share", "share", percent, "Its part of the entry"],
   ["average_ms", "average", duration, "Time in an average period"],
@@ -15,68 +32,120 @@ const COLUMNS = [
   ["calls", "calls", count, "Calls in all periods"],
   ["per_call_ms", "a call", duration, "Time of an average call"],
   ["total_ms", "total", duration, "Time in all periods, with everything that it calls"],
-  ["self_ms", "self", duration, "The total, less the time in other timed functions"],
+  ["self_ms", "self", duration, "The total, less the time in the other functions that you time"],
 ];
+const ON_NARROW_SCREENS = ["share", "average_ms", "calls"];
+// A row overtakes another only with a lead of this share of that one, plus this share of the largest.
+const LEAD = 0.15;
+const LEAD_OF_LARGEST = 0.002;
 
-const body = byId("rows").tBodies[0];
-// One function can have two rows, under two names.
-const keyOf = ({ id, figures }) => `${id} ${figures.name}`;
-let sortBy = "average_ms";
+const table = byId("rows", HTMLTableElement);
+const [headings] = table.rows;
+const [body] = table.tBodies;
+/** One function can have two rows, under two names. */
+const keyOf = (/** @type {Row} */ { id, figures }) => `${id} ${figures.name}`;
+/** @type {Actions} */
 let actions;
-let shown;
+/** @type {(EntryReport & { sort: Column }) | null} */
+let shown = null;
 
-/** `choose(id)` and `drill(figures, id, mode)` say what the user did. */
+/** @param {Actions} given */
 export function setUpRows(given) {
   actions = given;
-  const headings = COLUMNS.map(([key, label, , title]) => {
-    const button = Object.assign(element("button", "", label), { title });
-    button.onclick = () => {
-      sortBy = key;
-      showRows(shown);
-    };
+  const cells = COLUMNS.map(([key, label, , title]) => {
+    const button = Object.assign(element("button", "", label), { title, onclick: () => actions.sort(key) });
     return element("th", "", button);
   });
-  byId("rows").tHead.rows[0].append(element("th", "", "name"), ...headings);
-  for (const button of byId("drills").children) button.onclick = () => drill(shown.row, button.dataset.mode);
+  headings.append(element("th", "", "name"), ...cells);
+  for (const button of byId("drills").querySelectorAll("button")) {
+    button.onclick = () => {
+      if (shown && shown.row !== null) actions.drill(shown.entry, shown.row, button.dataset.mode ?? "");
+    };
+  }
 }
 
-export function showRows(report) {
-  // Rows hold still under the pointer, so that a click lands on the row that it was aimed at.
-  const places = [...body.rows].map((row) => row.dataset.key);
-  const place = (row) => places.indexOf(keyOf(row));
-  const holdStill = body.matches(":hover") && report.entry === shown?.entry && shown.rows.some((r) => r.figures.calls);
-  const rows = report.rows.toSorted((one, other) =>
-    holdStill ? place(one) - place(other) : other.figures[sortBy] - one.figures[sortBy],
-  );
-  shown = report;
-  COLUMNS.forEach(([key], index) => {
-    byId("rows").tHead.rows[0].cells[index + 1].ariaSort = key === sortBy ? "descending" : null;
+export function clearRows() {
+  shown = null;
+  body.replaceChildren();
+  showCallers([]);
+  showDetail(undefined, []);
+}
+
+/**
+ * @param {EntryReport} report
+ * @param {string} wantedSort
+ * @returns {Row | undefined} The top row.
+ */
+export function showRows(report, wantedSort) {
+  const sort = COLUMNS.find(([key]) => key === wantedSort)?.[0] ?? FIRST_SORT;
+  const rows = ordered(report, sort);
+  shown = { ...report, rows, sort };
+  /** @type {Map<string, number>} */
+  const uses = new Map();
+  for (const name of rows.map(shortName)) uses.set(name, (uses.get(name) ?? 0) + 1);
+  showList(body, rows, keyOf, createRow, (tableRow, row) => {
+    updateRow(tableRow, row, uses.get(shortName(row)) === 1 ? shortName(row) : row.label);
   });
-  showList(body, rows, keyOf, createRow, updateRow);
+  COLUMNS.forEach(([key], index) => {
+    headings.cells[index + 1].ariaSort = key === sort ? "descending" : null;
+    const isMinor = key !== sort && !ON_NARROW_SCREENS.includes(key);
+    for (const { cells } of table.rows) cells[index + 1].classList.toggle("minor", isMinor);
+  });
   showCallers(report.callers ?? []);
-  showDetail(report.rows.find((row) => row.id === report.row), report.graph_ms);
+  showDetail(rows.find((row) => row.id === report.row), report.graph_ms);
+  return rows[0];
 }
 
-function drill(id, mode) {
-  actions.drill(shown.rows.find((row) => row.id === id).figures, id, mode);
+/**
+ * The largest first, but rows keep their places while their figures differ by no more than jitter.
+ * @param {EntryReport} report
+ * @param {Column} sort
+ */
+function ordered({ entry, rows }, sort) {
+  const value = (/** @type {Row} */ row) => row.figures[sort];
+  const sorted = [...rows].sort((one, other) => value(other) - value(one));
+  if (entry !== shown?.entry || sort !== shown.sort || !shown.rows.some((row) => row.figures.calls)) return sorted;
+  const places = new Map(shown.rows.map((row, index) => [keyOf(row), index]));
+  const place = (/** @type {Row} */ row) => places.get(keyOf(row)) ?? places.size;
+  const floor = LEAD_OF_LARGEST * Math.max(0, ...rows.map(value));
+  const before = sorted.sort((one, other) => place(one) - place(other));
+  // Rows hold still under the pointer, so that a click lands on the row that it was aimed at.
+  if (body.matches(":hover")) return before;
+  /** @type {Row[]} */
+  const result = [];
+  for (const row of before) {
+    const overtaken = result.findIndex((above) => value(row) > (value(above) && value(above) * (1 + LEAD) + floor));
+    result.splice(overtaken < 0 ? result.length : overtaken, 0, row);
+  }
+  return result;
 }
 
-/** A row that is its whole entry tells nothing by comparison, so it is grey too. */
+/**
+ * A row that is its whole entry tells nothing by comparison, so it is grey too.
+ * @param {number} share
+ */
 export function barColour(share) {
   if (share === 1 || share < 0.25) return "grey";
   return share > 0.75 ? "red" : "blue";
 }
 
-function createRow({ id }) {
+/** @param {Row} row */
+function shortName({ label, figures }) {
+  return figures.name === `${figures.package}:${figures.function}` ? label.slice(figures.package.length + 1) : label;
+}
+
+/** @param {Row} first */
+function createRow(first) {
   const label = element("div", "label", element("span", "name"), element("span", "mod"), element("span", "scan"));
   const row = element("tr", "", element("td", "", label, element("i")), ...COLUMNS.map(() => element("td")));
+  const drill = () => shown && actions.drill(shown.entry, first.id, "inside");
   row.tabIndex = 0;
-  row.onclick = row.onfocus = () => actions.choose(id);
-  row.ondblclick = () => drill(id, "inside");
+  row.onclick = row.onfocus = () => shown && actions.choose(shown.entry, first);
+  row.ondblclick = drill;
   row.onkeydown = (event) => {
-    if (event.key === "Enter") row.ondblclick();
+    if (event.key === "Enter") drill();
     const neighbour = { ArrowDown: row.nextSibling, ArrowUp: row.previousSibling }[event.key];
-    if (neighbour) {
+    if (neighbour instanceof HTMLElement) {
       event.preventDefault();
       neighbour.focus();
     }
@@ -84,34 +153,48 @@ function createRow({ id }) {
   return row;
 }
 
-function updateRow(row, { id, figures }) {
-  const [label, bar] = row.cells[0].children;
-  const [name, mod, scan] = label.children;
+/**
+ * @param {HTMLTableRowElement} row
+ * @param {Row} data
+ * @param {string} shownName
+ */
+function updateRow(row, { id, label, figures }, shownName) {
+  const [name, mod, scan] = row.querySelectorAll("span");
+  const [bar] = row.querySelectorAll("i");
   const scans = Object.entries(figures.scans);
-  setText(name, figures.name === `${figures.package}:${figures.function}` ? figures.function : figures.name);
-  name.title = figures.name;
+  setText(name, shownName);
+  name.title = label;
   setText(mod, figures.mod === "core" || figures.mod === figures.name ? "" : figures.mod);
-  setText(scan, scans.map(([table]) => `scans all ${table}`).join(", "));
-  scan.title = scans.map(([table, rows]) => `${count(rows)} rows of ${table} in each call`).join(", ");
+  setText(scan, scans.map(([scanned]) => `scans all ${scanned}`).join(", "));
+  scan.title = scans.map(([scanned, rows]) => `${count(rows)} rows of ${scanned} in each call`).join(", ");
   bar.className = `bar ${barColour(figures.share)}`;
-  bar.style.width = `${Math.min(figures.share, 1) * 100}%`;
-  row.ariaSelected = id === shown.row;
+  bar.style.width = `${figures.share * 100}%`;
+  row.ariaSelected = String(id === shown?.row);
   row.classList.toggle("idle", !figures.calls);
   COLUMNS.forEach(([key, , format], index) => setText(row.cells[index + 1], format(figures[key])));
 }
 
+/**
+ * @param {Row | undefined} row
+ * @param {number[]} graphMs
+ */
 function showDetail(row, graphMs) {
   byId("detail").hidden = !row;
   if (!row) return;
   const { figures } = row;
-  setText(byId("row-name"), figures.name);
+  setText(byId("row-name"), row.label);
   setText(byId("row-mod"), figures.mod);
   setText(byId("row-package"), figures.package || "–");
-  linkTo(byId("row-source"), figures);
+  linkTo(byId("row-source", HTMLAnchorElement), figures);
   byId("drills").hidden = !row.is_function;
-  drawChart(byId("row-chart"), [{ values: graphMs, colour: BLUE }], { slots: graphMs.length, label: duration });
+  const series = [{ values: graphMs, colour: BLUE }];
+  drawChart(byId("row-chart", HTMLCanvasElement), series, { slots: graphMs.length, label: duration });
 }
 
+/**
+ * @param {HTMLAnchorElement} anchor
+ * @param {Source} source
+ */
 function linkTo(anchor, { file, line }) {
   const shortened = file.split(/[\\/]/).slice(-2).join("/");
   setText(anchor, file ? shortened + (line ? `:${line}` : "") : "–");
@@ -121,16 +204,19 @@ function linkTo(anchor, { file, line }) {
   return anchor;
 }
 
+/** @param {Caller[]} callers */
 function showCallers(callers) {
-  const line = (place) => {
-    const mod = element("span", "mod", place.mod === "core" ? "" : place.mod);
-    return element("li", "", place.function, mod, linkTo(element("a"), place));
+  /** @param {Source} source */
+  const line = (source) => {
+    const mod = element("span", "mod", source.mod === "core" ? "" : source.mod);
+    const name = element("span", "function", element("span", "quiet", `${source.package}:`), source.function);
+    return element("li", "", name, mod, linkTo(element("a"), source));
   };
   showList(
     byId("callers"),
     callers,
     ({ stack }) => JSON.stringify(stack),
     ({ stack }) => element("li", "", element("b"), element("ol", "", ...(stack.length ? stack.map(line) : ["others"]))),
-    (item, { calls }) => setText(item.firstChild, `${count(calls)} calls from`),
+    (item, { calls }) => setText(item.children[0], `${count(calls)} calls from`),
   );
 }
