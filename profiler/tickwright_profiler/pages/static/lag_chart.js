@@ -14,7 +14,7 @@ const LANE_HEIGHT = 11;
 const RATE = { top: 58, bottom: 112 };
 const TIMES = { top: 138, bottom: 204 };
 const HEIGHT = 224;
-const LABEL_WIDTH = 76;
+const LABEL_WIDTH = 70;
 const LABEL_MINUTES = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440, 2880];
 const SHORTEST_DRAG = 6;
 

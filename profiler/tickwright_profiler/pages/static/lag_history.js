@@ -26,7 +26,9 @@ const REFRESH_MS = 15_000;
 const RETRY_MS = 3000;
 const PATIENCE_MS = 10_000;
 const SHORTEST_RANGE_SECONDS = 300;
-const HINT = "Point at the chart to read it, and drag to zoom in. Nothing is known of a hatched time.";
+const HINT =
+  "Red is lag that players felt, and amber lag that they didn't. Grey is a pause, and hatched is unknown. " +
+  "Point to read the chart, and drag to zoom in.";
 
 const panel = byId("lag");
 const [from, to, all] = ["lag-from", "lag-to", "lag-all"].map((id) => byId(id, HTMLInputElement));
