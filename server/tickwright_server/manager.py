@@ -25,6 +25,7 @@ from tickwright_server.game.game import Game
 from tickwright_server.game.status import GameCounters
 from tickwright_server.lag import CHECK_SECONDS, LagLog, circumstances_of
 from tickwright_server.saves.file import SaveFile
+from tickwright_server.saves.journal import RewindRecord
 from tickwright_server.saves.writer import SaveHealth
 from tickwright_server.settings import GameSettings
 from tickwright_server.shell import GameShell, make_live_and_spare
@@ -137,6 +138,11 @@ class NetworkManager:
     async def undo_rewind(self, *, by: str = "the host") -> str:
         """Go back to the game as it was before the latest rewind. It answers as `rewind` does."""
         return await self.rewind("undo", by=by)
+
+    @property
+    def rewinds(self) -> RewindRecord:
+        """Their `count`, and whether one is `kept` to undo. Unlike `status`, it hashes nothing."""
+        return self._started_game.rewinds.record
 
     def ban(self, name: str) -> str:
         """Disconnect a player, and refuse them from now on. Returns the answer in words, or raises TickwrightError."""

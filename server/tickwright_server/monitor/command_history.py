@@ -90,6 +90,7 @@ class Done(Message):
 
 class State(Message):
     commands: int
+    """Since the server started."""
     rewinds: int
     can_undo: bool
 
@@ -137,7 +138,7 @@ class _HistorySession:
             return Answer(request.number, Problem(str(error)))
 
     async def _carry_out(self, request: Search | Rewind | Undo | Ban) -> Found | Done:
-        manager, rewinds = self._manager, self._state().rewinds
+        manager, rewinds = self._manager, self._manager.rewinds.count
         match request:
             case Search():
                 return await self._save.run(lambda connection: _search(connection, request, rewinds))
@@ -151,8 +152,8 @@ class _HistorySession:
                 return Done(await manager.undo_rewind(by=_BY))
 
     def _state(self) -> State:
-        status = self._manager.status()
-        return State(status["commands"], status["rewinds"], status["can_undo_rewind"])
+        rewinds = self._manager.rewinds
+        return State(self._manager.counters.commands_accepted, rewinds.count, bool(rewinds.kept))
 
     async def _send_states(self) -> None:
         while True:
