@@ -13,7 +13,7 @@ from tickwright.credentials import admin_token_file, admin_token_of_server, keep
 from tickwright.logs import configure_logs
 from tickwright.settings.configuration import ENGINE_SETTINGS, Configuration, Kind
 from tickwright.settings.host import HostSettings, ProgramSettings
-from tickwright_proto.errors import TickwrightError
+from tickwright_proto.errors import SettingsError, TickwrightError
 from tickwright_proto.transport import Connection
 from tickwright_server.manager import NetworkManager
 from tickwright_server.monitor import Monitor
@@ -103,10 +103,14 @@ class Reloader:
         values = old | {name: value for name, value in wanted.items() if name in can_change}
         waiting = [name for name, value in wanted.items() if value != values[name]]
 
-        # Last, since these two may write a file.
+        password = password_of_server(values["password"], _group(HostSettings, values), self._save)
+        # A game on loopback gets no generated password, so a file that was cut short would open it to the internet.
+        if old["password"] and old["trusted_proxies"] and not (password.text or values["open"]):
+            raise SettingsError("The game is behind a proxy and would lose its password; set open = true to mean that.")
+
+        # Last, since these may write a file.
         notes = []
         values["admin_token"] = admin_token_of_server(configuration, fallback=old["admin_token"])
-        password = password_of_server(values["password"], _group(HostSettings, values), self._save)
         values["password"] = password.text
         if password.file and password.is_new:
             values["password"] = keep_secret(password.file, password.text)

@@ -151,6 +151,8 @@ check_image_runs() {
     inside tickwright backup tickwright.save copy.save >/dev/null
     inside tickwright replay copy.save --verify >"$work/replay.log" || fail "the backup doesn't verify; see $work"
     passed "backup copies the save while it is served"
+    .venv/bin/python deploy/checks/rerun.py 127.0.0.1:9765 "$work/volume/admin-token" || fail "a tick can't be run again"
+    passed "the monitor runs a tick again in another process"
     before=$(status '{tick, commands}')
     stop_server
     [ ! -s "$work/volume/tickwright.save-wal" ] || fail "the save isn't complete by itself after SIGTERM"

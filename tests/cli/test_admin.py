@@ -51,5 +51,7 @@ def test_a_banned_bot_reports_why_it_ended_and_may_return_after_an_unban(server,
     assert admin("ban", "Ann", "Lee").stdout == "Banned Ann Lee.\n"
     assert bot.wait() == 1 and "banned" in bot.stderr.splitlines()[-1]
     assert bot.json_lines()[0]["name"] == "Ann Lee"
+    renamed = processes.run("bot", server.url, *WALKERS, "--name", "Bea", "--seconds", "0")
+    assert renamed.returncode == 1 and "Bea is banned" in renamed.stderr
     assert admin("unban", "Ann Lee").exit_code == 0
     assert processes.run(*join, "--seconds", "0").returncode == 0

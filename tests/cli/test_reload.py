@@ -136,6 +136,17 @@ async def test_a_bad_file_changes_nothing():
             assert game.manager.settings is before
 
 
+async def test_a_game_behind_a_proxy_loses_its_password_only_on_purpose():
+    async with served(password="secret", trusted_proxies="127.0.0.1") as game:
+        write()
+        assert "would lose its password" in (await admin(game.url, "reload")).stderr
+        assert game.password == "secret"
+        write(open=True)
+        assert "password is removed" in (await admin(game.url, "reload")).stdout
+        async with Client(Snakes, game.url):
+            pass
+
+
 async def test_a_new_certificate_is_served_and_a_bad_one_changes_nothing(pem, monkeypatch):  # noqa: F811
     monkeypatch.setattr(tls, "RENEWAL_CHECK_SECONDS", 3600)
     files = {name: shutil.copy(file, ".") for name, file in pem.settings.items()}

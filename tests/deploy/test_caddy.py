@@ -194,8 +194,10 @@ def test_a_known_browser_gets_in_beside_a_guesser_and_stays_banned_under_another
         wait_joined(tab)
         tab.close()
         with guessing(site, "127.0.0.7"):
-            wait_joined(visitor.open(f"{link}/first/?name=Ed#password=first%20secret"))
+            tab = visitor.open(f"{link}/first/?name=Ed#password=first%20secret")
+            wait_joined(tab)
         assert site.processes.run("admin", site.first.url, "ban", "Ed").stdout == "Banned Ed.\n"
+        tab.close()
         # A banned install is a stranger again, whose guesses at this address may still be throttled.
         wait_until(lambda: download_status(site, "127.0.0.7", "first%20secret") == 200, "the throttle to end")
         tab = visitor.open(f"{link}/first/?name=Flo#password=first%20secret")
