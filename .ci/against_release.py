@@ -4,13 +4,16 @@ The release is installed from this repository's history, with the dependencies t
 released snakes, which is a game that its author hasn't changed.
 """
 
+import json
 import shutil
 import subprocess
 import sys
 import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from programs import ROOT, hosting, run, run_for_json
+from programs import ROOT, get, hosting, run, run_for_json
 
 RELEASE = "5d0132a722306e12938ccfb1905a1eca8a66b15b"
 SNAKES = ("--simulation", "snakes.py:Snakes")
@@ -47,6 +50,22 @@ def play(host: Path, guest: Path, save: Path) -> None:
     print(*bots, sep="\n", flush=True)
 
 
+def rewind(host: Path, guest: Path, save: Path) -> None:
+    folder = save.parent
+    with hosting(host, "serve", *SNAKES, "--save", save, cwd=folder) as server, ThreadPoolExecutor() as pool:
+        playing = pool.submit(run_for_json, guest, "bot", server.url, *SNAKES, "--seconds", 20, cwd=folder)
+        while not json.loads(get(f"{server.monitor_url}/status"))["commands"]:
+            assert not playing.done(), playing.result()
+            time.sleep(0.1)
+        for action in (("rewind", 1), ("rewind", "undo"), ("resume",)):
+            run(host, "admin", server.url, *action, cwd=folder)
+        (bot,) = playing.result()
+        assert (bot["desyncs"], bot["reconnects"] > 0) == (0, True), bot
+        (status,) = run_for_json(guest, "admin", server.url, "status", cwd=folder)
+        # The undo takes back what the bot ordered after the rewind.
+        assert 1 < status["commands"] <= bot["commands_accepted"], (status, bot)
+
+
 def main(uv: str) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -54,6 +73,8 @@ def main(uv: str) -> None:
         shutil.copy(folder / "release" / "examples" / "snakes.py", folder)
         play(current, released, folder / "current.save")
         print("The release's bot, admin and stats work on this server.", flush=True)
+        rewind(current, released, folder / "rewound.save")
+        print("The release's bot follows a rewind and its undo.", flush=True)
         play(released, current, folder / "released.save")
         print("This bot, admin and stats work on the release's server.", flush=True)
 

@@ -67,7 +67,9 @@ def make_plan(store: Store, path: Path, when: str, rules: Rules, now_unix: float
             return _plan_undo(reader, undo[1], rules)
         cut = find_cut(reader, connection, when, now_unix)
         if cut == Cut(Point(reader.last_tick, reader.last_entry)):
-            raise SaveError(f"Nothing has happened since then: the game is at tick {reader.last_tick}.")
+            span = wall_times.time_span(connection)
+            age = f", as it was {describe_duration(max(now_unix - span.last_unix, 0))} ago" if span else ""
+            raise SaveError(f"Nothing has happened since then: the game is at tick {reader.last_tick}{age}.")
         then = wall_times.time_of_tick(connection, cut.point.tick) if cut.point.tick < reader.last_tick else None
         with suppress(SettingsError):
             then = parse_when(when, now_unix).unix

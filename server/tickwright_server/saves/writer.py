@@ -157,12 +157,15 @@ class SaveWriter:
             succeeded = self._keep_place()
             if succeeded and work and (succeeded := self._attempt(*work)):
                 self._note_progress()
-            self._refuse_calls_if_failing()
+            with self._changed:
+                if self._failures:
+                    self._refuse_calls(next(iter(self._failures.values())))
             if not succeeded:
                 self._rest(RETRY_INTERVAL_S)
         if self._save.minutes.is_due and not self._ended and not self._failures and self._keep_place():
             self._write_minutes()
         self._end()
+        self._refuse_calls(SaveError(f"The save {self._save.path} was closed."))
         for helper in self._helpers:
             helper.join()
         try:
@@ -266,12 +269,11 @@ class SaveWriter:
             self._fold_is_due = True
             self._note_write()
 
-    def _refuse_calls_if_failing(self) -> None:
-        with self._changed:
-            while self._calls and self._failures:
-                _, future = self._calls.popleft()
-                if future.set_running_or_notify_cancel():
-                    future.set_exception(next(iter(self._failures.values())))
+    def _refuse_calls(self, reason: SaveError) -> None:
+        while self._calls:
+            _, future = self._calls.popleft()
+            if future.set_running_or_notify_cancel():
+                future.set_exception(reason)
 
     def _tidy(self) -> None:
         self._untidy = self._save.tidy()
