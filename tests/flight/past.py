@@ -1,6 +1,7 @@
 """Feeds a real flight recorder on a fake clock, and makes up a week of minutes."""
 
 import random
+import time
 
 from tickwright_profiler.analyzer.verdict import Trouble
 from tickwright_profiler.stream.batches import Batch
@@ -61,6 +62,11 @@ class Run(Runtime):
 
     def stop(self):
         self.play(1, is_last=True)
+
+
+def last_afternoon():
+    """The latest 14:00 UTC that is an hour past, so that a week which ends then is the same at any time of day."""
+    return (time.time() - 15 * 3600) // 86_400 * 86_400 + 14 * 3600
 
 
 def a_week(end_unix, seed=1):

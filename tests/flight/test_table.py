@@ -2,13 +2,12 @@
 
 import json
 import shutil
-import time
 from itertools import islice
 
 import pytest
 from click.testing import CliRunner
 
-from tests.flight.past import LOAD, Run, a_week, write_minutes
+from tests.flight.past import LOAD, Run, a_week, last_afternoon, write_minutes
 from tests.saves.make_fixture import FIXTURES
 from tests.saves.recording import PATIENCE_S, PUSH, Recording, Watched, files_in, reopened, run_sql, take
 from tests.support.processes import wait_until
@@ -18,7 +17,7 @@ from tickwright_server.saves.backup import back_up
 from tickwright_server.saves.connections import reading
 from tickwright_server.saves.minutes import MAX_MINUTES, Minute, read_minutes
 
-NOW = time.time()
+NOW = last_afternoon()
 HOUR = list(islice(a_week(NOW), 60))
 
 
