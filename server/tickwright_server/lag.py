@@ -14,7 +14,8 @@ from tickwright_simulation.stepper import Stepper
 
 CHECK_SECONDS = 1.0
 
-_BEHIND_SECONDS = 2.0
+_BEHIND_SECONDS = 4.0
+"""By then, a client whose trouble has a known cause has been given it."""
 _BEHIND_TICKS = 4
 _CHECKS_TO_BEGIN = 2
 _CHECKS_WITHOUT_A_CAUSE = 5

@@ -78,6 +78,15 @@ def test_a_frame_that_is_late_through_no_work_of_the_games_is_a_spike():
     assert "other work on the machine held the game for 283 ms" in game.play(frameInterval=300 * MS).text
 
 
+def test_like_hold_ups_in_many_places_point_to_the_machine_but_hide_no_longer_one():
+    game = Game()
+    for trouble in ({"jobs_ms": 30}, {"paths_ms": 40}, {"sendDuration": 25 * MS}, {"saveDuration": 35 * MS}):
+        game.play(20)
+        verdict = game.play(**trouble)
+    assert verdict.where == "other work on the machine" and "4 hold-ups of up to 40 ms" in verdict.text
+    assert game.play(paths_ms=400).where == "paths"
+
+
 def test_the_analyzer_owns_up_to_a_hold_up_but_hides_no_other():
     game = Game()
     game.play(100)

@@ -39,6 +39,7 @@ _SHORTEST_LOAD_NS = 500_000_000
 _DIVISIBLE_NS = 250_000_000
 _USUAL_TICKS = 9
 _MAX_KEPT = 512
+_SCATTERED_PLACES = 4
 _OTHER_WORK = {
     Key.SEND_DURATION: "sending",
     Key.RECEIVE_DURATION: "receiving",
@@ -282,7 +283,9 @@ class SpikeWatch:
             return None
         worst = max(hold_ups, key=lambda hold_up: hold_up.rank)
         tick, seconds_ago = worst.figures[Key.SIMULATION_TICK], worst.seconds_ago(self._now_ns)
-        return HoldUp(worst.where, worst.duration_ns / 1e6, tick, worst.is_tick, seconds_ago, count)
+        places = {one.where for one in hold_ups if SPIKE_FACTOR * one.duration_ns > worst.duration_ns}
+        is_scattered = len(places - {ANALYZER, _GARBAGE}) >= _SCATTERED_PLACES
+        return HoldUp(worst.where, worst.duration_ns / 1e6, tick, worst.is_tick, seconds_ago, count, is_scattered)
 
     def _latest_runs(self) -> list[_Run]:
         """Those of the last two seconds at one target: the newest, once it has lasted long enough to be judged."""

@@ -87,6 +87,12 @@ class HoldUp:
     seconds_ago: float
     count: int
     """Of all the hold-ups that this is the worst of."""
+    is_scattered: bool
+    """Whether they are of like length and fall in many places, as when the server's process is interrupted."""
+
+    @property
+    def cause(self) -> str:
+        return ELSEWHERE if self.is_scattered else self.where
 
 
 @dataclass(frozen=True)
@@ -188,10 +194,10 @@ def _server_troubles(load: Load, hold_up: HoldUp | None, game: Circumstances) ->
         is_long = hold_up.duration_ms >= FELT_MS
         if not troubles:
             text = f"Spikes, not steady load: {_clause(hold_up, game)}.{shortfall}"
-            troubles.append(Trouble("spikes", "", hold_up.where, text, is_felt or (is_long and game.has_players)))
+            troubles.append(Trouble("spikes", "", hold_up.cause, text, is_felt or (is_long and game.has_players)))
         elif is_long:
             text = f"Spikes as well: {_clause(hold_up, game)}."
-            troubles.append(Trouble("spikes", "", hold_up.where, text, game.has_players))
+            troubles.append(Trouble("spikes", "", hold_up.cause, text, game.has_players))
     return troubles
 
 
@@ -215,7 +221,7 @@ def _running_notes(load: Load, troubles: list[Trouble], game: Circumstances) -> 
     if not troubles:
         notes.append(f"No lag: {_need(load)}.")
     elif all(trouble.kind != "load" for trouble in troubles):
-        notes.append(f"{'Otherwise' if troubles[0].kind == 'spikes' else 'On the server,'} {_need(load)}.")
+        notes.append(f"{'Otherwise' if troubles[-1].kind == 'spikes' else 'On the server,'} {_need(load)}.")
     if load.is_slowed and not game.slowing_for:
         notes.append("The game is getting back to full speed.")
     if game.speed_factor > 1:
@@ -245,6 +251,8 @@ def _clause(hold_up: HoldUp, game: Circumstances) -> str:
     ms = hold_up.duration_ms
     length = f"{ms:.0f} ms" if ms < 9999.5 else f"{ms / 1000:.0f} s"
     others = f", the worst of {hold_up.count:,} spikes" if hold_up.count > 1 else ""
+    if hold_up.is_scattered:
+        return f"{hold_up.count:,} hold-ups of up to {length} fell in many places, which points to {ELSEWHERE}"
     if hold_up.is_tick:
         return f"tick {hold_up.tick} took {length}, mostly in {_named(hold_up.where, game)}{others}"
     return f"{hold_up.where} held the game for {length} at tick {hold_up.tick}{others}"

@@ -90,7 +90,7 @@ function showSystems() {
     const ms = pace?.parts_ms[name] ?? 0;
     // Both the minute and the present count, so that a system that has just become slow is named.
     return { name, values, ms, weight: sum(values) / values.length + ms };
-  });
+  }).filter(({ weight }) => weight);
   const rest = systems.sort((one, other) => other.weight - one.weight).splice(NAMED_SYSTEMS);
   // By name, so that jitter doesn't reorder them.
   systems.sort((one, other) => one.name.localeCompare(other.name));
