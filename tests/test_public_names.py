@@ -16,7 +16,7 @@ PUBLIC = {
         TransportListener WebSocketClientTransport WebSocketSettings WebSocketTransport declare_key setting
         CatchUpPacer ClientStatus ClientTransport GameStatus Mod Reply Roster Said ServerTransport SettingsError
         SimulationError SnapshotError State StatsEvent Summary Table printable ticks_per_second with_mods
-        DeadEntityError Description FeedEntry Presence Entities Players Site TextColumn
+        DeadEntityError Description FeedEntry Presence Entities Players Site TextColumn ClientHealth Health
     """,
     "tickwright.check": "CheckResult Fault check",
     "tickwright.colony": """

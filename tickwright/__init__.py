@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from tickwright_profiler.stream.summary import Summary
     from tickwright_proto.commands import SERVER, Command
     from tickwright_proto.errors import SettingsError, SimulationError, SnapshotError, TickwrightError, TransportError
-    from tickwright_proto.messages import ClientStatus, GameStatus, Reply, Said
+    from tickwright_proto.messages import ClientStatus, GameStatus, Health, Reply, Said
     from tickwright_proto.pacing import CatchUpPacer
     from tickwright_proto.record import (
         ITransportProfilerData,
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     )
     from tickwright_proto.text import printable
     from tickwright_proto.transport import ClientTransport, Connection, ServerTransport, TransportListener
+    from tickwright_server.clients.health import ClientHealth
     from tickwright_server.manager import NetworkManager
     from tickwright_server.monitor import Monitor, MonitorSettings
     from tickwright_server.settings import GameSettings
@@ -57,6 +58,7 @@ __all__ = [
     "CatchUpPacer",
     "Chooser",
     "Client",
+    "ClientHealth",
     "ClientStatus",
     "ClientTransport",
     "Command",
@@ -68,6 +70,7 @@ __all__ = [
     "FeedEntry",
     "GameSettings",
     "GameStatus",
+    "Health",
     "ITransportProfilerData",
     "KeyKind",
     "KeyUnit",
@@ -125,11 +128,12 @@ _NAMES_BY_MODULE = {
     "tickwright_profiler.stream.summary": "Summary",
     "tickwright_proto.commands": "SERVER Command",
     "tickwright_proto.errors": "SettingsError SimulationError SnapshotError TickwrightError TransportError",
-    "tickwright_proto.messages": "ClientStatus GameStatus Reply Said",
+    "tickwright_proto.messages": "ClientStatus GameStatus Health Reply Said",
     "tickwright_proto.pacing": "CatchUpPacer",
     "tickwright_proto.record": "ITransportProfilerData KeyKind KeyUnit ProfilerConstants ProfilerTickData declare_key",
     "tickwright_proto.text": "printable",
     "tickwright_proto.transport": "ClientTransport Connection ServerTransport TransportListener",
+    "tickwright_server.clients.health": "ClientHealth",
     "tickwright_server.manager": "NetworkManager",
     "tickwright_server.monitor": "Monitor MonitorSettings",
     "tickwright_server.settings": "GameSettings",

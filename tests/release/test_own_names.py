@@ -43,7 +43,7 @@ def test_a_game_s_own_host_defaults_set_nothing(value, caplog):
     assert caplog.text.count("Museum.host_defaults is no mapping of the host's settings") == 1
 
 
-@pytest.mark.parametrize("name", ["alpha", "events", "events_dropped", "feed", "presences", "name_of"])
+@pytest.mark.parametrize("name", ["alpha", "events", "events_dropped", "feed", "presences", "name_of", "health"])
 def test_a_client_takes_an_attribute_of_its_owner(name):
     client = Client(Museum, "ws://127.0.0.1:1")
     setattr(client, name, "mine")
