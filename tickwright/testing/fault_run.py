@@ -109,6 +109,12 @@ class FaultRun:
         sandbox.run(clear_at - sandbox.clock.now)
         # A full disk would refuse the last commands.
         sandbox.run_until(lambda: not server.disk.health.failing, RECOVERY_SECONDS)
+        if rewinds := self.rewinds:
+            # Until then, a client that hasn't noticed its dead connection would have its commands refused.
+            clients = sandbox.clients
+            sandbox.run_until(
+                lambda: all(each.ended or rewinds.has_reached(each) for each in clients), RECOVERY_SECONDS
+            )
         phases = (Phase.LIVE, Phase.ENDED)
         sandbox.run_until(lambda: all(client.phase in phases for client in sandbox.clients), RECOVERY_SECONDS)
         server.stepper.recording = True
@@ -240,7 +246,7 @@ class FaultRun:
         self._sent.append(client.send(command))
         self._senders[self._sent[-1]] = client
         if self.rewinds:
-            self.rewinds.note_sent(self._sent[-1])
+            self.rewinds.note_sent(client, self._sent[-1])
 
     def _join(self) -> None:
         count = len(self._sandbox.clients)

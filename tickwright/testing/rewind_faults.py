@@ -12,7 +12,7 @@ from tickwright.testing.audit import commands_shown
 from tickwright.testing.client import FakeClient
 from tickwright.testing.sandbox import Sandbox
 from tickwright_client.submissions import Submission
-from tickwright_proto.epochs import GIVEN_BEFORE_REWIND, TAKEN_BACK
+from tickwright_proto.epochs import GIVEN_BEFORE_REWIND, TAKEN_BACK, was_rewound
 from tickwright_server.rewinder import Outcome
 from tickwright_server.saves.history import SaveHistory
 
@@ -59,6 +59,8 @@ class RewindFaults:
         """For each count, the commands that its history has had at any time."""
         self._applied_at: dict[_Key, int] = {}
         self._sent_at: dict[Submission, int] = {}
+        self._of_a_world: set[Submission] = set()
+        """Those of a client that had joined. Any other wasn't meant for the world before a rewind."""
         self._target = ""
         self._outcomes: list[asyncio.Future[Outcome]] = []
         self._failure: str | None = None
@@ -76,8 +78,14 @@ class RewindFaults:
             self._sandbox.run(chance.random() * _LONGEST_REWIND_SECONDS)
             chance.choice(faults)()
 
-    def note_sent(self, submission: Submission) -> None:
+    def note_sent(self, client: FakeClient, submission: Submission) -> None:
         self._sent_at[submission] = self.count
+        if client.epoch:
+            self._of_a_world.add(submission)
+
+    def has_reached(self, client: FakeClient) -> bool:
+        """Whether the client knows of the latest rewind."""
+        return not was_rewound(str(client.epoch), self._server.game.rewinds.epoch)
 
     def is_earlier(self, submission: Submission) -> bool:
         """Whether there has been a rewind since it was sent, so that its receipt needn't hold any more."""
@@ -97,7 +105,8 @@ class RewindFaults:
             raise AssertionError(f"{client.name} was told that a command shows which a rewind had taken back.")
         if submission.refusal == TAKEN_BACK and all(is_held):
             raise AssertionError(f"{client.name} was told that a command was taken back which is in the history.")
-        if submission.refusal is None and self._applied_at.get(key, 0) > self._sent_at[submission]:
+        is_late = submission in self._of_a_world and self._applied_at.get(key, 0) > self._sent_at[submission]
+        if submission.refusal is None and is_late:
             raise AssertionError(f"A command that {client.name} gave before a rewind was applied after it.")
 
     def check(self) -> None:
