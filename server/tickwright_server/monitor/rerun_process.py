@@ -5,6 +5,7 @@ import contextlib
 import io
 import os
 import pickle
+import signal
 import subprocess
 import sys
 from collections.abc import AsyncGenerator
@@ -54,7 +55,8 @@ def order_for(job: Job, save: Path | None, make_simulation: object) -> Order:
 
 async def answers_to(order: Order) -> AsyncGenerator[bytes, None]:
     """Progress, and then one result, each as JSON. Closing the generator kills the process."""
-    process = _start()
+    # If this is cancelled, the process ends by itself, since its pipe closes.
+    process = await run_detached(_start)
     output = process.stdout
     assert output
     deadline = asyncio.get_running_loop().time() + order.seconds
@@ -74,7 +76,7 @@ async def answers_to(order: Order) -> AsyncGenerator[bytes, None]:
     except TimeoutError:
         raise TickwrightError(f"The rerun was stopped after {order.seconds:g} s. A terminal has no limit.") from None
     finally:
-        process.kill()
+        _kill(process)
         await run_detached(lambda: _clear_up(process))
 
 
@@ -108,6 +110,15 @@ def _send(process: subprocess.Popen[bytes], order: Order) -> None:
     with contextlib.suppress(OSError, ValueError):
         process.stdin.write(pickle.dumps(order))
         process.stdin.flush()
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    if sys.platform == "win32":
+        process.kill()
+        return
+    # With whatever the rules have started, which could hold the pipes open.
+    with contextlib.suppress(OSError):
+        os.killpg(process.pid, signal.SIGKILL)
 
 
 def _clear_up(process: subprocess.Popen[bytes]) -> None:
