@@ -93,7 +93,8 @@ export function flameGraph(tree) {
       zoom(call);
       select(call);
     };
-    button.onpointerenter = () => describe(call);
+    // Not on entering, since a zoom by keyboard puts another box under a resting pointer.
+    button.onpointermove = (event) => (event.movementX || event.movementY) && describe(call);
     button.onpointerleave = () => describe(selected);
     boxes.push({ call, depth, left, width, button });
     return button;
