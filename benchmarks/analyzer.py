@@ -1,4 +1,4 @@
-"""What the analyzer costs: one timed call, a whole tick beside cProfile, and one refresh of the page."""
+"""What the analyzer costs (one timed call, a whole tick beside cProfile, one refresh) and how true its figures are."""
 
 import cProfile
 import statistics
@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from benchmarks.support.accuracy import inspections_accuracy, known_mod_accuracy
 from benchmarks.support.report import json_option, report
 from tickwright_colony import Colony, ColonySettings
 from tickwright_profiler.analyzer.analyzer import Analyzer, Viewer
@@ -152,5 +153,7 @@ def benchmark(colonists: int, rounds: int, as_json: bool) -> None:
         "refresh": refresh_costs(stepper, rounds),
         "unattributed_share": totals[Key.TIME_UNATTRIBUTED] / totals[Key.TICK_DURATION],
         "measured_over_known": measured_over_known(stepper),
+        "known_mod": known_mod_accuracy(rounds),
+        "inspections": inspections_accuracy(colonists, rounds),
     }
     report(figures, as_json)

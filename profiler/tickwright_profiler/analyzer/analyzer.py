@@ -32,10 +32,6 @@ from tickwright_simulation.stepper import Stepper
 PER_FRAME = " per frame"
 """Ends the title of a tab that was opened per frame, so that a title says all that is needed to open it again."""
 
-_TOO_MANY_PATHS = (
-    "The timed functions call each other in too many ways to follow, so some inner calls count in their callers alone."
-)
-
 # Hooks belong to the process, as functions do.
 _in_use = threading.Lock()
 
@@ -229,7 +225,7 @@ class Viewer:
             return replace(held, tabs=[next((old for old in held.tabs if old.entry is new.entry), new) for new in tabs])
         whole = {category: window(category) for category in self._histories}
         built_in = [reading(entry, whole[entry.category]) for entry in with_spans(self.attachment.entries, recorder)]
-        return Readings(built_in, tabs, whole, recorder, _TOO_MANY_PATHS if recorder.tree.is_full else "")
+        return Readings(built_in, tabs, whole, recorder, recorder.tree.is_full)
 
     def _entry(self, title: str) -> Entry | None:
         return next((entry for entry in self._entries() if entry.title == title), None)

@@ -1,6 +1,6 @@
 """Finds the part of each instrument's cost that it can't read off the clock, such as the call that enters it.
 
-A trial runs one loop three ways: empty, with some trivial work, and with that work under the instrument. A machine's
+A trial runs one loop three ways: empty, with a little work, and with that work under the instrument. A machine's
 speed changes with its load, so the trials go on, one at a time, for as long as the analyzer is attached.
 """
 
@@ -25,6 +25,8 @@ _FIRST_TRIALS = 5
 _KEPT_TRIALS = 7
 _TRIAL_GAP_NS = 10_000_000
 
+_TABLE = list(range(7))
+
 _Loop: TypeAlias = Callable[[range], object]
 
 
@@ -32,7 +34,7 @@ class _Trial(NamedTuple):
     plain: _Loop
     instrumented: _Loop
     times_work: bool = True
-    """Whether the trivial work belongs to a row of its own, or else to the loop."""
+    """Whether that work belongs to a row of its own, or else to the loop."""
 
 
 class Calibration:
@@ -96,7 +98,7 @@ def _trials(tree: CallTree, origins: Origins) -> dict[Instrument, _Trial]:
         return _Trial(_bound(_call_method, subject), _bound(loop, timers, subject))
 
     return {
-        "call": pair(_call, _nothing, timed(_nothing)),
+        "call": pair(_call, _work, timed(_work)),
         "unpacking call": pair(_call, _anything, timed(_anything)),
         "generator": pair(_start, _no_steps, timed(_no_steps)),
         "resume": pair(_resume, _each, timed(_each)),
@@ -106,7 +108,7 @@ def _trials(tree: CallTree, origins: Origins) -> dict[Instrument, _Trial]:
         "step": pair(_resume, _each, lambda rounds: steps(_each(rounds))),
         "span": pair(_span, Probe(quiet), Probe(watched), times_work=False),
         "visit": pair(_visit, Probe(quiet), Probe(watched), times_work=False),
-        "wrapper": pair(_call, _nothing, noting_callers(_nothing, tree, []), times_work=False),
+        "wrapper": pair(_call, _work, noting_callers(_work, tree, []), times_work=False),
         "clock": pair(_read, tree.clock_ns, tree.game_clock_ns, times_work=False),
     }
 
@@ -117,8 +119,10 @@ def _bound(loop: Callable[..., None], *arguments: object) -> _Loop:
     return lambda rounds: copy(rounds, *arguments)
 
 
-def _nothing(first: object, second: object) -> None:
-    pass
+def _work(first: int, second: int) -> int:
+    """Timing ordinary code costs more than timing an empty function, which a processor predicts perfectly."""
+    high, low = divmod(first + 1000, 7)
+    return abs(high - second) + abs(low - second) + _TABLE[low] + len(_TABLE)
 
 
 def _anything(*arguments: object, **keywords: object) -> None:
@@ -136,8 +140,9 @@ def _each(rounds: range) -> Iterator[int]:
 
 
 class _Subject:
-    def method(self, first: object, second: object) -> None:
-        pass
+    def method(self, first: int, second: int) -> int:
+        high, low = divmod(first + 1000, 7)
+        return abs(high - second) + abs(low - second) + _TABLE[low] + len(_TABLE)
 
 
 def _idle(rounds: range) -> None:

@@ -43,6 +43,8 @@ class Capture(_Versioned):
     problems: list[str]
     """For each unresolved name, why."""
     callers: dict[str, list[Caller]]
+    warning: str = ""
+    """Why the figures may mislead, if they may."""
 
 
 def capture_of(readings: Readings, simulation: Simulation, *, built_in: bool = True, verdict: str = "") -> Capture:
@@ -58,7 +60,8 @@ def capture_of(readings: Readings, simulation: Simulation, *, built_in: bool = T
         mods=[mod.name for mod in simulation.mods],
         ticks=readings.windows["tick"].statistics.count,
         frames=readings.windows["frame"].statistics.count,
-        verdict=f"{verdict} {readings.warning}".strip(),
+        verdict=verdict.strip(),
+        warning=readings.warning(readings.windows["tick"]),
         analyzer_ms=readings.own_cost_ms("tick"),
         rows=[figures for reading in chosen for _, figures in reading.row_figures()],
         unresolved=list(unresolved),

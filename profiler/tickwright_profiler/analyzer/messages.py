@@ -158,5 +158,5 @@ def report_of(readings: Readings, look: Look) -> Report:
         own_cost_ms=readings.own_cost_ms("tick"),
         costliest=readings.costliest(),
         frozen=look.frozen,
-        warning=readings.warning,
+        warning=readings.warning(shown.window),
     )

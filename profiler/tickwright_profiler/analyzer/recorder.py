@@ -1,5 +1,6 @@
 """Closes each tick and frame of the served game: takes the call tree's figures and the record's, and files them."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ from tickwright_simulation.stepper import Stepper
 
 WHOLE_FRAME = "wholeFrame"
 FRAME_UNATTRIBUTED = "frameUnattributed"
+WAITED = "waitedInTick"
 OWN_COST = declare_key(
     "analyzerDuration", "The analyzer's cost in ticks, which their times leave out.", unit=KeyUnit.NANOSECONDS
 )
@@ -35,7 +37,7 @@ def part_keys(simulation: Simulation) -> dict[str, str]:
 
 
 class Recorder(ProbeObserver):
-    """The stepper's observer. `keys` has a meter for each record key and for the three figures named above."""
+    """The stepper's observer. `keys` has a meter for each record key and for the figures named above."""
 
     def __init__(self, stepper: Stepper, origins: Origins, held_up: Callable[[int], None]) -> None:
         super().__init__(CallTree(stepper.clock_ns), origins)
@@ -50,6 +52,7 @@ class Recorder(ProbeObserver):
         self._frame = Figures()
         self._ticks_of_frame: dict[int, tuple[int, int]] = {}
         self._tick_cost_ns = 0
+        self._waited_ns = 0
         self._cost_before_frame_ns = 0
         self._frame_filing_ns = 0
         with self.own_work():
@@ -82,6 +85,8 @@ class Recorder(ProbeObserver):
     def gate(self, work: Callable[..., Any]) -> Callable[..., Any]:
         """Wrap a method of every stepper, so that the served game's calls count and any other's don't."""
         tree = self.tree
+        # What the real clock gains on the thread's own is time in which the thread didn't run.
+        running_ns = time.thread_time_ns if tree.clock_ns is time.perf_counter_ns else tree.clock_ns
 
         def gated(stepper: Stepper, *arguments: Any) -> Any:
             started_ns = tree.clock_ns()
@@ -90,12 +95,15 @@ class Recorder(ProbeObserver):
             # The served stepper doesn't record while it redoes ticks to roll a command back.
             counts = stepper is self._stepper and stepper.recording
             thread.running = tree.node(outside, IN_TICK) if counts else tree.ignored
+            idle_ns = tree.clock_ns() - running_ns()
             tree.take_out(started_ns, "wrapper")
             try:
                 return work(stepper, *arguments)
             finally:
-                thread.running = outside
+                started_ns, thread.running = tree.clock_ns(), outside
                 if counts:
+                    self._waited_ns += started_ns - running_ns() - idle_ns
+                    tree.take_out(started_ns, "clock")
                     self._tick_cost_ns += thread.cost_ns - cost_before_ns
 
         return gated
@@ -112,7 +120,8 @@ class Recorder(ProbeObserver):
         self._calibration.keep_up(started_ns)
         cost_ns = figures[OWN_COST] = max(0, self._tick_cost_ns)
         values += (self.keys[Key.TICK_DURATION].slot, 1, figures[Key.TICK_DURATION])
-        values += (self.keys[OWN_COST].slot, 1, cost_ns)
+        values += (self.keys[OWN_COST].slot, 1, cost_ns, self.keys[WAITED].slot, 1, self._waited_ns)
+        self._waited_ns = 0
         self._file("tick", values)
         # The filing counts in the next tick's cost.
         self._tick_cost_ns = self.tree.clock_ns() - started_ns

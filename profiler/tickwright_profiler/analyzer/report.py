@@ -11,7 +11,7 @@ from tickwright_profiler.analyzer.callers import Caller, StackLine
 from tickwright_profiler.analyzer.entries import Entry, Row
 from tickwright_profiler.analyzer.history import Category, Periods, Statistics
 from tickwright_profiler.analyzer.meters import Meter, SiteMeter
-from tickwright_profiler.analyzer.recorder import OWN_COST, Recorder
+from tickwright_profiler.analyzer.recorder import OWN_COST, WAITED, Recorder
 from tickwright_simulation.state.entities import Entities
 from tickwright_simulation.state.tables import Table
 
@@ -21,6 +21,11 @@ SCAN_SHARE = 0.5
 MIN_SCAN_ROWS = 8
 
 _SAMPLED_ROWS = 512
+_NOTICEABLE_WAIT_SHARE = 0.15
+_NOTICEABLE_WAIT_MS = 30
+_TOO_MANY_PATHS = (
+    "The timed functions call each other in too many ways to follow, so some inner calls count in their callers alone."
+)
 
 
 class RowFigures(msgspec.Struct):
@@ -145,10 +150,13 @@ class Window:
 
     @property
     def tick_ns(self) -> int:
-        return self.statistics.totals([self._tick.slot]).total_ns
+        return self.total_ns(self._tick)
+
+    def total_ns(self, meter: Meter) -> int:
+        return self.statistics.totals([meter.slot]).total_ns
 
     def average_ms(self, meter: Meter) -> float:
-        return _ms(self.statistics.totals([meter.slot]).total_ns, self.statistics.count)
+        return _ms(self.total_ns(meter), self.statistics.count)
 
     def scans(self, meters: Sequence[Meter]) -> dict[str, int]:
         scans, statistics = {}, self.statistics
@@ -170,8 +178,19 @@ class Readings:
     tabs: list[Reading]
     windows: Mapping[Category, Window]
     recorder: Recorder
-    warning: str
-    """Why the figures may be incomplete, if they may."""
+    tree_is_full: bool
+
+    def warning(self, window: Window) -> str:
+        """Why a window's figures may mislead, if they may."""
+        sentences = [_TOO_MANY_PATHS] if self.tree_is_full else []
+        waited_ns, cost_ns = (window.total_ns(self.recorder.keys[key]) for key in (WAITED, OWN_COST))
+        share = min(1, waited_ns / max(window.tick_ns + cost_ns, 1))
+        if share >= _NOTICEABLE_WAIT_SHARE and _ms(waited_ns) >= _NOTICEABLE_WAIT_MS:
+            sentences.append(
+                f"The game wasn't running for {share:.0%} of its ticks' time: the machine was busy, or the rules "
+                "waited. That lengthens averages, most of all in code that makes many timed calls; trust the medians."
+            )
+        return " ".join(sentences)
 
     def costliest(self) -> Culprit | None:
         """The function with the most self time in a tick: the first place to look."""

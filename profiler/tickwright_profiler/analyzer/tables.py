@@ -48,8 +48,9 @@ def print_capture(capture: Capture, *, uncalled: bool = False) -> None:
         _print_callers(console, title, callers)
     ticks = f"{capture.ticks:,} tick{'s' * (capture.ticks != 1)}"
     console.print(f"{ticks}. The analyzer's own cost: {_duration(capture.analyzer_ms)} a tick.")
-    if capture.verdict:
-        console.print(_text(capture.verdict), soft_wrap=True)
+    for words, style in ((capture.verdict, ""), (capture.warning, "yellow")):
+        if words:
+            console.print(_text(words, style), soft_wrap=True)
 
 
 def print_comparison(before: Capture, after: Capture) -> None:
