@@ -39,14 +39,19 @@ def find_alerts(colony: "Colony") -> list[Alert]:
     summary = colony.view.summary()
     if summary.lost:
         return []
-    alerts = [*_about_reach(colony), *_about_people(colony, summary), *_about_buildings(colony)]
+    alerts = [*_about_reach(colony), *_about_people(colony, summary), *_from_mods(colony), *_about_buildings(colony)]
+    return sorted(alerts, key=lambda alert: not alert.urgent)
+
+
+def _from_mods(colony: "Colony") -> list[Alert]:
+    alerts: list[Alert] = []
     for mod, source in colony.alert_sources:
         try:
             alerts += source()
         except Exception as error:
             # It would close every player's window, though the game itself is unharmed.
             alerts.append(Alert(f"The alerts of the mod {mod!r} raised {error!r}"))
-    return sorted(alerts, key=lambda alert: not alert.urgent)
+    return alerts
 
 
 def _about_reach(colony: "Colony") -> list[Alert]:

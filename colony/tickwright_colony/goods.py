@@ -38,7 +38,7 @@ class Goods:
         self.retired: set[str] = set()
         self._renamed: dict[str, str] = {}
         self._owners: list[str] = []
-        self._keys: dict[int, str] = {}
+        self._keys: dict[str, str] = {}
 
     def __iter__(self) -> Iterator[Good]:
         return iter(self.entries)
@@ -68,7 +68,7 @@ class Goods:
         self.numbers[good.name] = number
         self.foods += [number] if good.nourishment else []
         self._owners.append(owner)
-        self._keys[number] = declare_key(f"goods.{good.name}", f"All the {good.name} that exists.", KeyKind.GAUGE)
+        self._keys[good.name] = declare_key(f"goods.{good.name}", f"All the {good.name} that exists.", KeyKind.GAUGE)
 
     def rename(self, old: str, new: str) -> None:
         """Let what a saved world has of the good `old` become `new`, which must have been added."""
@@ -86,6 +86,15 @@ class Goods:
         """How much could be taken now: what is in storehouses and piles or has been made, and nobody has reserved."""
         return int(self._offers(self.numbers[name]).sum())
 
+    def room_for(self, name: str) -> int:
+        """How much more the storehouses could take now."""
+        return int(self._rooms(self.numbers[name]).sum())
+
+    def total(self, name: str) -> int:
+        """All that exists, wherever it is."""
+        ledger, good = self._colony.world.ledger, self.numbers[name]
+        return ledger.made[good] - ledger.used[good]
+
     def take(self, name: str, amount: int) -> int:
         """Use up this much of what is on offer, or all of that. Returns how much it was."""
         buildings, good, taken = self._colony.buildings, self.numbers[name], 0
@@ -97,10 +106,8 @@ class Goods:
 
     def give(self, name: str, amount: int) -> int:
         """Bring this much into being in storehouses, as far as they have room. Returns how much that was."""
-        table, kinds, good, given = self._colony.state["buildings"], self._colony.world.kinds, self.numbers[name], 0
-        room = np.asarray(kinds.room)[table["kind"], good] - table["stock"][:, good] - table["incoming"][:, good]
-        is_storehouse = (table["status"] == BUILT) & (np.asarray(kinds.stores)[table["kind"]] != 0)
-        for building, part in _shares(room * is_storehouse, amount):
+        good, given = self.numbers[name], 0
+        for building, part in _shares(self._rooms(good), amount):
             self._colony.buildings.make(building, good, part)
             given += part
         return given
@@ -108,9 +115,8 @@ class Goods:
     # What the colony calls.
 
     def report(self) -> None:
-        for good, key in self._keys.items():
-            ledger = self._colony.world.ledger
-            self._colony.probe.gauge(key, ledger.made[good] - ledger.used[good])
+        for name, key in self._keys.items():
+            self._colony.probe.gauge(key, self.total(name))
 
     def write_records(self) -> None:
         if self._owners:
@@ -165,6 +171,12 @@ class Goods:
         kind_offers = (np.asarray(kinds.stores) != 0) | (np.asarray(kinds.gives)[:, good] != 0)
         free = table["stock"][:, good] - table["outgoing"][:, good]
         return np.asarray(free * (kind_offers[table["kind"]] & (table["status"] == BUILT)))
+
+    def _rooms(self, good: int) -> np.ndarray:
+        table, kinds = self._colony.state["buildings"], self._colony.world.kinds
+        room = np.asarray(kinds.room)[table["kind"], good] - table["stock"][:, good] - table["incoming"][:, good]
+        is_storehouse = (table["status"] == BUILT) & (np.asarray(kinds.stores)[table["kind"]] != 0)
+        return np.asarray(np.maximum(room, 0) * is_storehouse)
 
 
 def _shares(limits: np.ndarray, amount: int) -> Iterator[tuple[int, int]]:

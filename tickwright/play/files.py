@@ -22,7 +22,7 @@ def save_file(configuration: Configuration) -> Path:
     simulation = configuration.simulation
     world = simulation().settings.world_values()
     chosen = [f"{name}-{value}" for name, value in sorted(simulation.settings.items()) if name in world]
-    mods = sorted(Path(mod).stem for mod in simulation.mods)
+    mods = sorted(Path(mod).stem for mod in (*simulation.mods, *simulation.removed_mods))
     stem = re.sub(r"[^\w.-]", "_", "-".join([simulation.game().name, *chosen, *mods]))
     folder = platformdirs.user_data_path("tickwright", appauthor=False, ensure_exists=True)
     return folder / f"{stem if len(stem) <= _LONGEST_STEM else short_digest(stem)}.save"

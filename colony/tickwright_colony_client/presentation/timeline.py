@@ -28,7 +28,7 @@ class Timeline:
         history = self._history
         return Playhead(
             (history.target - history.first_tick) / max(history.last_tick - history.first_tick, 1),
-            Text(f"Replay: {_date(history.target)}", "strong"),
+            Text(f"Replay: {_date(self.source.colony.calendar, history.target)}", "strong"),
             note(f"tick {history.target:,} of {history.last_tick:,}"),
             self._remark(),
         )
@@ -43,7 +43,7 @@ class Timeline:
     def season_at(self, share: float) -> tuple[str, bool]:
         """The season, and whether it is night."""
         tick = self._tick_at(share)
-        return seasons.season_at(tick), seasons.is_night(tick)
+        return self.source.colony.calendar.season_at(tick), seasons.is_night(tick)
 
     def tip_at(self, share: float) -> list[Text]:
         marks = self._marks_near(share)
@@ -51,7 +51,7 @@ class Timeline:
         lines = [Text(words_for(order), "compact", dot=colour_of(order.player)) for order in orders]
         if more := sum(mark.count for mark in marks) - len(orders):
             lines.append(note(f"and {more:,} more"))
-        return [Text(_date(self._tick_at(share))), *lines]
+        return [Text(_date(self.source.colony.calendar, self._tick_at(share))), *lines]
 
     def seek_mark(self, share: float) -> None:
         """To just before the nearest order, so that playing on from there leaves it out."""
@@ -83,5 +83,5 @@ class Timeline:
         return first + round(min(max(share, 0), 1) * (last - first))
 
 
-def _date(tick: int) -> str:
-    return f"{seasons.season_at(tick)}, {'night' if seasons.is_night(tick) else 'day'} {tick // seasons.DAY_TICKS + 1}"
+def _date(calendar: seasons.Calendar, tick: int) -> str:
+    return f"{calendar.season_at(tick)}, {'night' if seasons.is_night(tick) else 'day'} {tick // seasons.DAY_TICKS + 1}"

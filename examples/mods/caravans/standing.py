@@ -54,3 +54,5 @@ class Standing:
         else:
             rank = RANKS[max(least for least in RANKS if least <= self.points)]
             yield Progress(f"Standing: a {rank}", self.points, GOAL)
+            if not self.points:
+                yield Line("Sell ale to caravans and keep warm in winter to become a free city.", "muted")

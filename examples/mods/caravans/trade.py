@@ -68,9 +68,8 @@ class Trade:
 
     def give_work(self, colony: Colony, colonist: int) -> bool:
         """Brewers stop at the largest order that the next two caravans could bring, which spares the wheat."""
-        ledger, good = colony.world.ledger, colony.goods.numbers[ALE.name]
         enough = 2 * (SMALLEST_ORDER + ORDER_PER_POINT * (self.standing.points + SERVED_POINTS) + ORDER_SPREAD)
-        return ledger.made[good] - ledger.used[good] < enough and work_at(colony, colonist, "brew")
+        return colony.goods.total(ALE.name) < enough and work_at(colony, colonist, "brew")
 
     def tick(self) -> None:
         tick, leaves = self.colony.state.tick, self.value("leaves")
@@ -113,16 +112,17 @@ class Trade:
 
     def rows(self) -> Iterator[Line | Progress]:
         tick = self.colony.state.tick
+        is_news = self.value("leaves") and tick < self.value("leaves") + REST_TICKS
         if order := self.value("order"):
             until, left = self.value("arrives") - tick, self.value("leaves") - tick
-            yield Progress(f"Order from {self.town}", self.colony.goods.on_offer(ALE.name), order, ALE.name)
+            yield Progress(f"Ale for {self.town}", self.colony.goods.on_offer(ALE.name), order, ALE.name)
             if until > 0:
-                yield Line(f"The caravan arrives in {days(until)}, and waits {days(STAY_TICKS)}.", "muted")
+                yield Line(f"The caravan arrives in {days(until)}.", "muted")
             else:
                 yield Line(f"The caravan is here, and leaves in {days(left)}.", "accent")
-        elif pay := self.table["pay"][0]:
+        elif is_news and (pay := self.table["pay"][0]):
             yield Line(f"{self.town} paid {self.value('paid')} {pay}: standing {SERVED_POINTS:+}.", "good", ALE.name)
-        elif self.value("leaves"):
+        elif is_news:
             yield Line(f"{self.town} left without its ale: standing {MISSED_POINTS:+}.", "warning", ALE.name)
         if self.standing.won_tick and not order and self.colony.calendar.is_winter(tick + JOURNEY_TICKS):
             yield Line("No caravan comes until spring.", "muted")
@@ -131,10 +131,12 @@ class Trade:
         if not (order := self.value("order")):
             return None
         tip = (
-            f"A sale gives {SERVED_POINTS} standing, and a caravan that leaves without its ale costs "
+            f"A caravan waits for {days(STAY_TICKS)}. A sale gives {SERVED_POINTS} standing, and a missed one costs "
             f"{-MISSED_POINTS}. Pay that your storehouses have no room for is lost."
         )
-        return Button(f"Sell for {order * PAY[pay]} {pay}", {"type": "sell_ale", "pay": pay}, tip)
+        price, room = order * PAY[pay], self.colony.goods.room_for(pay)
+        label = f"Sell for {price} {pay}" if room >= price else f"Sell for {pay} (room for {room})"
+        return Button(label, {"type": "sell_ale", "pay": pay}, tip)
 
     def alerts(self) -> Iterator[Alert]:
         if not (order := self.value("order")):

@@ -103,8 +103,7 @@ class Winters:
         return -(-len(self.colony.colonists) // STOKINGS_PER_DAY)
 
     def held(self) -> int:
-        ledger, good = self.colony.world.ledger, self.colony.goods.numbers[FIREWOOD.name]
-        return ledger.made[good] - ledger.used[good]
+        return self.colony.goods.total(FIREWOOD.name)
 
     def give_work(self, colony: Colony, colonist: int) -> bool:
         # A quarter more, for newcomers.
@@ -148,8 +147,8 @@ class Winters:
         if not self.standing.won_tick:
             return
         until, left = self.next_winter()
-        label = f"Winter of {days(left)}, in {days(until)}" if until else f"Winter ends in {days(left)}"
-        yield Progress(label, self.held(), self.needed(), FIREWOOD.name)
+        yield Progress("Firewood", self.held(), self.needed(), FIREWOOD.name)
+        yield Line(f"Winter in {days(until)}, for {days(left)}." if until else f"Spring in {days(left)}.", "muted")
         verdict = int(self.table["verdict"][0])
         if verdict and self.colony.state.tick % YEAR_TICKS < DAY_TICKS:
             how = "kept everyone warm" if verdict > 0 else "let the fires go out"

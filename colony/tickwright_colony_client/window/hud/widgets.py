@@ -262,7 +262,8 @@ class PanelCard:
         return self._card.rect
 
     def hide(self) -> None:
-        self.show(Panel())
+        self._card.hide()
+        self._buttons.show(())
 
     def show(self, panel: Panel, **placing: Any) -> None:
         count = len(panel.buttons)
