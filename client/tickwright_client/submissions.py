@@ -31,6 +31,8 @@ class Submission:
     """Why the replica will never show it. Unless this says more, the server may or may not have applied it."""
     is_finished: bool = False
     """Whether its sender has been told the outcome."""
+    is_before_rewind: bool = False
+    """If so it is sent only to ask for the outcome, and never to a server that would take it as new."""
 
 
 class Submissions:
@@ -101,7 +103,9 @@ class Submissions:
             return False
         is_first, submission.settled, submission.refusal = not submission.settled, True, receipt.refusal
         if receipt.refusal is None:
-            self._kept.append((self._heartbeats, submission))
+            # What a rewind has kept is on the disk.
+            if not submission.is_before_rewind:
+                self._kept.append((self._heartbeats, submission))
             if not submission.is_finished:
                 self._unshown[submission] = self._sent_frame
         elif submission.is_finished:
@@ -129,13 +133,18 @@ class Submissions:
         if earlier and earlier.world != welcome.world:
             self.abandon("The server now runs another game.")
         elif earlier and was_rewound(earlier.epoch, welcome.epoch):
-            undone = self._take_doubtful(welcome.last_number)
+            undone = self._take_doubtful()
         elif earlier and earlier.epoch != welcome.epoch:
             undone = self._take_undone(welcome.last_number)
         elif earlier and earlier.player != welcome.player:
             # The server has forgotten the player, not the commands.
             self._kept.clear()
         numbered = [*undone, *self._in_flight.values(), *(waiting for waiting in self._unsent if waiting.number)]
+        for submission in numbered:
+            if submission.is_before_rewind and not 0 < submission.number <= welcome.last_number:
+                submission.settled, submission.refusal = True, GIVEN_BEFORE_REWIND
+                self._finish(submission)
+        numbered = [each for each in numbered if each.refusal != GIVEN_BEFORE_REWIND]
         fresh = [waiting for waiting in self._unsent if not waiting.number]
         self._unsent = deque([*sorted(numbered, key=lambda submission: submission.number), *fresh])
         self._in_flight = {}
@@ -164,21 +173,11 @@ class Submissions:
         self._unshown = dict.fromkeys(self._unshown)
         return undone
 
-    def _take_doubtful(self, servers_last_number: int) -> list[Submission]:
-        """After a rewind, the commands that the server has had, and whose senders still wait for the outcome.
-
-        Sending those again only asks whether they are still in the history. All others are refused here, since they
-        were meant for a world that is gone.
-        """
-        doubtful = []
-        for submission in (*self._unshown, *self._in_flight.values(), *self._unsent):
-            if submission.is_finished:
-                continue
-            if 0 < submission.number <= servers_last_number:
-                doubtful.append(submission)
-            else:
-                submission.settled, submission.refusal = True, GIVEN_BEFORE_REWIND
-                self._finish(submission)
+    def _take_doubtful(self) -> list[Submission]:
+        """After a rewind, the commands whose senders still wait. Only the server knows which are in the history."""
+        doubtful = [each for each in (*self._unshown, *self._in_flight.values(), *self._unsent) if not each.is_finished]
+        for submission in doubtful:
+            submission.is_before_rewind = True
         self._unsent, self._in_flight, self._unshown = deque(), {}, {}
         self._kept.clear()
         return doubtful

@@ -198,6 +198,21 @@ def test_the_server_refuses_the_commands_of_a_client_that_knows_nothing_of_rewin
     play(sandbox, old)
 
 
+def test_a_command_stays_refused_although_a_power_cut_takes_the_rewinds_refusal(game):
+    sandbox = game()
+    ada = sandbox.join("Ada")
+    sandbox.run(1)
+    sandbox.server.game._delivery.send_receipts = lambda decisions: None
+    sandbox.server.game._delivery.answer_repeat = lambda player, number: None
+    sandbox.server.rewind(30)
+    sent = ada.send(PUSH)
+    sandbox.run_until(lambda: ada.counters.rewinds)
+    sandbox.server.crash(power_cut=True)
+    sandbox.server.start()
+    sandbox.settle()
+    assert (sent.refusal, pushes(ada)) == (GIVEN_BEFORE_REWIND, 0)
+
+
 def test_a_command_with_a_receipt_that_did_not_show_yet_is_answered_as_taken_back(game):
     sandbox = game(slow_down_floor=1)
     ada = sandbox.join("Ada")
