@@ -11,8 +11,10 @@ import click
 from benchmarks.support.report import json_option, report
 from tests.flight.past import Run, a_week, tick_record, write_minutes
 from tests.saves.recording import Recording
+from tickwright_profiler.analyzer.spikes import FRAME_NS, SpikeWatch
 from tickwright_profiler.stream.batches import Batch
 from tickwright_profiler.stream.summary import BATCH_RECORDS
+from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_server.flight.report import lag_report
 from tickwright_server.saves.connections import reading
 from tickwright_server.saves.minutes import read_minutes
@@ -23,12 +25,16 @@ _JOURNAL_MINUTES = 10
 
 def recording() -> dict[str, float]:
     run: Any = Run(lambda minute: None, time.time())
-    batch = Batch(0, [tick_record(tick) for tick in range(BATCH_RECORDS)])
+    rows = [tick_record(tick) for tick in range(BATCH_RECORDS)]
+    for figures in rows:
+        figures[Key.FRAME_INTERVAL] = FRAME_NS
+    batch, watch = Batch(0, rows), SpikeWatch()
+    watch.add_batch(batch)
 
     def second() -> None:
         run.now += 1
         run.recorder.add_batch(batch)
-        run.recorder.sample([], measured=True, paused=False, players=1)
+        run.recorder.sample(watch.verdict().troubles, measured=True, paused=False, players=1)
 
     batch_s = min(timeit.repeat(lambda: run.recorder.add_batch(batch), number=_REPEATS)) / _REPEATS
     second_s = min(timeit.repeat(second, number=_REPEATS)) / _REPEATS
@@ -58,7 +64,7 @@ def journal_mb_per_day(path: Path, ticks_per_second: int) -> float:
 @click.command()
 @json_option
 def benchmark(as_json: bool) -> None:
-    """The recorder's own work without the verdict that it asks for, a made-up week of it, and the journal's size."""
+    """The recorder's work for each record and each second, a made-up week of it, and the journal's size."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         journal = {
