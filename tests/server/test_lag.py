@@ -1,6 +1,7 @@
 """The verdict and the log's Lag lines, on the fake clock, where five seconds are exact."""
 
 import logging
+import time
 from pathlib import Path
 
 import pytest
@@ -69,9 +70,16 @@ class Watched:
 
 
 @pytest.fixture
-def watched(game, caplog):
+def watched(game, caplog, monkeypatch):
     caplog.set_level(logging.INFO, "tickwright.stats")
-    return lambda **settings: Watched(game(rules, **settings), caplog)
+
+    def watch(**settings):
+        sandbox = game(rules, **settings)
+        # The shell times its own work by this clock, which on a busy machine would show real hold-ups.
+        monkeypatch.setattr(time, "perf_counter_ns", sandbox.server.stepper.clock_ns)
+        return Watched(sandbox, caplog)
+
+    return watch
 
 
 def test_a_load_that_comes_and_goes_at_top_speed_is_followed_and_logged_once(watched):
