@@ -32,7 +32,7 @@ _MAX_CLIENT_ITEMS = 128
 _HELLO_TAG = Hello.__struct_config__.tag
 _BUFFERED_TAGS = {bytes([int(kind.__struct_config__.tag or 0)]) for kind in (Submit, Frames)}
 # By their first two bytes: a short array's length, and the tag.
-_QUICK_DECODERS: dict[bytes, Callable[[bytes], Ack | Report]] = {
+_QUICK_DECODERS: dict[bytes, Callable[[bytes], Any]] = {
     msgpack.packb([kind.__struct_config__.tag, *kind.__struct_fields__])[:2]: msgspec.msgpack.Decoder(kind).decode
     for kind in (Ack, Report)
 }
@@ -57,7 +57,8 @@ def decode_from_client(payload: bytes) -> ClientMessage:
     # Acks and reports are most of what a server reads. Their types bound their sizes, so they need only one step.
     if decode := _QUICK_DECODERS.get(payload[:2]):
         try:
-            return decode(payload)
+            common: Ack | Report = decode(payload)
+            return common
         except msgspec.DecodeError:
             pass  # The long way says what is wrong.
     fields = _unpack(payload, MAX_CLIENT_MESSAGE_BYTES, _MAX_CLIENT_ITEMS)

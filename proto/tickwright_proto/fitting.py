@@ -26,7 +26,8 @@ def fitted(message: messages.ClientMessage | messages.ServerMessage) -> messages
     if type(message) in (messages.Frames, messages.Ack):
         return message
     match message:
-        case messages.Reply(status={"clients": list(clients)} as status):
+        case messages.Reply(status=dict(status)):
+            clients = status.get("clients", [])
             listed = clients[:MAX_SERVER_ITEMS]
             while len(msgspec.msgpack.encode(listed)) > _MAX_LISTED_BYTES:
                 listed = listed[: len(listed) * 3 // 4]

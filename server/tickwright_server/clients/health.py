@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import asdict
 
 from tickwright_proto import messages
 from tickwright_proto.messages import Report, ReportAnswer, Role, TickTimes, Trouble
@@ -178,7 +178,7 @@ class HealthBoard:
             status.rtt_ms,
             status.joining,
             status.player,
-            *astuple(health),
+            **asdict(health),
             systems_ms=self._reader.parts_ms(diagnosis.ticked) or None,
             hidden=diagnosis.report.is_hidden if diagnosis.report else None,
         )
