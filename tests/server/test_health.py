@@ -150,6 +150,15 @@ def test_a_throttled_machine_is_told_from_a_long_link(game, speed, frames_per_se
     assert seen["throttled"].cause.startswith("their machine: something besides the game holds it up, for 5")
 
 
+@pytest.mark.parametrize(("reported_ms", "shown_ms"), [(8, 8), (40, 10), (500, 500)])
+def test_a_short_ping_corrects_a_little_delay_in_the_client_but_does_not_hide_a_long_link(game, reported_ms, shown_ms):
+    sandbox = game()
+    peer = RawPeer(sandbox)
+    peer.connection._network.delay_seconds = 0.005
+    peer.hello().send(replace(CALM, link_us=1000 * reported_ms))
+    assert health(sandbox)["raw"].link_ms == shown_ms
+
+
 def test_a_slow_machine_on_a_long_link_has_both_named(game):
     sandbox = game()
     ada = sandbox.join("Ada")

@@ -36,7 +36,7 @@ class ReportReader:
             frames_per_second=_frames_per_second(report),
             backlog=min(report.ack.backlog_ticks, _MAX_BACKLOG_TICKS),
             jitter_ms=diagnosis.jitter_ms,
-            link_ms=None if report.link_us is None else report.link_us // 100 / 10,
+            link_ms=diagnosis.link_ms,
         )
 
     def parts_ms(self, report: Report | None) -> dict[str, float]:

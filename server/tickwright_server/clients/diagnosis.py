@@ -106,6 +106,14 @@ class Diagnosis:
             return "machine"
         return "link" if self.delay.is_present or self.jitter.is_present else None
 
+    @property
+    def link_ms(self) -> float | None:
+        if self.report is None or self.report.link_us is None:
+            return None
+        link_ms, ping_ms = self.report.link_us / 1000, self._session.connection.round_trip_ns / 1e6
+        # A browser answers pings itself, without the delays that its page can't see. But a ping may be seconds old.
+        return (ping_ms if 0 < ping_ms < link_ms < _LINK_RECOVERED_MS else link_ms) * 10 // 1 / 10
+
     def note_report(self, report: Report, server: ServerPace, now: float) -> None:
         self.report, self._checks_since_report, self.silent_seconds = report, 0, 0.0
         if report.ticks:
