@@ -29,7 +29,7 @@ FOR_THE_ENGINE = {
     "Entities": "buffer size_bytes reserved_bytes copy zero update_hash adopt_rows",
     "Players": "",
     "State": "is_map_sized close_declarations tables_for leave_out_switched bring_in load tick_hash",
-    "Table": "buffer size_bytes refill zero copy",
+    "Table": "buffer size_bytes redeclare refill zero copy",
 }
 
 

@@ -44,7 +44,7 @@ def recipe_rows(colony: Colony, kind: BuildingKind) -> list[Text]:
     """What a batch of a mod's building takes and makes. The game's own say that in their descriptions."""
     sides = (("Takes", kind.inputs), ("Makes", kind.outputs)) if colony.kind_owners[kind.name] != CORE else ()
     return [
-        Text(f"{verb} {amount} {good}", "compact", "muted", colony.goods[good].icon)
+        Text(f"{verb} {good} \N{MULTIPLICATION SIGN} {amount}", "compact", "muted", colony.goods[good].icon)
         for verb, goods in sides
         for good, amount in goods.items()
     ]
