@@ -5,6 +5,7 @@ On that clock the hooks cost several times as much as the work, and a loaded mac
 
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 
 import pytest
@@ -149,3 +150,13 @@ def test_figures_of_ticks_that_mostly_waited_come_with_a_warning(real_time_rig):
     assert real_time_rig.capture().warning == ""
     real_time_rig.run(lambda: time.sleep(0.02), ticks=3)
     assert "The game wasn't running for" in real_time_rig.capture().warning
+
+
+def test_statistics_on_another_thread_wait_for_the_end_of_a_tick(rig):
+    rig.run(workshop.leaf)
+    readings, finished = rig.viewer.read(), []
+    with ThreadPoolExecutor(1) as pool:
+        rig.run(lambda: finished.append(wait([pool.submit(readings.costliest)], timeout=0.1)))
+    ((in_tick, (later,)),) = finished
+    assert not in_tick
+    assert later.result().function == "Workshop.work"

@@ -5,6 +5,7 @@ All viewers get the same bytes, and each reads them through the scope that it ha
 """
 
 import struct
+import threading
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
@@ -23,6 +24,18 @@ GRAPH_POINTS = 500
 
 _FIELDS = _SLOT, _CALLS, _TIME = range(3)
 _INDEX_BITS = 28
+_LONGEST_WAIT_SECONDS = 0.5
+
+TICKING = threading.RLock()
+"""Held during the served game's ticks, so that statistics on another thread wait for the tick's end.
+
+Otherwise they would take the interpreter whenever the rules call NumPy, and their time would count as the rules'.
+"""
+
+
+def _wait_for_tick() -> None:
+    if TICKING.acquire(timeout=_LONGEST_WAIT_SECONDS):
+        TICKING.release()
 
 
 def period_of(values: list[int]) -> bytes:
@@ -94,6 +107,7 @@ class Statistics:
         for scope, run in groupby(periods.scopes):
             end = first + len(list(run))
             for slot, recorded in _by_slot(periods.values[first:end], first):
+                _wait_for_tick()
                 for share in scope.shares(slot):
                     self._shares[share.slot].append((share, recorded))
             first = end
@@ -129,6 +143,7 @@ class Statistics:
         return points
 
     def _terms(self, slots: Collection[Slot]) -> Iterator[tuple[Share, _Recorded, int]]:
+        _wait_for_tick()
         distinct = frozenset(slots)
         for slot in distinct:
             for share, recorded in self._shares.get(slot, ()):
@@ -138,17 +153,21 @@ class Statistics:
         sums = np.zeros(self.count)
         for recorded, weight in terms:
             if weight:
+                _wait_for_tick()
                 sums += weight * np.bincount(recorded.periods, recorded.values[:, field], self.count)
         return sums.clip(0)
 
 
 def _by_slot(periods: Sequence[bytes], first: int) -> Iterator[tuple[int, _Recorded]]:
+    _wait_for_tick()
     values = np.frombuffer(b"".join(periods), np.int64).reshape(-1, len(_FIELDS))
     if not len(values):
         return
     lengths = np.fromiter(map(len, periods), np.intp) // values[0].nbytes
+    _wait_for_tick()
     # Sorting with each index in the low bits is several times as quick as an argsort.
     order = np.sort(values[:, _SLOT] << _INDEX_BITS | np.arange(len(values))) & (2**_INDEX_BITS - 1)
+    _wait_for_tick()
     values, numbers = values.take(order, axis=0), np.repeat(np.arange(first, first + len(periods)), lengths)[order]
     starts = np.flatnonzero(np.diff(values[:, _SLOT], prepend=-1))
     slots, sums = values[starts, _SLOT].tolist(), np.add.reduceat(values, starts).tolist()

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from tickwright_profiler.analyzer.calibration import Calibration
-from tickwright_profiler.analyzer.history import Category, History, period_of
+from tickwright_profiler.analyzer.history import TICKING, Category, History, period_of
 from tickwright_profiler.analyzer.meters import IN_TICK, MAX_NODES, CallTree, Meter, take
 from tickwright_profiler.analyzer.origins import Origins
 from tickwright_profiler.analyzer.probes import ProbeObserver
@@ -95,6 +95,8 @@ class Recorder(ProbeObserver):
             # The served stepper doesn't record while it redoes ticks to roll a command back.
             counts = stepper is self._stepper and stepper.recording
             thread.running = tree.node(outside, IN_TICK) if counts else tree.ignored
+            if counts:
+                TICKING.acquire()
             idle_ns = tree.clock_ns() - running_ns()
             tree.take_out(started_ns, "wrapper")
             try:
@@ -103,6 +105,7 @@ class Recorder(ProbeObserver):
                 started_ns, thread.running = tree.clock_ns(), outside
                 if counts:
                     self._waited_ns += started_ns - running_ns() - idle_ns
+                    TICKING.release()
                     tree.take_out(started_ns, "clock")
                     self._tick_cost_ns += thread.cost_ns - cost_before_ns
 
