@@ -126,6 +126,8 @@ class Reloader:
         if plan.certificate and (served := self._transport._certificate):
             served.current = plan.certificate
         self._monitor._change_settings(_group(MonitorSettings, values))
+        if values["admin_token"] != old["admin_token"]:
+            self._monitor._dismiss_admins()
         if self._site:
             self._site._follow_settings([admin_token_file(plan.configuration)])
         if any(values[name] != old[name] for name in ("log_level", "log_format")):

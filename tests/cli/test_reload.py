@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import trustme
 from click.testing import CliRunner
+from websockets.asyncio.client import connect
 from websockets.asyncio.server import serve
 
 from examples.snakes import Snakes
@@ -18,9 +19,11 @@ from tests.support.walkers import Walkers
 from tests.transport.conftest import pem  # noqa: F401
 from tickwright import Client, GameSettings, NetworkManager, TickwrightError, WebSocketTransport
 from tickwright.cli import main
+from tickwright.cli.profile import _record
 from tickwright.hosting import hosting
 from tickwright.settings.configuration import Configuration
 from tickwright.settings.raw import RawSetting
+from tickwright_profiler.analyzer.messages import Record
 from tickwright_proto.codec import encode
 from tickwright_proto.messages import Goodbye
 from tickwright_transport.websocket import tls
@@ -90,6 +93,43 @@ async def test_new_secrets_hold_for_joins_and_files_and_are_never_shown(shared, 
             assert await http_status(f"{link}/_tickwright/rules.json", **{"X-Tickwright-Password": password}) == status
         assert await http_status(f"{link}/notes.txt") == 404
         assert [(await admin(game.url, "status", token=token)).exit_code for token in ("key", "another key")] == [1, 0]
+
+
+async def test_what_the_old_admin_token_began_on_the_monitor_port_ends():
+    async with served() as game, contextlib.AsyncExitStack() as stack:
+
+        async def opened(path, request=None):
+            url = game.monitor_url.replace("http:", "ws:") + path
+            socket = await stack.enter_async_context(connect(url, proxy=None, max_queue=None))
+            if request:
+                await socket.send(json.dumps(request | {"token": "key"}))
+            return socket
+
+        async def hooks_are(are_on):
+            viewer = await opened("/analyzer")
+            while bool(json.loads(await viewer.recv()).get("hooks", not are_on)) != are_on:
+                pass
+
+        async with asyncio.timeout(60):
+            stats = await opened("/stats")
+            admins = [await opened("/analyzer", {"type": "attach"}), await opened("/rerun")]
+            admins.append(await opened("/history", {"type": "search", "number": 1}))
+            await hooks_are(True)
+            await admin(game.url, "reload")
+            for socket in admins:
+                await (await socket.ping())
+            capture = asyncio.create_task(_record(game.monitor_url, Record("key", 50, [], "tick")))
+            admins.append(await opened("/trace", {"seconds": 50}))
+            await admins[-1].recv()
+            write(admin_token="another key")
+            await admin(game.url, "reload")
+            for socket in admins:
+                await socket.wait_closed()
+                assert socket.close_reason == "The admin token has changed."
+            with pytest.raises(TickwrightError, match=r"admin token (has changed|is wrong)"):
+                await capture
+            await hooks_are(False)
+            await (await stats.ping())
 
 
 async def test_settings_take_effect_and_the_answer_says_which_do_not(caplog):

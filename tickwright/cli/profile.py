@@ -22,6 +22,7 @@ from tickwright_profiler.analyzer.tabs_file import Tab, read_tabs
 from tickwright_profiler.analyzer.targets import Target
 from tickwright_profiler.tracing.trace_file import Span, require_folder, write_trace
 from tickwright_proto.errors import TickwrightError, TransportError
+from tickwright_proto.text import printable
 from tickwright_server.monitor.trace import TracePart, TraceRequest
 
 _PATIENCE_SECONDS = 30
@@ -144,7 +145,7 @@ async def _trace(monitor_url: str, request: TraceRequest) -> list[Span]:
                         raise TickwrightError(part.refusal)
                     spans += part.spans
         except (ConnectionClosed, TimeoutError) as error:
-            raise TransportError(f"The connection to {monitor_url} was lost before the trace ended.") from error
+            raise _cut_short(monitor_url, "trace", error) from error
         except msgspec.DecodeError as error:
             raise TransportError(f"{monitor_url} sent something other than a trace: {error}.") from error
     if part.is_cut_short:
@@ -164,6 +165,12 @@ async def _record(monitor_url: str, request: messages.Record) -> Capture:
                     if answer.type in ("refused", "starting", "problem"):
                         raise TickwrightError(answer.text)
         except (ConnectionClosed, TimeoutError) as error:
-            raise TransportError(f"The connection to {monitor_url} was lost before the capture ended.") from error
+            raise _cut_short(monitor_url, "capture", error) from error
         except msgspec.DecodeError as error:
             raise TransportError(f"{monitor_url} sent something other than a capture: {error}.") from error
+
+
+def _cut_short(monitor_url: str, work: str, error: Exception) -> TransportError:
+    reason = error.rcvd.reason if isinstance(error, ConnectionClosed) and error.rcvd else ""
+    lost = f"The connection to {monitor_url} was lost before the {work} ended."
+    return TransportError(f"{lost} {printable(reason)}".rstrip())

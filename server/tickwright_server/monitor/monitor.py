@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from tickwright_server.monitor.web import MonitorServer
 
 _DEFAULT_PORT = 9765
+_SOCKETS_WITHOUT_TOKEN = ("/stats", "/players")
 _NOT_RUNNING = Reply("The game is starting, or has stopped.\n", status=HTTPStatus.SERVICE_UNAVAILABLE)
 
 
@@ -99,6 +100,11 @@ class Monitor:
 
     def _change_settings(self, settings: MonitorSettings) -> None:
         self._origin_check.allow(parse_origins(settings.monitor_origins))
+
+    def _dismiss_admins(self) -> None:
+        """Whatever was begun with the earlier token ends. A page reconnects, and asks for the new one."""
+        if self._server:
+            self._server.dismiss_sockets("The admin token has changed.", but=_SOCKETS_WITHOUT_TOKEN)
 
     def _trusted_proxies(self) -> TrustedProxies:
         ports = websocket_transports(self._manager.transport)

@@ -1,6 +1,6 @@
 """Answers the monitor port's requests: checks each one, finds its route, and adds the port's headers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from http import HTTPStatus
 from urllib.parse import parse_qs
 
@@ -29,6 +29,7 @@ class MonitorServer:
         self._routes = routes
         self._origin_check = origin_check
         self._errors = LogLimiter()
+        self._sockets: dict[WebSocket, str] = {}
         # A middleware sees every request, so the origin check also comes before a 404 or a 405.
         application = web.Application(middlewares=[self._respond])
         application.on_response_prepare.append(_mark)
@@ -45,6 +46,12 @@ class MonitorServer:
 
     async def stop(self) -> None:
         await self._http.stop()
+
+    def dismiss_sockets(self, reason: str, *, but: Collection[str]) -> None:
+        """End the open WebSockets of all other paths."""
+        for socket, path in self._sockets.items():
+            if path not in but:
+                socket.dismiss(reason)
 
     @web.middleware
     async def _respond(self, request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -100,6 +107,7 @@ class MonitorServer:
 
     async def _run_socket(self, socket: WebSocket, path: str, query: Query) -> None:
         handler, _ = self._routes.sockets[path]
+        self._sockets[socket] = path
         try:
             await handler(socket, query)
         except ConnectionError:
@@ -107,6 +115,8 @@ class MonitorServer:
         except Exception as error:
             self._errors.report(f"The socket {path}", error)
             raise
+        finally:
+            del self._sockets[socket]
 
 
 async def _mark(_request: web.Request, response: web.StreamResponse) -> None:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import socket
 from collections.abc import Awaitable, Callable, Iterable
-from typing import cast
+from typing import Any, cast
 
 from aiohttp import WSCloseCode, web
 
@@ -82,7 +82,8 @@ class HttpServer:
         await websocket.accept(request)
         reading, handling = asyncio.create_task(websocket.read()), asyncio.ensure_future(handler(websocket))
         try:
-            done, _ = await asyncio.wait([reading, handling, self._stopping], return_when=asyncio.FIRST_COMPLETED)
+            endings: list[asyncio.Future[Any]] = [reading, handling, websocket.dismissal, self._stopping]
+            done, _ = await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
         finally:
             connection.start_deadline()
             reading.cancel()
@@ -90,6 +91,9 @@ class HttpServer:
             _, outcome = await asyncio.gather(reading, handling, return_exceptions=True)
         if isinstance(outcome, Exception):
             await websocket.response.close(code=WSCloseCode.INTERNAL_ERROR)
+        elif websocket.dismissal.done():
+            reason = websocket.dismissal.result().encode()
+            await websocket.response.close(code=WSCloseCode.POLICY_VIOLATION, message=reason)
         else:
             await websocket.response.close(code=WSCloseCode.OK if handling in done else WSCloseCode.GOING_AWAY)
         return websocket.response

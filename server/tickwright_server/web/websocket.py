@@ -20,6 +20,7 @@ class WebSocket:
         self.response = web.WebSocketResponse(
             compress=False, heartbeat=_HEARTBEAT_SECONDS, max_msg_size=MAX_MESSAGE_BYTES + 1, writer_limit=0
         )
+        self.dismissal: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         self._connection = connection
         self._unread: asyncio.Queue[str | bytes] = asyncio.Queue(_MAX_UNREAD_MESSAGES)
 
@@ -36,6 +37,11 @@ class WebSocket:
         self._connection.abort()
 
     # What the server uses.
+
+    def dismiss(self, reason: str) -> None:
+        """Cancel the handler, and close with this reason."""
+        if not self.dismissal.done():
+            self.dismissal.set_result(reason)
 
     async def accept(self, request: web.Request) -> None:
         # aiohttp would log a warning for each peer that offers a subprotocol.

@@ -4,6 +4,8 @@ import { flameGraph } from "./flame.js";
 import { count } from "./format.js";
 
 const TOKEN_STORE = "tickwright.token";
+// The code with which the server closes the socket then.
+const TOKEN_CHANGED = 1008;
 // A server that works says at once that it has the job.
 const SILENCE_MS = 5000;
 
@@ -67,7 +69,10 @@ function runJob(job, { token, signal, onProgress, onCommand }) {
     signal?.throwIfAborted();
     signal?.addEventListener("abort", () => reject(signal.reason));
     socket.onopen = () => socket.send(JSON.stringify({ token, job }));
-    socket.onclose = () => reject(new Error("The connection to the server was lost before the rerun ended."));
+    socket.onclose = ({ code, reason }) => {
+      if (code === TOKEN_CHANGED) reject(new TokenRefused(reason));
+      else reject(new Error("The connection to the server was lost before the rerun ended."));
+    };
     socket.onmessage = (event) => {
       clearTimeout(silence);
       const answer = JSON.parse(event.data);
