@@ -41,12 +41,14 @@ def copy_player(name: str, server: str, branch: str) -> None:
             keep_secret(path, token)
 
 
-def passing_token(server: str) -> str | None:
+def passing_token(server: str, *, is_bot: bool = False) -> str | None:
     """For a bot or a spectator, who is somebody new each time. None if nothing can be kept, as in a container."""
     try:
-        return _token_in(_install(server, secrets.token_hex(16)))
+        install = _install(server, secrets.token_hex(16))
     except SettingsError:
         return None
+    # Bots are an install within the user's: a ban of the user holds them, but a ban of a bot spares the user.
+    return _token_in(f"bots{INSTALL_MARK}{install}" if is_bot else install)
 
 
 def file_name(name: str, server: str) -> str:

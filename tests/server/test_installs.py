@@ -11,6 +11,7 @@ from tickwright_server.clients import limits
 from tickwright_server.clients.auth import INSTALL_MARK, install_in
 
 SERVER = "ws://one:8765"
+HELD = "The ban of Ada holds this install, so Cy is banned from this game."
 THROTTLED = "Too many wrong guesses came from this address; wait a few seconds."
 
 
@@ -44,7 +45,7 @@ def test_a_ban_holds_the_install_under_any_name_across_a_restart_until_it_is_lif
     assert (ada.goodbye, ben.goodbye) == ("An admin banned you from the game.", None)
     sandbox.server.crash()
     sandbox.server.start()
-    assert arrive(sandbox, "Cy").goodbye == "Cy is banned from this game."
+    assert arrive(sandbox, "Cy").goodbye == HELD
     assert "banned" in RawPeer(sandbox).hello("Di", "spectator", token=passing_token(SERVER)).goodbye
     assert RawPeer(sandbox).hello("Stranger").goodbye is None
     assert arrive(sandbox, "Host", admin_token="key").goodbye is None
@@ -59,7 +60,7 @@ def test_a_player_who_has_left_is_banned_with_their_install(game):
     sandbox.server.crash()
     sandbox.server.start()
     assert ban(sandbox, "ada") == "Banned ada."
-    assert arrive(sandbox, "Cy").goodbye == "Cy is banned from this game."
+    assert arrive(sandbox, "Cy").goodbye == HELD.replace("Ada", "ada")
 
 
 def test_a_token_of_version_0_1_stays_and_its_ban_holds_new_names(game, tmp_path):
@@ -70,7 +71,29 @@ def test_a_token_of_version_0_1_stays_and_its_ban_holds_new_names(game, tmp_path
     arrive(sandbox, "Ada")
     ban(sandbox, "Ada")
     assert sandbox.server.game._lobby.bans[0].token_digest == hashlib.sha256(b"a" * 32).hexdigest()
-    assert arrive(sandbox, "Cy").goodbye == "Cy is banned from this game."
+    assert arrive(sandbox, "Cy").goodbye == HELD
+
+
+def test_a_host_with_a_token_of_version_0_1_survives_the_ban_of_a_second_window(game):
+    sandbox = game(admin_token="key")
+    RawPeer(sandbox).hello("Trial", token=f"{'t' * 32}{INSTALL_MARK}{'a' * 32}")
+    ban(sandbox, "Trial")
+    assert RawPeer(sandbox).hello("Host", token="a" * 32, admin_token="key").goodbye is None
+
+
+def test_a_ban_of_a_bot_spares_its_user_but_a_ban_of_the_user_holds_their_bots(game):
+    def bot(name):
+        return RawPeer(sandbox).hello(name, token=passing_token(SERVER, is_bot=True))
+
+    sandbox = game(admin_token="key")
+    arrive(sandbox, "Ada")
+    bot("Robot")
+    assert ban(sandbox, "Robot") == "Banned Robot."
+    assert "The ban of Robot" in bot("Renamed").goodbye
+    assert arrive(sandbox, "Ada").goodbye is None
+    ban(sandbox, "Robot", "unban")
+    ban(sandbox, "Ada")
+    assert bot("Cy").goodbye == HELD
 
 
 def test_at_one_address_strangers_lock_out_neither_known_players_nor_the_admin(game, monkeypatch):

@@ -61,7 +61,7 @@ def command(
             name=name if count == 1 else f"{name}-{number}",
             spectate=spectate,
             password=password,
-            token=passing_token(websocket_url(url)),
+            token=passing_token(websocket_url(url), is_bot=True),
         )
         bots.append(Bot(client, strategy, plays=not spectate, corrupt_after_seconds=corrupt_after))
     try:

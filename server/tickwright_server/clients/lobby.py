@@ -81,7 +81,7 @@ class Lobby:
     def check_password(self, password: str, address: str, install: str, now: float) -> None:
         """Raises RefusedError. An install that has played here isn't locked out by what strangers guess."""
         key = digest(install)
-        is_known = self._registry.knows_install(key) and not self._is_banned(key)
+        is_known = self._registry.knows_install(key) and not self._ban_on(install)
         self._secret_checker.check_password(password, address, now, key if is_known else "")
 
     def ban(self, name: str) -> list[str]:
@@ -193,16 +193,19 @@ class Lobby:
                 "Upgrade Tickwright to join: version 0.1 runs one of this game's hooks on the wrong objects."
             )
 
-    def _is_banned(self, token_digest: str) -> bool:
-        return any(ban.token_digest == token_digest for ban in self.bans)
+    def _ban_on(self, token: str) -> Ban | None:
+        """Of the token, of its install, or of the install that this one is part of, as a user's bots are."""
+        install = install_in(token)
+        digests = {digest(token), digest(install), digest(install_in(install))}
+        return next((ban for ban in self.bans if ban.token_digest in digests), None)
 
     def _check_client(self, session: Session, hello: Hello, now: float) -> tuple[str, str]:
         name, token_digest = checked_name(hello.name), digest(hello.token)
-        # A host who bans a bot of their own isn't locked out with it.
-        install_digest = token_digest if session.is_admin else digest(install_in(hello.token))
-        is_named = any(name_key(ban.name) == name_key(name) for ban in self.bans)
-        if is_named or self._is_banned(token_digest) or self._is_banned(install_digest):
+        if any(name_key(ban.name) == name_key(name) for ban in self.bans):
             raise RefusedError(GoodbyeCode.BANNED.sentence(name))
+        # A host who bans a second window of their own isn't locked out with it.
+        if not session.is_admin and (ban := self._ban_on(hello.token)):
+            raise RefusedError(GoodbyeCode.BANNED.sentence(f"The ban of {ban.name} holds this install, so {name}"))
         # Two clients with one token would use the same command numbers, so new commands would pass for repeats.
         if hello.epoch and hello.role == "player" and self._registry.was_taken_over(token_digest, hello.instance):
             raise RefusedError(_REPLACED)
