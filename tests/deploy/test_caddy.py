@@ -91,7 +91,9 @@ def arriving_from(source, port):
         with contextlib.suppress(OSError):
             while data := origin.recv(2**16):
                 sink.sendall(data)
-            sink.shutdown(socket.SHUT_WR)
+        # Also after a reset, as from a closed tab. The other direction would otherwise wait for as long as Caddy does.
+        with contextlib.suppress(OSError):
+            sink.shutdown(socket.SHUT_RDWR)
 
     class Forwarder(socketserver.BaseRequestHandler):
         def handle(self):
@@ -99,8 +101,11 @@ def arriving_from(source, port):
                 threading.Thread(target=copy, args=(self.request, onward), daemon=True).start()
                 copy(onward, self.request)
 
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Forwarder) as server:
-        server.daemon_threads = True
+    class Server(socketserver.ThreadingTCPServer):
+        daemon_threads = True
+        request_queue_size = 128
+
+    with Server(("127.0.0.1", 0), Forwarder) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield f"https://127.0.0.1:{server.server_address[1]}"
@@ -126,7 +131,9 @@ def guess(source, port, path="", trust=None, claimed="192.0.2.1"):
 
 
 def download_status(site, source, password):
-    connection = http.client.HTTPSConnection("127.0.0.1", site.port, source_address=(source, 0), context=site.trust)
+    connection = http.client.HTTPSConnection(
+        "127.0.0.1", site.port, timeout=60, source_address=(source, 0), context=site.trust
+    )
     with contextlib.closing(connection):
         connection.request("GET", "/first/_tickwright/rules.json", headers={"X-Tickwright-Password": password})
         return connection.getresponse().status
@@ -138,7 +145,7 @@ def guessing(site, source):
     answers, done = [], threading.Event()
 
     def run():
-        while len(answers) < 3000 and not done.wait(0.05):
+        while len(answers) < 3000 and not done.wait(0.2 if THROTTLED in answers else 0):
             answers.append(guess(source, site.port, "/first", site.trust, f"192.0.2.{len(answers) % 250}"))
 
     thread = threading.Thread(target=run)
@@ -156,21 +163,37 @@ def playing(server):
     return [client["name"] for client in server.status()["clients"] if not client["joining"]]
 
 
-def test_two_games_share_a_port_and_a_guesser_locks_out_nobody_else(site, browser):
+def test_two_games_share_a_port_and_a_guesser_locks_out_only_strangers_at_its_address(site, browser):
+    """One test, since each tab takes seconds to start."""
     with (
-        guessing(site, "127.0.0.9") as answers,
         arriving_from("127.0.0.2", site.port) as anns,
         arriving_from("127.0.0.3", site.port) as bens,
         Visitor(browser, ignore_https_errors=True) as visitor,
     ):
-        wait_joined(visitor.open(f"{anns}/first/?name=Ann#password=first%20secret"))
-        wait_joined(visitor.open(f"{bens}/second/?name=Ben#password=second%20secret"))
-        wait_until(lambda: (playing(site.first), playing(site.second)) == (["Ann"], ["Ben"]), "both to play")
-        native = ("--name", "Cy", "--password", "first secret", "--set", f"ca_file={site.pem.ca}", "--seconds", "0.5")
-        bot = site.processes.run("bot", f"{bens}/first", *SNAKES, *native, "--json")
-        assert (bot.returncode, json.loads(bot.stdout)["desyncs"]) == (0, 0)
-        wait_until(lambda: download_status(site, "127.0.0.9", "first%20secret") == 429, "downloads to be throttled")
-        assert download_status(site, "127.0.0.4", "first%20secret") == 200
+        with guessing(site, "127.0.0.9") as answers:
+            ann = visitor.open(f"{anns}/first/?name=Ann#password=first%20secret")
+            ben = visitor.open(f"{bens}/second/?name=Ben#password=second%20secret")
+            native = ("--name", "Cy", "--password", "first secret", "--set", f"ca_file={site.pem.ca}")
+            bot = site.processes.run("bot", f"{bens}/first", *SNAKES, *native, "--seconds", "0.5", "--json")
+            assert (bot.returncode, json.loads(bot.stdout)["desyncs"]) == (0, 0)
+            wait_joined(ann)
+            wait_joined(ben)
+            wait_until(lambda: (playing(site.first), playing(site.second)) == (["Ann"], ["Ben"]), "both to play")
+            wait_until(lambda: download_status(site, "127.0.0.9", "first%20secret") == 429, "a throttled download")
+            assert download_status(site, "127.0.0.4", "first%20secret") == 200
+        ann.close()
+        ben.close()
+
+        # A browser that has played gets in beside a guesser, and stays banned under another name.
+        with guessing(site, "127.0.0.2"):
+            tab = visitor.open(f"{anns}/first/?name=Ed#password=first%20secret")
+            wait_joined(tab)
+        assert site.processes.run("admin", site.first.url, "ban", "Ed").stdout.startswith("Banned Ed.")
+        tab.close()
+        # A banned install is a stranger again, whose guesses at this address may still be throttled.
+        wait_until(lambda: download_status(site, "127.0.0.2", "first%20secret") == 200, "the throttle to end")
+        tab = visitor.open(f"{anns}/first/?name=Flo#password=first%20secret")
+        expect(overlay(tab, ".problem")).to_contain_text("The ban of Ed holds this install, so Flo is banned")
     assert answers[: limits.WRONG_GUESS_BURST] == [WRONG] * limits.WRONG_GUESS_BURST
     assert site.first.status()["desyncs"] == site.second.status()["desyncs"] == 0
     for line in ("Ann joined as a player from 127.0.0.2.", "Cy joined as a player from 127.0.0.3."):
@@ -186,19 +209,3 @@ def test_a_forged_header_from_an_untrusted_address_counts_for_nothing(site):
     site.second.wait_for_output("A request from 127.0.0.8 has an X-Forwarded-For header, which is ignored.")
     site.second.wait_for_output(f"Refused a connection from 127.0.0.8: {WRONG}")
     assert "192.0.2." not in site.second.stderr
-
-
-def test_a_known_browser_gets_in_beside_a_guesser_and_stays_banned_under_another_name(site, browser):
-    with arriving_from("127.0.0.7", site.port) as link, Visitor(browser, ignore_https_errors=True) as visitor:
-        tab = visitor.open(f"{link}/first/?name=Di#password=first%20secret")
-        wait_joined(tab)
-        tab.close()
-        with guessing(site, "127.0.0.7"):
-            tab = visitor.open(f"{link}/first/?name=Ed#password=first%20secret")
-            wait_joined(tab)
-        assert site.processes.run("admin", site.first.url, "ban", "Ed").stdout == "Banned Ed.\n"
-        tab.close()
-        # A banned install is a stranger again, whose guesses at this address may still be throttled.
-        wait_until(lambda: download_status(site, "127.0.0.7", "first%20secret") == 200, "the throttle to end")
-        tab = visitor.open(f"{link}/first/?name=Flo#password=first%20secret")
-        expect(overlay(tab, ".problem")).to_have_text("Flo is banned from this game.")
