@@ -77,6 +77,11 @@ def test_a_wrong_name_of_a_closure_or_row_says_why(modded, target, reason):
     assert reason in " ".join(modded.open(target).unresolved.values())
 
 
+def test_a_call_that_has_not_run_does_not_hide_the_function_of_its_name(modded):
+    modded.open(f"inside={MODULE}:setup")
+    assert modded.open("callers=make_chore").unresolved == {}
+
+
 def test_a_lambda_that_lasts_one_call_is_timed_in_its_maker(rig):
     rig.open("Axe.use.<locals>.<lambda>")
     assert rig.run(workshop.Axe().use)["Axe.use"].calls == 1

@@ -121,6 +121,8 @@ class TabMaker:
             if shown := shown or rows_named(target.name, others, loosely=True):
                 return self._add_shown(shown, target)
             raise
+        if target.mode != "functions":
+            shown = [(entry, row) for entry, row in shown if row.function]
         if not shown or target.mode in ("subclasses", "nested"):
             return self.add(thing, target.mode, name)
         # The giver "inspect" is meant rather than Python's module, but the rules' own names keep their meaning too.
