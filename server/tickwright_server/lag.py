@@ -1,8 +1,10 @@
 """What the game adds to the verdict on lag, and the log's lines about lag that players felt."""
 
 import logging
+from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from tickwright_profiler.analyzer.verdict import CURRENT_SECONDS, Circumstances, Trouble
 from tickwright_proto.text import printable
@@ -23,11 +25,36 @@ _CHECKS_WITHOUT_A_CAUSE = 5
 _QUIET_SECONDS = 5.0
 _QUIET_SECONDS_AFTER_SPIKES = 60.0
 """Spikes that come every few seconds are one trouble, not many."""
+_SCHEDULER_STATS = Path("/proc/thread-self/schedstat")
+_WAIT_SAMPLE_SECONDS = 0.4
+_WAIT_SECONDS = 2.0
+"""As long as the verdict's load covers."""
 
 logger = logging.getLogger("tickwright.stats")
 
 
-def circumstances_of(game: Game, stepper: Stepper, now: float) -> Circumstances:
+class CpuWait:
+    """How much of the time the calling thread is ready to run but has no CPU. Only Linux tells."""
+
+    def __init__(self, scheduler_stats: Path = _SCHEDULER_STATS) -> None:
+        self._stats = scheduler_stats
+        self._samples: deque[tuple[float, float]] = deque()
+
+    def share(self, now: float) -> float:
+        """Of about the last two seconds; 0 unless it was also asked back then."""
+        samples = self._samples
+        if not samples or now - samples[-1][0] >= _WAIT_SAMPLE_SECONDS:
+            try:
+                samples.append((now, int(self._stats.read_text().split()[1]) / 1e9))
+            except (OSError, ValueError, IndexError):
+                return 0.0
+        while len(samples) > 1 and (now - samples[1][0] >= _WAIT_SECONDS or now - samples[0][0] > 3 * _WAIT_SECONDS):
+            samples.popleft()
+        (began_at, before), (ended_at, after) = samples[0], samples[-1]
+        return min(max((after - before) / (ended_at - began_at), 0.0), 1.0) if len(samples) > 1 else 0.0
+
+
+def circumstances_of(game: Game, stepper: Stepper, now: float, waiting_share: float = 0.0) -> Circumstances:
     clock, health, simulation = game.clock, game.health, stepper.simulation
     behind_ticks = max(_BEHIND_SECONDS * clock.chosen_rate, _BEHIND_TICKS)
     troubled = health.troubled(behind_ticks)
@@ -46,6 +73,7 @@ def circumstances_of(game: Game, stepper: Stepper, now: float) -> Circumstances:
         speed_factor=clock.speed_factor,
         clients=troubles,
         mods_of_systems={system: owner for system, owner in simulation.systems.owners.items() if owner in mods},
+        waiting_share=waiting_share,
     )
 
 

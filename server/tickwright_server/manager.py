@@ -23,7 +23,7 @@ from tickwright_server.clients.tick_log import TickLog
 from tickwright_server.flight.sampling import recording_lag
 from tickwright_server.game.game import Game
 from tickwright_server.game.status import GameCounters
-from tickwright_server.lag import CHECK_SECONDS, LagLog, circumstances_of
+from tickwright_server.lag import CHECK_SECONDS, CpuWait, LagLog, circumstances_of
 from tickwright_server.saves.file import SaveFile
 from tickwright_server.saves.journal import RewindRecord
 from tickwright_server.saves.writer import SaveHealth
@@ -74,6 +74,7 @@ class NetworkManager:
         self._stream = RecordStream()
         self.performance_data_event = self._stream.event
         """Add a function with `+=` to have it called with the record of each tick, and remove it with `-=`."""
+        self._cpu_wait = CpuWait()
         self._spikes = SpikeWatch(self._circumstances)
         self.performance_data_event.subscribe_batches(self._spikes.add_batch)
         self._shell: GameShell | None = None
@@ -337,7 +338,10 @@ class NetworkManager:
             log.check(self.spikes.verdict().troubles if self.clients() else [], monotonic())
 
     def _circumstances(self) -> Circumstances:
-        return circumstances_of(self._game, self.stepper, monotonic()) if self._game else Circumstances()
+        now = monotonic()
+        if not self._game:
+            return Circumstances()
+        return circumstances_of(self._game, self.stepper, now, self._cpu_wait.share(now))
 
 
 def _start_background(title: str, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:

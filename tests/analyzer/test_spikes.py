@@ -99,6 +99,11 @@ def test_slowing_down_for_a_player_is_named_as_the_cause():
     assert Game().play(100, pacedTickRate=42).text.startswith("The game is slowed to 42 ticks a second for a player")
 
 
+def test_a_server_that_misses_even_the_slowed_rate_gives_only_its_real_one():
+    text = Game().play(100, jobs_ms=48, pacedTickRate=42, frameInterval=50 * MS).text
+    assert "runs at 20 ticks a second. The game also waits for a player" in text and "42" not in text
+
+
 def test_a_spike_outlasts_a_pause_but_not_a_minute_of_play():
     game = Game()
     game.play(100)

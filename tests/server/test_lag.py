@@ -1,6 +1,7 @@
 """The verdict and the log's Lag lines, on the fake clock, where five seconds are exact."""
 
 import logging
+import sys
 import time
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pytest
 
 from tests.support.walkers import Walkers
 from tickwright_profiler.analyzer.spikes import SpikeWatch
-from tickwright_server.lag import CHECK_SECONDS, LagLog, circumstances_of
+from tickwright_server.lag import CHECK_SECONDS, CpuWait, LagLog, circumstances_of
 from tickwright_simulation.simulation import Mod
 
 PROMPT_SECONDS = 4.5
@@ -36,7 +37,10 @@ class Watched:
 
     def __init__(self, sandbox, caplog):
         self.sandbox, self.server, self._caplog = sandbox, sandbox.server, caplog
-        self._watch = SpikeWatch(lambda: circumstances_of(self.server.game, self.server.stepper, sandbox.clock.now))
+        self.waiting_share = 0.0
+        self._watch = SpikeWatch(
+            lambda: circumstances_of(self.server.game, self.server.stepper, sandbox.clock.now, self.waiting_share)
+        )
         self._event = self.server._shell._stream.event
         self._event.subscribe_batches(self._watch.add_batch)
         self._log, self._steps = LagLog(), 0
@@ -257,6 +261,66 @@ def test_a_server_that_gets_too_little_of_its_machine_is_not_called_calm(watched
     game.run(PROMPT_SECONDS)
     assert game.troubles == {("load", "other work on the machine")}
     assert game.verdict.pace.is_short
+
+
+@pytest.mark.parametrize(
+    ("waiting_share", "where", "words"),
+    [
+        (0.1, "rounds", "in rounds (mod inspections). The game runs at"),
+        (0.5, "rounds", "it would need about 90%: the server waits for a CPU 50% of the time."),
+        (0.8, "other work on the machine", "waits for a CPU 80% of the time, and needs only about 36% of a core."),
+    ],
+)
+def test_ticks_that_wait_for_a_cpu_are_not_blamed_on_their_system(watched, waiting_share, where, words):
+    game = watched()
+    slow_down(game.server, 0.03)
+    game.waiting_share = waiting_share
+    text = game.run(2 * PROMPT_SECONDS).text
+    assert game.troubles == {("load", where)} and words in text
+    assert ("waits for a CPU" in text) == (waiting_share > 0.1)
+
+
+def test_a_spike_on_a_busy_machine_is_doubted_and_left_out_of_the_usual_tick(watched):
+    game = watched()
+    game.waiting_share = 0.4
+    assert "CPU" not in game.run(3).text
+    game.server.simulation.linger = lambda: (game.server.freeze(0.15), slow_down(game.server, 0))
+    text = game.run(1).text
+    assert "That may be other work on the machine: the server waits for a CPU 40% of the time." in text
+    assert text.endswith("at 0.00 ms a tick between spikes.")
+
+
+def test_the_wait_for_a_cpu_covers_only_the_last_seconds(tmp_path):
+    stats = tmp_path / "schedstat"
+    wait = CpuWait(stats)
+    assert wait.share(0) == 0
+
+    def share(now, waited_seconds):
+        stats.write_text(f"5 {round(waited_seconds * 1e9)} 7\n")
+        return wait.share(now)
+
+    shares = [share(now, waited) for now, waited in enumerate([9, 9.5, 10, 10, 10])]
+    assert shares == [0, 0.5, 0.5, 0.25, 0]
+    assert share(100, 90) == 0
+    assert share(101, 90.75) == 0.75
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux tells how long a thread waits for a CPU.")
+def test_linux_tells_the_wait_for_a_cpu():
+    wait = CpuWait()
+    wait.share(0)
+    assert wait._samples
+
+
+def test_a_hold_up_that_nobody_felt_does_not_come_before_a_players_trouble(watched):
+    game = watched()
+    game.join("Lin").network.delay_seconds = 0.25
+    game.run(PROMPT_SECONDS + 1)
+    game.server.freeze(0.08)
+    text = game.run(1).text
+    assert text.startswith("Lin lags because of their link") and "held the game" not in text
+    game.server.freeze(0.15)
+    assert game.run(1).text.startswith("Spikes")
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ _SHORT_SHARE = 0.9
 _SLOWED_SHARE = 0.95
 _NOTABLE_SHARE = 0.05
 _LOAD_THAT_EXPLAINS_A_SHORTFALL = 0.6
+_BUSY_MACHINE_SHARE = 0.25
 _NAMED_CLIENTS = 5
 _LISTED_CLIENTS = 64
 _MAX_NAME_LENGTH = 80
@@ -76,6 +77,8 @@ class Circumstances:
     clients: Sequence[Trouble] = ()
     """The most important first."""
     mods_of_systems: Mapping[str, str] = field(default_factory=dict)
+    waiting_share: float = 0.0
+    """Of the last seconds, in which the game was ready to run but had no CPU. It is 0 if that isn't known."""
 
 
 @dataclass(frozen=True)
@@ -158,7 +161,8 @@ def verdict_of(load: Load | None, current: HoldUp | None, earlier: HoldUp | None
     elif not load and not is_paused:
         notes.append("No tick has been recorded yet.")
     kinds = {trouble.kind for trouble in server}
-    if earlier and "spikes" not in kinds and ("load" not in kinds or earlier.duration_ms >= FELT_MS):
+    has_worse = "load" in kinds or any(client.felt for client in game.clients)
+    if earlier and "spikes" not in kinds and (not has_worse or earlier.duration_ms >= FELT_MS):
         notes.append(f"Earlier, {_ago(earlier.seconds_ago)}, {_clause(earlier, game)}.")
 
     text = " ".join([*(trouble.text for trouble in named_troubles(troubles)), *notes])
@@ -179,22 +183,37 @@ def _server_troubles(load: Load, hold_up: HoldUp | None, game: Circumstances) ->
     troubles = []
     shortfall = f" The game runs at {load.rate:,.0f} ticks a second." if load.is_short else ""
     is_felt = game.has_players and load.is_short
-    if load.total >= (_LOAD_THAT_EXPLAINS_A_SHORTFALL if load.is_short else HEAVY_LOAD):
+    is_busy = game.waiting_share >= _BUSY_MACHINE_SHARE
+    waits = f"the server waits for a CPU {game.waiting_share:.0%} of the time"
+    # The waits fall inside the ticks too, and lengthen whatever system runs the longest.
+    own_need = load.total * (1 - game.waiting_share)
+    doubt = f" That may be {ELSEWHERE}: {waits}." if is_busy else ""
+    is_heavy = load.total >= (_LOAD_THAT_EXPLAINS_A_SHORTFALL if load.is_short else HEAVY_LOAD)
+    # The game may be slowed for a player even more than this load would slow it.
+    is_load_felt = is_felt or (game.has_players and load.total > 1)
+    if is_heavy and is_busy and own_need < _LOAD_THAT_EXPLAINS_A_SHORTFALL:
+        text = f"Steady load from {ELSEWHERE}: {waits}, and needs only about {own_need:.0%} of a core.{shortfall}"
+        troubles.append(Trouble("load", "", ELSEWHERE, text, is_load_felt))
+    elif is_heavy:
         text = f"Steady load: {_need(load)}, and {_largest_part(load, game)}.{shortfall}"
-        # The game may be slowed for a player even more than this load would slow it.
-        troubles.append(Trouble("load", "", load.where, text, is_felt or (game.has_players and load.total > 1)))
+        if is_busy:
+            text += f" Without {ELSEWHERE} it would need about {own_need:.0%}: {waits}."
+        troubles.append(Trouble("load", "", load.where, text, is_load_felt))
     elif load.is_short and load.late_share > max(2 * load.held_up_share, _NOTABLE_SHARE):
         text = f"Steady load from {ELSEWHERE}: only {load.total:.0%} of a core is needed, but isn't free.{shortfall}"
         troubles.append(Trouble("load", "", ELSEWHERE, text, is_felt))
     elif load.is_short and load.dropped_share > max(2 * load.held_up_share, _NOTABLE_SHARE):
         average = f"On average {_need(load)}, and {_largest_part(load, game)}"
         text = f"Uneven load: at times the ticks don't fit their frames. {average}.{shortfall}"
-        troubles.append(Trouble("load", "", load.where, text, is_felt))
+        troubles.append(Trouble("load", "", load.where, text + doubt, is_felt))
     if hold_up:
         is_long = hold_up.duration_ms >= FELT_MS
-        if not troubles:
+        is_spike_felt = is_felt or (is_long and game.has_players)
+        # A hold-up that nobody felt would lead the host away from the player who does lag.
+        if not troubles and (is_spike_felt or not any(client.felt for client in game.clients)):
             text = f"Spikes, not steady load: {_clause(hold_up, game)}.{shortfall}"
-            troubles.append(Trouble("spikes", "", hold_up.cause, text, is_felt or (is_long and game.has_players)))
+            text += "" if hold_up.cause == ELSEWHERE else doubt
+            troubles.append(Trouble("spikes", "", hold_up.cause, text, is_spike_felt))
         elif is_long:
             text = f"Spikes as well: {_clause(hold_up, game)}."
             troubles.append(Trouble("spikes", "", hold_up.cause, text, game.has_players))
@@ -207,7 +226,8 @@ def _client_troubles(load: Load | None, game: Circumstances) -> list[Trouble]:
         return list(game.clients)
     name, paced = game.slowing_for, load.paced_rate
     rate = f"{paced:,} ticks" if paced > 1 else f"under {'2 ticks' if paced else '1 tick'}"
-    slowed = f"The game is slowed to {rate} a second for {name}"
+    # A server that can't reach even the slowed rate has given its own.
+    slowed = f"The game {'also waits' if load.is_short else f'is slowed to {rate} a second'} for {name}"
     own = next((trouble for trouble in game.clients if trouble.who == name), None)
     if own and own.kind != "behind":
         first = msgspec.structs.replace(own, text=f"{slowed}. {own.text}")
@@ -240,7 +260,9 @@ def _pace(load: Load, troubles: list[Trouble]) -> Pace:
 
 def _need(load: Load) -> str:
     demand = "1 tick a second needs" if load.target_rate == 1 else f"{load.target_rate:,} ticks a second need"
-    return f"{demand} {load.total:.0%} of a core, at {load.usual_tick_ms:.2f} ms a tick"
+    # Otherwise it would seem to contradict the mean tick that is shown beside it.
+    aside = " between spikes" if load.usual_tick_ms < _SHORT_SHARE * load.tick_ms else ""
+    return f"{demand} {load.total:.0%} of a core, at {load.usual_tick_ms:.2f} ms a tick{aside}"
 
 
 def _largest_part(load: Load, game: Circumstances) -> str:
