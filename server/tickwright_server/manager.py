@@ -283,7 +283,7 @@ class NetworkManager:
                 self._stream.start()
                 self.running = True
                 self._start_is_over.set()
-                with recording_lag(self, save):
+                with recording_lag(self, game, save):
                     await self._stop_requested.wait()
         finally:
             self.running = False
@@ -305,7 +305,7 @@ class NetworkManager:
             self._logging.pop().cancel()
         if self.settings.stats_seconds:
             self._logging.append(_start_background("Logging stats", self._log_stats(game)))
-            self._logging.append(_start_background("Logging lag", self._log_lag()))
+            self._logging.append(_start_background("Logging lag", self._log_lag(game)))
 
     async def _send_summaries(self, shell: GameShell, game: Game) -> None:
         summary = RunningSummary()
@@ -331,11 +331,11 @@ class NetworkManager:
         finally:
             self.performance_data_event.unsubscribe_batches(log.add)
 
-    async def _log_lag(self) -> None:
+    async def _log_lag(self, game: Game) -> None:
         log = LagLog()
         while True:
             await asyncio.sleep(CHECK_SECONDS)
-            log.check(self.spikes.verdict().troubles if self.clients() else [], monotonic())
+            log.check(self.spikes.verdict().troubles if game.health.sessions else [], monotonic())
 
     def _circumstances(self) -> Circumstances:
         now = monotonic()

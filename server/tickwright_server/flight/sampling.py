@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from tickwright_profiler.log_limiter import LogLimiter
 from tickwright_proto.errors import RULES_ERRORS
 from tickwright_server.flight.recorder import FlightRecorder
+from tickwright_server.game.game import Game
 from tickwright_server.saves.file import SaveFile
 from tickwright_simulation.runtime import Runtime
 
@@ -18,7 +19,7 @@ SAMPLE_SECONDS = 1.0
 
 
 @contextlib.contextmanager
-def recording_lag(manager: "NetworkManager", save: SaveFile | None) -> Iterator[None]:
+def recording_lag(manager: "NetworkManager", game: Game, save: SaveFile | None) -> Iterator[None]:
     """Leave it before the save closes, so that the last part of a minute is kept. It raises nothing of its own."""
     if save is None:
         yield
@@ -31,7 +32,7 @@ def recording_lag(manager: "NetworkManager", save: SaveFile | None) -> Iterator[
                 manager.spikes.verdict().troubles,
                 measured=manager.profiler_enabled,
                 paused=manager.paused,
-                players=sum(client.role == "player" for client in manager.clients()),
+                players=sum(session.player is not None for session in game.health.sessions),
                 is_last=is_last,
             )
         except RULES_ERRORS as error:
