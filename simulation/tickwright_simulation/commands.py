@@ -1,5 +1,6 @@
 """A command set checks each command against its dataclass, and routes it to its function."""
 
+import copy
 import dataclasses
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
@@ -87,8 +88,16 @@ class CommandSet:
             return f"The command {name!r} is malformed: {error}."
         return kind.validate(order, player) if kind.validate else None
 
-    def describe(self, command: Command, player: int) -> Description | str | None:
+    def describer_of(self, command: Command) -> object:
+        """The function that describes it, or None."""
         kind = self._kinds.get(command["type"])
+        return (kind and kind.describe) or self._describe_others
+
+    def describe(self, command: Command, player: int) -> Description | str | None:
+        if not self.describer_of(command):
+            return None
+        # The same command is applied next, so what is done to it here mustn't last.
+        kind, command = self._kinds.get(command["type"]), copy.deepcopy(command)
         if kind and kind.describe:
             return kind.describe(msgspec.convert(command, kind.shape), player)
         return self._describe_others(command, player) if self._describe_others else None

@@ -10,8 +10,8 @@ from tickwright_proto.errors import SimulationError
 from tickwright_proto.messages import MAX_TEXT_LENGTH, TICK_HASH_BYTES, Frame, Issued
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.text import well_formed
+from tickwright_server.game.describer import Describer, WorldChangedError
 from tickwright_simulation.playback import DivergenceError, Playback
-from tickwright_simulation.queries import description_of
 from tickwright_simulation.record_builder import NANOSECONDS_PER_SECOND, RecordBuilder
 from tickwright_simulation.state.snapshot import Snapshot
 from tickwright_simulation.stepper import Stepper
@@ -63,7 +63,7 @@ class Timeline:
         self._start_tick = self.simulation.state.tick
         self._issued: list[Issued] = []
         self._descriptions: list[str] = []
-        self._description = ""
+        self._describer = Describer(self.simulation)
         self._hashes = bytearray()
         self._hash: str | None = None
         self._replay_ns = 0
@@ -78,6 +78,9 @@ class Timeline:
         """Apply a command, or return why not. Raises CommandRaisedError, having rolled it back."""
         try:
             refusal = self._submit(unpack_command(packed_command), player)
+        except WorldChangedError:
+            self._roll_back()
+            return self.apply(player, packed_command)
         except Exception as error:
             logger.exception("A command of player %d made the rules raise, and is refused.", player)
             started_ns = self.clock_ns()
@@ -89,7 +92,7 @@ class Timeline:
             # It goes into the save, which holds only UTF-8.
             return well_formed(refusal[:MAX_TEXT_LENGTH])
         self._issued.append(Issued(player, packed_command))
-        self._descriptions.append(self._description)
+        self._descriptions.append(self._describer.words)
         return None
 
     def take_descriptions(self) -> tuple[str, ...]:
@@ -163,15 +166,11 @@ class Timeline:
         return start, self.frames_after(start.frame) or []
 
     def _submit(self, command: Command, player: int) -> str | None:
-        self._description, self._stepper.before_apply = "", self._describe
+        self._describer.words, self._stepper.before_apply = "", self._describer.describe
         try:
             return self._stepper.submit(command, player)
         finally:
             self._stepper.before_apply = None
-
-    def _describe(self, command: Command, player: int) -> None:
-        if words := description_of(self.simulation, command, player):
-            self._description = well_formed(words.text)
 
     def _roll_back(self) -> None:
         start = self._newest
