@@ -112,4 +112,4 @@ def test_the_hash_is_the_same_with_the_jit_off():
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_colony_comes_through_crashes_lag_and_corruption(seed):
-    run_with_faults(lambda: blank(colonists=40, map_size=64), seed, seconds=8)
+    run_with_faults(lambda: blank(colonists=40, map_size=64), seed, seconds=8, rewinds=seed % 3 == 2)

@@ -60,7 +60,7 @@ def test_all_agree_and_nothing_is_lost_after_any_faults(game, seeds, caplog):
         # For a seed that hangs, and so never gets to the report below.
         print(f"Running seed {seed}.")
         try:
-            run_with_faults(GAMES[game], seed, players=PLAYERS.get(game))
+            run_with_faults(GAMES[game], seed, players=PLAYERS.get(game), rewinds=seed % 3 == 2)
         except AssertionError as error:
             failures.append(f"{error}\n    ./run test tests/testing/test_seeds.py --game {game} --seeds {seed}-{seed}")
     if failures:

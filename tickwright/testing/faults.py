@@ -34,7 +34,7 @@ def run_with_faults(
     *,
     players: int | None = None,
     from_save: str | Path | None = None,
-    rewinds: bool | None = None,
+    rewinds: bool = False,
 ) -> FaultsResult:
     """Send the simulation's `random_command`s under delay, jitter, stalls, slow and lost connections, slow machines,
     corrupted replicas, full disks and crashes. Raises AssertionError, with the seed, unless autosaves keep coming,
@@ -43,7 +43,7 @@ def run_with_faults(
     once, and the rules' `Players` are those who are connected.
 
     That many `players` join, leave and send commands. With `from_save` the game goes on where that save ends.
-    With `rewinds`, or by default in every third seed, the game is also rewound and that is undone, amid those faults.
+    With `rewinds` the game is also rewound and that is undone, amid those faults.
     """
     require_player_count(players)
     start = Start()
@@ -66,7 +66,7 @@ def run_with_faults(
         with SandboxFromSave(rules, seed, settings, start) as sandbox:
             count = player_count(sandbox.server.simulation, players, start)
             run = PlayersRun(sandbox, chance, count, start) if count else FaultRun(sandbox, chance)
-            if rewinds or (rewinds is None and seed % 3 == 2):
+            if rewinds:
                 run.rewinds = RewindFaults(sandbox, random.Random(f"rewinds {seed}"))
             run.inject_faults(seconds)
             run.recover()
