@@ -134,6 +134,8 @@ class Rewinder:
             f"{rewritten.saved.game.rewinds.notice} It is paused. "
             f"The game as it was is kept in {rewritten.kept.name}, and `{way_back}` brings it back."
         )
+        if rewritten.removed:
+            text += f" To make room, {', '.join(copy.name for copy in rewritten.removed)} was removed."
         try:
             self._carry_out(self._rewinds.finish(rebuilt.snapshot, rewritten.saved, by, text, self._runtime.time()))
         except RULES_ERRORS as error:

@@ -11,7 +11,7 @@ STEPS = {
     "keeping the copy": "tickwright_server.saves.copies:keep_future",
     "half the transaction": "tickwright_server.saves.rewinding:put_snapshot",
     "the transaction": "tickwright_server.saves.store:Store.go_on_from",
-    "removing copies": "tickwright_server.saves.copies:drop_oldest_futures",
+    "removing copies": "tickwright_server.saves.copies:drop_spare_futures",
 }
 
 

@@ -132,7 +132,7 @@ def test_a_mod_that_raises_in_its_first_tick_leaves_the_save_as_it_was(path):
     before, contents = played(path).hash(), path.read_bytes()
     with pytest.raises(TickwrightError, match="left as it is: with the mod 'broken', tick 101 raised ZeroDivision"):
         Recording(path, game("broken"))
-    assert path.read_bytes() == contents and len(copies_of(path)) == 1
+    assert path.read_bytes() == contents and copies_of(path) == []
     assert Recording(path, game()).simulation.hash() == before
 
 

@@ -197,3 +197,23 @@ def test_rules_that_are_not_deterministic_still_resume_and_say_so(path, caplog):
     again.play(10)
     again.save.close()
     assert [finding.tick for finding in verified(path, Walkers()).findings] == [11]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    ["UPDATE snapshots SET checksum = 0 WHERE id = 2", "INSERT INTO journal VALUES (5000000000000000000, x'00', 0)"],
+)
+def test_clearing_away_damaged_rows_is_not_taken_for_another_programs_write(tmp_path, damage):
+    path = tmp_path / "game.save"
+    game = Recording(path)
+    for _ in range(2):
+        game.play(100, snapshot=True)
+    game.save.close()
+    run_sql(path, damage)
+    resumed = Recording(path)
+    resumed.save.check_place()
+    resumed.save.close()
+    assert list(tmp_path.iterdir()) == [path]
+    with Replay(path, Walkers(), 200) as replay:
+        verification = replay.verify()
+    assert (verification.verified_ticks, verification.findings) == (200, [])

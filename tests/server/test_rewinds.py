@@ -16,7 +16,7 @@ from tickwright_proto.epochs import GIVEN_BEFORE_REWIND, TAKEN_BACK
 from tickwright_server.saves.copies import KEPT_FUTURES, futures
 from tickwright_server.saves.file import SaveFile
 from tickwright_server.saves.history import SaveHistory
-from tickwright_simulation.simulation import Mod
+from tickwright_simulation.simulation import Mod, removed_mods_of
 
 PUSH = {"type": "push", "walker": 0, "distance": 7}
 
@@ -135,9 +135,12 @@ def test_to_just_before_any_command_also_among_those_of_one_paused_frame(game):
 
 def test_undos_go_back_through_several_rewinds_also_after_a_crash_and_few_futures_are_kept(game):
     sandbox = game()
+    ada = sandbox.join("Ada")
     sandbox.run(2)
     hashes = []
     for step in range(KEPT_FUTURES + 1):
+        sandbox.settle()
+        play(sandbox, ada)
         hashes.append(sandbox.settle())
         sandbox.rewind(100 - 10 * step)
     assert list(futures(sandbox.server.save_path)) == list(range(2, KEPT_FUTURES + 2))
@@ -435,3 +438,47 @@ def test_a_stop_while_a_rewind_is_written_keeps_it_and_a_ban_made_meanwhile(game
     sandbox.server.start()
     status = sandbox.server.game.status()
     assert (outcome.result().is_done, status["tick"], status["paused"], status["bans"]) == (True, 10, True, ["Guest"])
+
+
+def test_a_search_for_the_right_point_keeps_the_game_that_was_played_and_says_what_goes(game):
+    sandbox = game()
+    ada = sandbox.join("Ada")
+    sandbox.run(2)
+    play(sandbox, ada)
+    played = sandbox.settle()
+    for step in range(KEPT_FUTURES + 2):
+        answer = sandbox.rewind(100 - 10 * step)
+        sandbox.resume()
+        sandbox.run(0.1)
+    assert "sandbox.save.rewound3-" in answer.partition("To make room")[2]
+    sandbox.rewind("undo 1")
+    assert sandbox.settle() == played
+
+
+def test_an_undo_replaces_the_world_of_a_mod_that_was_only_being_tried(game, tmp_path):
+    def modded():
+        simulation = Walkers()
+        simulation.install(Mod("paint", "1", lambda simulation: None, tmp_path / "paint.py"))
+        return simulation
+
+    def without():
+        simulation = Walkers()
+        removed_mods_of(simulation).add("paint")
+        return simulation
+
+    (tmp_path / "paint.py").touch()
+    sandbox = game(modded)
+    sandbox.run(2)
+    sandbox.rewind(60)
+    for rules in (without, modded):
+        sandbox.server.stop()
+        sandbox.server._make_simulation = rules
+        sandbox.server.start()
+    sandbox.rewind("undo")
+    sandbox.resume()
+    sandbox.run(2)
+    before = sandbox.settle()
+    sandbox.run(1.1)
+    sandbox.server.crash()
+    sandbox.server.start()
+    assert sandbox.settle() == before == verified(sandbox, modded)

@@ -107,9 +107,12 @@ def futures(path: Path) -> dict[int, Path]:
     return {number: file for number, file in _numbered(path, "rewound") if re.search("-[0-9a-f]{8}$", file.name)}
 
 
-def drop_oldest_futures(path: Path) -> None:
-    if len(futures(path)) > KEPT_FUTURES:
-        _drop_oldest(_copies(path, "rewound", is_unchanged), KEPT_FUTURES)
+def drop_spare_futures(path: Path, was_played: Callable[[Path], bool]) -> list[Path]:
+    """Returns those that went: the oldest, beginning with any that weren't played on. The newest always stays."""
+    if len(futures(path)) <= KEPT_FUTURES:
+        return []
+    ours = _copies(path, "rewound", is_unchanged)
+    return _drop_oldest([*sorted(ours[:-1], key=was_played), *ours[-1:]], KEPT_FUTURES)
 
 
 def is_unchanged(copy: Path) -> bool:
@@ -168,13 +171,16 @@ def _copies(path: Path, kind: str, is_ours: Callable[[Path], bool]) -> list[Path
     return copies
 
 
-def _drop_oldest(copies: list[Path], kept: int = KEPT_COPIES) -> None:
+def _drop_oldest(copies: list[Path], kept: int = KEPT_COPIES) -> list[Path]:
+    removed = []
     for copy in copies[:-kept]:
         try:
             connections.remove(copy, ("", "-wal"))
+            removed.append(copy)
             log.info("Removed the old copy %s.", copy)
         except OSError as error:
             log.warning("The old copy %s can't be removed: %s.", copy, error.strerror)
+    return removed
 
 
 def _is_damaged_save(path: Path) -> bool:

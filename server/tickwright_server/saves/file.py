@@ -50,6 +50,9 @@ class SaveFile:
             database = Database(path, durable=durable)
             stack.callback(database.close)
             self._store = Store(database.connection, self.saved, recovery.snapshots, recovery.last_entry)
+            if self._store.has_damaged_rows():
+                with database.writing():
+                    self._store.delete_damaged_rows()
             # New ticks must follow a snapshot of the rules that run them.
             is_needed = not recovery.faithful
             if is_needed or recovery.last_entry > recovery.snapshots[-1].entry:
@@ -140,10 +143,11 @@ class SaveFile:
         database = self._placement.database
         with explained(self.path, "rewound"), database.writing():
             done = rewinding.carry_out(self._store, self.path, plan, rebuilt, overloaded, by, durable=self._durable)
+        self._unwritten_origin = None
         # It has happened even if this fails. The next sync then fails too, and holds the game.
         with suppress(OSError):
             database.sync()
-            rewinding.remove_spare_copies(self.path, plan)
+            done = dataclasses.replace(done, removed=rewinding.remove_spare_copies(self.path, plan))
         return done
 
     @property
@@ -215,11 +219,12 @@ def _resume(path: Path, simulation: Simulation, durable: bool) -> Recovery:
         return dataclasses.replace(
             write_afresh(path, simulation, recovery.saved, durable, salvage=True), mods=recovery.mods
         )
+    # First, so that a mod which can't run pushes out no older copy.
+    recovery.mods.try_a_tick(simulation, path)
     with connections.reading(path) as source:
         change = recovery.one_way_change or (None if format.is_current(source) else "moving to a newer format")
         if change:
             copies.keep_before(change, source, path, durable=durable)
-    recovery.mods.try_a_tick(simulation, path)
     return recovery
 
 

@@ -39,6 +39,8 @@ class RewindRecord(Struct, frozen=True):
     """What clients are told of the latest."""
     kept: str = ""
     """How the name of the file ends that an undo goes back to; empty if there is nothing to undo."""
+    cut: tuple[int, int] | None = None
+    """The tick and the count of commands at which this history parted from the one in that file."""
 
 
 class GameRecord(Struct, frozen=True):

@@ -33,6 +33,8 @@ from tickwright_simulation.stepper import Stepper
 
 UNDO = re.compile(r"undo(?: +([0-9]{1,18}))?")
 _FAILED_TO_WRITE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE)
+_LOOKING_TICKS = 10_000
+"""A host may run a rewound game for this long just to see whether that was the right point."""
 
 
 @dataclass
@@ -56,6 +58,8 @@ class Rewritten:
     kept: Path
     """Holds the game as it was before."""
     kept_number: int
+    removed: Sequence[Path] = ()
+    """Older copies that made room for it."""
 
 
 def make_plan(store: Store, path: Path, when: str, rules: Rules, now_unix: float) -> Plan:
@@ -112,12 +116,24 @@ def carry_out(
     return Rewritten(saved, kept, number)
 
 
-def remove_spare_copies(path: Path, plan: Plan) -> None:
-    """Call once the new history is synced."""
+def remove_spare_copies(path: Path, plan: Plan) -> list[Path]:
+    """Call once the new history is synced. Returns those that went to make room."""
     with suppress(*STORAGE_ERRORS):
         if plan.future:
             plan.future.path.unlink()
-        copies.drop_oldest_futures(path)
+        return copies.drop_spare_futures(path, _was_played)
+    return []
+
+
+def _was_played(copy: Path) -> bool:
+    """If not, it is one step in a search for the right point, and the copy before it has all that matters."""
+    with suppress(SaveError, *STORAGE_ERRORS), connections.reading(copy) as connection:
+        reader = SaveReader(connection, copy)
+        game = reader.saved_game().game
+        if game.rewinds.cut:
+            tick, commands = game.rewinds.cut
+            return game.commands > commands or reader.last_tick > tick + _LOOKING_TICKS
+    return True
 
 
 def save_cut(
@@ -207,7 +223,7 @@ def _after_cut(
         paused=True,
         overloaded=now.game.overloaded if overloaded is None else overloaded,
         commands=rebuilt.commands,
-        rewinds=RewindRecord(now.game.rewinds.count + 1, notice, kept),
+        rewinds=RewindRecord(now.game.rewinds.count + 1, notice, kept, (past.cut.point.tick, rebuilt.commands)),
     )
     return SavedGame(game, tuple(without_latest(player, past.later_commands[player.player]) for player in now.players))
 
@@ -218,7 +234,7 @@ def _after_undo(now: SavedGame, then: SavedGame, notice: str) -> SavedGame:
         paused=True,
         overloaded=then.game.overloaded,
         commands=then.game.commands,
-        rewinds=RewindRecord(now.game.rewinds.count + 1, notice, then.game.rewinds.kept),
+        rewinds=replace(then.game.rewinds, count=now.game.rewinds.count + 1, notice=notice),
     )
     earlier = {player.player: player for player in then.players}
     return SavedGame(game, tuple(as_in_future(player, earlier.get(player.player)) for player in now.players))

@@ -51,7 +51,7 @@ class Store:
     def __init__(
         self, connection: sqlite3.Connection, saved: SavedGame, snapshots: Sequence[StoredSnapshot], last_entry: int
     ) -> None:
-        """Forgets whatever else the file holds of snapshots, or of later entries: reading found it damaged."""
+        """Whatever else the file holds of snapshots, or of later entries, was found damaged in reading."""
         self.connection = connection
         self.snapshots = list(snapshots)
         self.last_entry = last_entry
@@ -63,11 +63,17 @@ class Store:
         self._newest_data = b""
         self._recent_entries: dict[int, Entry] = {}
         self._unfinished: PendingSnapshot | None = None
-        for number in self._listed_snapshots() - {stored.number for stored in snapshots}:
-            self._delete("snapshots WHERE id = ?", number)
-        self._delete("journal WHERE id > ?", last_entry)
         if snapshots:
             self._read_recent(snapshots[-1])
+
+    def has_damaged_rows(self) -> bool:
+        later_entry = self.connection.execute("SELECT 1 FROM journal WHERE id > ?", (self.last_entry,)).fetchall()
+        return bool(later_entry or self._damaged_snapshots())
+
+    def delete_damaged_rows(self) -> None:
+        for number in self._damaged_snapshots():
+            self._delete("snapshots WHERE id = ?", number)
+        self._delete("journal WHERE id > ?", self.last_entry)
 
     def write_recent(self, connection: sqlite3.Connection) -> None:
         """Fill an empty save from memory: the whole game, without the history before its newest snapshot."""
@@ -168,12 +174,14 @@ class Store:
     def _listed_snapshots(self) -> set[int]:
         return {number for (number,) in self.connection.execute("SELECT id FROM snapshots")}
 
+    def _damaged_snapshots(self) -> set[int]:
+        return self._listed_snapshots() - {stored.number for stored in self.snapshots}
+
     def _read_recent(self, newest: StoredSnapshot) -> None:
         pieces = "SELECT CAST(data AS BLOB) FROM pieces WHERE snapshot = ? ORDER BY number"
         self._newest_data = b"".join(piece or b"" for (piece,) in self.connection.execute(pieces, (newest.number,)))
-        rows = self.connection.execute(
-            "SELECT id, CAST(record AS BLOB), checksum FROM journal WHERE id > ?", (newest.entry,)
-        )
+        query = "SELECT id, CAST(record AS BLOB), checksum FROM journal WHERE id > ? AND id <= ?"
+        rows = self.connection.execute(query, (newest.entry, self.last_entry))
         self._recent_entries = {row[0]: entry for row in rows if (entry := unpack(row, Entry))}
 
     def _entries_for(self, commit: Commit) -> dict[int, Entry]:
