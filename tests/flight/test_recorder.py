@@ -7,7 +7,7 @@ from tests.flight.past import Run, link_trouble
 from tickwright_profiler.analyzer.verdict import Trouble
 from tickwright_server.flight.recorder import MAX_SLOW_TICKS, MAX_TROUBLES
 from tickwright_server.flight.report import lag_report
-from tickwright_server.saves.minutes import Minute
+from tickwright_server.saves.minutes import MAX_BYTES, MAX_MINUTES, Minute
 
 THREE = 1_800_000_000
 
@@ -101,13 +101,16 @@ def test_a_clock_that_is_set_back_loses_nothing(rows):
     assert [(one.start - THREE, one.seconds) for one in rows.report().episodes] == [(30, 30), (600, 30)]
 
 
-def test_a_minute_is_bounded_whatever_happens_in_it(rows):
+@pytest.mark.parametrize(
+    ("text", "kept"), [(None, MAX_TROUBLES), ("\ud800" + "x" * 5000, 5), ("\N{HONEYBEE}" * 5000, 2)], ids=range(3)
+)
+def test_whatever_happens_in_a_minute_a_week_of_them_fits(rows, text, kept):
     run, mild = Run(rows.write, THREE), Trouble("link", "Watcher", "", "Unfelt.", False)
     for second in range(60):
-        crowd = (link_trouble(f"P{second}-{number}", "\ud800" + "x" * 5000) for number in range(64))
+        crowd = (link_trouble(f"P{second}-{number}", text) for number in range(64))
         run.play(1, mild, *crowd, spikes(200), spike_ms=20 + second)
     run.stop()
     minute = next(iter(rows.values()))
-    assert (len(minute.troubles), len(minute.slow_ticks)) == (MAX_TROUBLES, MAX_SLOW_TICKS)
+    assert (len(minute.troubles), len(minute.slow_ticks)) == (kept, MAX_SLOW_TICKS)
     assert minute.troubles[0].kind == "spikes" and all(span.felt for span in minute.troubles)
-    assert len(msgspec.msgpack.encode(minute)) < 4000
+    assert len(msgspec.msgpack.encode(minute)) * MAX_MINUTES < MAX_BYTES

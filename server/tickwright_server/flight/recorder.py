@@ -5,6 +5,8 @@ import heapq
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 
+import msgspec
+
 from tickwright_profiler.analyzer.spikes import FRAME_NS
 from tickwright_profiler.analyzer.verdict import Trouble
 from tickwright_profiler.stream.batches import Batch
@@ -13,7 +15,7 @@ from tickwright_proto.record import TIME_PREFIX
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.text import well_formed
 from tickwright_server.saves.format import MAX_UNIX_MS
-from tickwright_server.saves.minutes import Minute, SlowTick, TroubleSpan
+from tickwright_server.saves.minutes import MAX_BYTES, MAX_MINUTES, Minute, SlowTick, TroubleSpan
 from tickwright_simulation.runtime import Runtime
 
 MAX_TROUBLES = 8
@@ -21,6 +23,8 @@ MAX_SLOW_TICKS = 3
 WRITE_SECONDS = 5.0
 """How much a crash can cost, and how far behind a reader of a served save can be."""
 
+_MAX_MINUTE_BYTES = MAX_BYTES // MAX_MINUTES - 32
+"""So that no clients, whatever they report, can push the start of the week out of the table."""
 _MAX_PARTS = 3
 _MAX_NAME_LENGTH = 80
 _MAX_TEXT_LENGTH = 300
@@ -134,6 +138,8 @@ class FlightRecorder:
         row = copy.copy(minute)
         row.target_ticks, row.parts_us = round(self._target_ticks), _longest(self._parts_ns)
         row.troubles, row.slow_ticks = list(map(copy.copy, spans)), self._slow_ticks
+        while len(row.troubles) > 1 and len(msgspec.msgpack.encode(row)) > _MAX_MINUTE_BYTES:
+            row.troubles.pop()
         self._write(row)
 
 
