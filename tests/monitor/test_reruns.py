@@ -12,6 +12,7 @@ import psutil
 import pytest
 from websockets.asyncio.client import connect
 
+from tests.monitor.hosted import Hosted
 from tests.support.processes import wait_until
 from tests.support.waiting import until
 from tests.tracing.costly import COSTLY, Costly
@@ -183,3 +184,12 @@ def test_the_command_names_everything_from_any_folder(tmp_path):
     by_module = SimulationFactory("pasted_rules:Costly", folder=folder)
     assert words(by_module) == [str(folder), *start, "--simulation", "pasted_rules:Costly"]
     assert words(SimulationFactory(settings={"seed": 5})) == ["/", *start]
+
+
+async def test_a_viewer_learns_no_path_from_a_save_that_has_just_gone(tmp_path):
+    async with Hosted(save=tmp_path / "game.save") as hosted:
+        assert (await hosted.get("/lag")).status == 200
+        # As in the moment before the writer notices that its file was moved.
+        hosted.manager.save_path = tmp_path / "elsewhere.save"
+        answer = await hosted.get("/lag")
+    assert (answer.status, answer.body) == (400, "The save can't be read just now.\n")

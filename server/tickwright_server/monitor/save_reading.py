@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from tickwright_proto.errors import TickwrightError
+from tickwright_proto.errors import SaveError, TickwrightError
 from tickwright_server.manager import NetworkManager
 from tickwright_server.saves.connections import reading
 from tickwright_server.saves.format import StorageError, explained
@@ -57,6 +57,9 @@ class SaveReading:
                 return work(connection)
         except StorageError as error:
             raise TickwrightError(f"The save can't be read: {error.cause}.") from error
+        except SaveError as error:
+            # Its words have the host's path, and anyone may ask for /lag.
+            raise TickwrightError("The save can't be read just now.") from error
 
 
 def unhurried(items: Iterable[Item]) -> Iterator[Item]:
