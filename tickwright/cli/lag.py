@@ -10,6 +10,7 @@ import click
 import msgspec
 
 from tickwright.cli.time_options import require_order, since_option, until_option
+from tickwright.reruns.command import shell_line
 from tickwright_proto.text import printable
 from tickwright_proto.when import When, clock_time, describe_duration, iso_time, zone_name
 from tickwright_server.flight.report import Episode, Gap, LagReport, Spike, find_in_history, lag_report, spikes_in
@@ -73,7 +74,8 @@ def _lines(report: LagReport, save: Path, show_all: bool) -> Iterator[str]:
         yield "The slowest ticks:"
         yield from map(_spike_line, report.slowest_ticks[:_SLOWEST_SHOWN])
     if spike := next((one for one in report.slowest_ticks[:_SLOWEST_SHOWN] if one.in_history), None):
-        yield f"To see inside one, add the server's rules and mods to: tickwright replay {save} --profile {spike.tick}"
+        replay = shell_line(["tickwright", "replay", str(save), "--profile", str(spike.tick)])
+        yield f"To see inside one, add the server's rules and mods to: {replay}"
 
 
 def _summary(report: LagReport, episodes: list[Episode]) -> str:

@@ -22,12 +22,15 @@ def replay_command(simulation: SimulationFactory, save: Path, flags: list[str]) 
     for key, value in simulation.settings.items():
         if key not in world:
             words += ["--set", f"{key}={str(value).lower() if isinstance(value, bool) else value}"]
-    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
     package = place.partition(".")[0]
     if place and not is_file and ((folder / package).is_dir() or (folder / f"{package}.py").is_file()):
         # A module is looked for in the working folder.
-        return f"{join(['pushd' if sys.platform == 'win32' else 'cd', str(folder)])} && {join(words)}"
-    return join(words)
+        return f"{shell_line(['pushd' if sys.platform == 'win32' else 'cd', str(folder)])} && {shell_line(words)}"
+    return shell_line(words)
+
+
+def shell_line(words: list[str]) -> str:
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 
 def _whole(reference: str, folder: Path) -> str:
