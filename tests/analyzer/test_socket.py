@@ -89,7 +89,7 @@ async def test_a_viewer_that_stops_reading_has_nothing_queued_and_is_disconnecte
         made.append(None)
         return routes.messages.Problem("x" * 20_000_000)
 
-    monkeypatch.setattr(routes, "_STALLED_SECONDS", 1)
+    monkeypatch.setattr("tickwright_server.web.websocket._PATIENCE_SECONDS", 1)
     monkeypatch.setattr(routes.messages, "report_of", large_report)
     socket.transport.pause_reading()
     tick = served[0].simulation.state.tick

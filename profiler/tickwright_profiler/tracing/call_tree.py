@@ -7,6 +7,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
+from tickwright_profiler.analyzer.spikes import FRAME_NS
 from tickwright_profiler.tracing.trace_file import GAME_THREAD, Span
 from tickwright_profiler.tracing.tracer import MAX_LOGGED_EVENTS, Node, Tracer
 from tickwright_proto.text import printable
@@ -14,9 +15,8 @@ from tickwright_simulation.simulation import CORE
 
 MAX_CALLS = 3000
 """The longest are shown, and the rest of each caller's as one."""
-FELT_MS = 1000 / 60
-"""A hold-up shorter than a frame can't be seen."""
 
+_FRAME_MS = FRAME_NS / 1e6
 _MAX_TEXT = 200
 _MAX_SPANS = 100_000
 _SAME_WITHIN = 2
@@ -146,19 +146,19 @@ def judge(tree: Call, first_parts_ms: dict[str, float], played: Played | None) -
     rerun_ms, took = tree.total_ms, f"The rerun took {duration(tree.total_ms)}"
     against = f"{duration(rerun_ms)}, against {duration(played.duration_ms)} in the game" if played else ""
     if played is None:
-        if rerun_ms >= FELT_MS:
+        if rerun_ms >= _FRAME_MS:
             return "rules", [f"{took}, so the rules are at fault."]
         cause, text = "nobody", f"{took}, which is quick. If the game took much longer, the machine was at fault."
     elif _SAME_WITHIN * rerun_ms >= played.duration_ms:
-        if played.duration_ms < FELT_MS / 4:
+        if played.duration_ms < _FRAME_MS / 4:
             return "nobody", [f"The rerun took {against}. That is too short to be felt."]
         return "rules", [f"The rerun was slow too: {against}. So the rules are at fault."]
-    elif played.duration_ms < FELT_MS / 4:
+    elif played.duration_ms < _FRAME_MS / 4:
         return "nobody", [f"The rerun was quick: {against}. Both are too short to be felt."]
     elif 2 * played.gc_ms >= played.duration_ms - rerun_ms:
         collecting = f"Garbage collection took {duration(played.gc_ms)} of that frame, so it was at fault"
         return "garbage", [f"The rerun was quicker: {against}. {collecting}, and not this tick's own work."]
-    elif rerun_ms >= FELT_MS:
+    elif rerun_ms >= _FRAME_MS:
         cause, text = "rules", f"The rerun took {against}. The rules are slow here, and the machine made it worse."
     else:
         cause, text = "machine", f"The rerun was quick: {against}. So the machine was at fault, not the rules."
@@ -166,7 +166,7 @@ def judge(tree: Call, first_parts_ms: dict[str, float], played: Played | None) -
     if played and 2 * played.parts_ms.get("commands", 0) >= played.duration_ms:
         sentences.append("The game spent that time on commands, though, and one that was refused isn't in the save.")
     slowest = max(first_parts_ms, key=first_parts_ms.__getitem__, default="")
-    if sum(first_parts_ms.values()) >= max(_SAME_WITHIN * rerun_ms, played.duration_ms / 2 if played else FELT_MS):
+    if sum(first_parts_ms.values()) >= max(_SAME_WITHIN * rerun_ms, played.duration_ms / 2 if played else _FRAME_MS):
         sentences.append(
             f"A warm-up run before it spent {duration(first_parts_ms[slowest])} in {printable(slowest)}. If the server "
             "ran that code for the first time then, a cost that comes once, such as an import, may be the cause."

@@ -36,7 +36,6 @@ PAGES = Path(tickwright_profiler.__file__).parent / "pages"
 _OVERVIEW_SECONDS = 0.5
 _OVERVIEWS_PER_PICTURE = 4
 _REQUEST_GAP_SECONDS = 0.01
-_STALLED_SECONDS = 10
 _COMPLETIONS = 30
 _FRAME_WORK = {
     "Network": FrameWork(
@@ -100,8 +99,7 @@ class _AnalyzerSession:
         tasks = [asyncio.create_task(job) for job in jobs]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            with contextlib.suppress(TimeoutError):
-                done.pop().result()
+            done.pop().result()
         finally:
             for task in tasks:
                 task.cancel()
@@ -118,7 +116,7 @@ class _AnalyzerSession:
             except TickwrightError as error:
                 reply = messages.Problem(str(error))
             if reply:
-                await self._send(reply)
+                await self._socket.send_json(reply)
             self._looked.set()
             await asyncio.sleep(_REQUEST_GAP_SECONDS)
 
@@ -188,9 +186,9 @@ class _AnalyzerSession:
     async def _send_overviews(self) -> None:
         for count in itertools.count():
             if self._manager.running:
-                await self._send(overview_of(self._manager, self._analyzer.hook_count))
+                await self._socket.send_json(overview_of(self._manager, self._analyzer.hook_count))
                 if count % _OVERVIEWS_PER_PICTURE == 0 and (picture := picture_of(self._manager)):
-                    await self._send(picture)
+                    await self._socket.send_json(picture)
             await asyncio.sleep(_OVERVIEW_SECONDS)
 
     async def _send_reports(self) -> None:
@@ -212,13 +210,4 @@ class _AnalyzerSession:
                 readings = self._readings = viewer.read(self._readings if look.frozen else None)
             report = await asyncio.to_thread(messages.report_of, readings, look)
             if viewer is self._viewer:
-                await self._send(report)
-
-    async def _send(self, message: Message) -> None:
-        # Nothing is queued for a slow viewer, and one that has stopped reading mustn't keep the hooks on.
-        try:
-            async with asyncio.timeout(_STALLED_SECONDS):
-                await self._socket.send(msgspec.json.encode(message), text=True)
-        except TimeoutError:
-            self._socket.abort()
-            raise
+                await self._socket.send_json(report)

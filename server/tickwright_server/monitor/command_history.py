@@ -27,7 +27,6 @@ ENTRIES_PER_SEARCH = 5000
 
 _STATE_SECONDS = 0.5
 _REQUEST_GAP_SECONDS = 0.01
-_STALLED_SECONDS = 10
 _MAX_NAMES = 200
 _BY = "an admin"
 
@@ -117,7 +116,7 @@ class _HistorySession:
         states = asyncio.create_task(self._send_states())
         try:
             while True:
-                await self._send(await self._answer(await self._socket.receive()))
+                await self._socket.send_json(await self._answer(await self._socket.receive()))
                 await asyncio.sleep(_REQUEST_GAP_SECONDS)
         finally:
             states.cancel()
@@ -158,16 +157,8 @@ class _HistorySession:
     async def _send_states(self) -> None:
         while True:
             if self._manager.running:
-                await self._send(self._state())
+                await self._socket.send_json(self._state())
             await asyncio.sleep(_STATE_SECONDS)
-
-    async def _send(self, message: Message) -> None:
-        try:
-            async with asyncio.timeout(_STALLED_SECONDS):
-                await self._socket.send(msgspec.json.encode(message), text=True)
-        except TimeoutError:
-            self._socket.abort()
-            raise ConnectionError from None
 
 
 def _search(connection: sqlite3.Connection, search: Search, rewinds: int) -> Found:

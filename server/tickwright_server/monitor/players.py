@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 _REFRESH_SECONDS = 0.5
 _SELECTION_GAP_SECONDS = 0.1
-_STALLED_SECONDS = 10
 _SHOWN_TICKS = 300
 _SHOWN_PARTS = 6
 
@@ -72,7 +71,7 @@ class PlayersSocket:
 
     async def serve(self, socket: "WebSocket", _query: Query) -> None:
         name: str | None = None
-        endings = (msgspec.DecodeError, RecursionError, UnicodeError, TimeoutError)
+        endings = (msgspec.DecodeError, RecursionError, UnicodeError)
         with self._keeping_server_ticks(), contextlib.suppress(*endings):
             while True:
                 name = await self._show(socket, name)
@@ -83,8 +82,7 @@ class PlayersSocket:
         """Returns the viewer's next selection."""
         while True:
             if self._manager.running:
-                async with asyncio.timeout(_STALLED_SECONDS):
-                    await socket.send(msgspec.json.encode(self._players(name)), text=True)
+                await socket.send_json(self._players(name))
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(_REFRESH_SECONDS):
                     return msgspec.json.decode(await socket.receive(), type=Select).name

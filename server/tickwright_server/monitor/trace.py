@@ -1,7 +1,6 @@
 """The socket /trace, behind `tickwright profile --trace`: the live game's timeline, sent to an admin as it happens."""
 
 import asyncio
-import contextlib
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +11,7 @@ from tickwright_profiler.tracing.timeline import Timeline, TracePoint
 from tickwright_profiler.tracing.trace_file import Span
 from tickwright_profiler.tracing.wrapping import Label
 from tickwright_proto.clock import monotonic
+from tickwright_proto.errors import ProtocolError
 from tickwright_server.manager import NetworkManager
 from tickwright_server.monitor.routes import Query
 from tickwright_server.saves.writer import SaveWriter
@@ -19,7 +19,6 @@ from tickwright_server.saves.writer import SaveWriter
 if TYPE_CHECKING:
     from tickwright_server.web.websocket import WebSocket
 
-_PATIENCE_SECONDS = 10
 _MESSAGE_SECONDS = 0.02
 _MESSAGE_SPANS = 2000
 """Encoding a message takes its turn on the game's loop, so it is kept to a fraction of a millisecond."""
@@ -51,19 +50,17 @@ class TraceSocket:
         self._is_tracing = False
 
     async def serve(self, socket: "WebSocket", _query: Query) -> None:
-        with contextlib.suppress(TimeoutError):
-            try:
-                async with asyncio.timeout(_PATIENCE_SECONDS):
-                    request = msgspec.json.decode(await socket.receive(), type=TraceRequest)
-            except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
-                return await _send(socket, TracePart(refusal=f"That is no request for a trace: {error!s:.200}."))
-            if refusal := self._refusal(request, socket.address):
-                return await _send(socket, TracePart(refusal=refusal))
-            self._is_tracing = True
-            try:
-                await self._trace(socket, request.seconds)
-            finally:
-                self._is_tracing = False
+        try:
+            request = await socket.first_request(TraceRequest, "a trace")
+        except ProtocolError as error:
+            return await socket.send_json(TracePart(refusal=str(error)))
+        if refusal := self._refusal(request, socket.address):
+            return await socket.send_json(TracePart(refusal=refusal))
+        self._is_tracing = True
+        try:
+            await self._trace(socket, request.seconds)
+        finally:
+            self._is_tracing = False
 
     def _refusal(self, request: TraceRequest, address: str) -> str | None:
         if not self._manager.running:
@@ -77,11 +74,11 @@ class TraceSocket:
         with timeline.recording(_trace_points(manager), manager.performance_data_event):
             while monotonic() < ends_at and not timeline.is_full:
                 await asyncio.sleep(_MESSAGE_SECONDS)
-                await _send(socket, TracePart(timeline.take(_MESSAGE_SPANS)))
+                await socket.send_json(TracePart(timeline.take(_MESSAGE_SPANS)))
         while spans := timeline.take(_MESSAGE_SPANS):
-            await _send(socket, TracePart(spans))
+            await socket.send_json(TracePart(spans))
             await asyncio.sleep(0)
-        await _send(socket, TracePart(is_last=True, is_cut_short=timeline.is_full))
+        await socket.send_json(TracePart(is_last=True, is_cut_short=timeline.is_full))
 
 
 def _trace_points(manager: NetworkManager) -> Iterator[TracePoint]:
@@ -95,8 +92,3 @@ def _trace_points(manager: NetworkManager) -> Iterator[TracePoint]:
     if isinstance(writer := shell._writer, SaveWriter):
         for method, work in _SAVE_WORK.items():
             yield writer._save, method, Label(f"save: {work}", "save")
-
-
-async def _send(socket: "WebSocket", part: TracePart) -> None:
-    async with asyncio.timeout(_PATIENCE_SECONDS):
-        await socket.send(msgspec.json.encode(part), text=True)

@@ -1,13 +1,19 @@
 """A WebSocket that aiohttp serves, as its handler sees it."""
 
 import asyncio
+from typing import TypeVar
 
+import msgspec
 from aiohttp import WSMsgType, web
 
+from tickwright_proto.errors import ProtocolError
 from tickwright_server.web.connection import BoundedConnection
+
+Request = TypeVar("Request")
 
 MAX_MESSAGE_BYTES = 256 * 1024
 
+_PATIENCE_SECONDS = 10
 _MAX_UNREAD_MESSAGES = 4
 _HEARTBEAT_SECONDS = 40
 """aiohttp pings a peer that has been silent for this long, and waits half as long for the answer."""
@@ -32,6 +38,25 @@ class WebSocket:
     async def send(self, payload: bytes, *, text: bool) -> None:
         """Waits while the peer's buffer is full. Raises ConnectionError if the connection has ended."""
         await self.response.send_frame(payload, WSMsgType.TEXT if text else WSMsgType.BINARY)
+
+    async def first_request(self, kind: type[Request], what: str) -> Request:
+        """Raises ProtocolError if it isn't that JSON, and ConnectionError if nothing comes soon."""
+        try:
+            async with asyncio.timeout(_PATIENCE_SECONDS):
+                return msgspec.json.decode(await self.receive(), type=kind)
+        except TimeoutError:
+            raise ConnectionError from None
+        except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
+            raise ProtocolError(f"That is no request for {what}: {error!s:.200}.") from error
+
+    async def send_json(self, message: object) -> None:
+        """Nothing is queued. A peer that has stopped reading is cut off, so that it keeps no hooks on and no turn."""
+        try:
+            async with asyncio.timeout(_PATIENCE_SECONDS):
+                await self.send(msgspec.json.encode(message), text=True)
+        except TimeoutError:
+            self.abort()
+            raise ConnectionError from None
 
     def abort(self) -> None:
         self._connection.abort()
