@@ -40,12 +40,16 @@ class Picture(Message):
     rgb: bytes
 
 
+def run_of(manager: NetworkManager) -> str:
+    return f"{_runs.setdefault(manager, secrets.token_hex(8))}/{manager.counters.rewinds}"
+
+
 def overview_of(manager: NetworkManager, hook_count: int) -> Overview:
     simulation, clients = manager.simulation, manager.clients()
     worst_first = sorted(clients, key=lambda client: (client.role != "player", -client.lag_ticks))
     verdict = manager.spikes.verdict()
     return Overview(
-        run=f"{_runs.setdefault(manager, secrets.token_hex(8))}/{manager.counters.rewinds}",
+        run=run_of(manager),
         simulation=simulation.rules.name,
         mods=[mod.name for mod in simulation.mods],
         tick=simulation.state.tick,

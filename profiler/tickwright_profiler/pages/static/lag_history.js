@@ -177,7 +177,11 @@ export function startLagHistory() {
   all.onchange = load;
   addEventListener("popstate", () => range() !== shownRange && load());
   new ResizeObserver(draw).observe(byId("lag-chart"));
-  onRestart(load);
+  onRestart(() => {
+    // Their ticks may have left the history.
+    byId("lag-episodes").replaceChildren();
+    load();
+  });
   point(null);
   load();
 }

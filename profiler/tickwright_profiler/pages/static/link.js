@@ -115,6 +115,8 @@ export function onRestart(forget) {
   restartListeners.push(forget);
 }
 
+export const currentRun = () => knownRun;
+
 /** @param {string} run The overview's `run`. */
 export function noteRun(run) {
   if (knownRun !== undefined && knownRun !== run) restartListeners.forEach((forget) => forget());
