@@ -120,7 +120,8 @@ function openDialog({ tick, duration_ms, parts_ms, gc_ms }) {
     };
     onProgress("Asking the server", null);
     status.replaceChildren(words);
-    body.replaceChildren(bar);
+    const slow = "The rerun gives way to other programs, so it is slow on a busy machine. In a terminal it doesn't.";
+    body.replaceChildren(bar, element("p", "quiet", slow));
     close.focus();
     /** @param {string} command */
     const onCommand = (command) => showCommand(terminal, command);
