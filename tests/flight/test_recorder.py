@@ -68,6 +68,11 @@ def test_an_episode_of_spikes_is_told_by_its_worst_and_a_silence_by_its_end(rows
     assert [one.duration_ms for one in rows.report().slowest_ticks] == [900, 150, 140, 130]
 
 
+def test_an_episode_has_its_tick_even_if_the_verdict_named_it_late(rows):
+    Run(rows.write, THREE).play(3, spike_ms=120).play(1, spikes(120)).stop()
+    assert rows.report().episodes[0].slowest_tick.tick == 31
+
+
 def test_only_short_spikes_that_nobody_felt_are_minor(rows):
     run = Run(rows.write, THREE)
     run.play(4, spikes(30, felt=False), spike_ms=30).play(70).play(4, spikes(400, felt=False), spike_ms=400).stop()

@@ -133,7 +133,7 @@ def test_a_slow_tick_is_in_the_history_only_at_the_time_that_the_journal_has_for
     game.save.close()
     ticks = json.loads(lag(path, "--json").stdout)["slowest_ticks"]
     assert [(one["tick"], one["in_history"]) for one in ticks] == [(31, True), (91, False)]
-    assert f"replay {path} --profile 31" in lag(path).stdout
+    assert f"replay {path} --profile 31 --took 300.0" in lag(path).stdout
 
 
 def test_a_released_save_has_no_minutes_and_is_left_alone(tmp_path):

@@ -74,8 +74,10 @@ def _lines(report: LagReport, save: Path, show_all: bool) -> Iterator[str]:
         yield "The slowest ticks:"
         yield from map(_spike_line, report.slowest_ticks[:_SLOWEST_SHOWN])
     if spike := next((one for one in report.slowest_ticks[:_SLOWEST_SHOWN] if one.in_history), None):
-        replay = shell_line(["tickwright", "replay", str(save), "--profile", str(spike.tick)])
-        yield f"To see inside one, add the server's rules and mods to: {replay}"
+        # Without --took, a quick rerun couldn't put the blame on the machine.
+        options = ["--profile", str(spike.tick), "--took", f"{spike.duration_ms:.1f}"]
+        replay = shell_line(["tickwright", "replay", str(save), *options])
+        yield f"To see inside one, add the server's --simulation and --mod to: {replay}"
 
 
 def _summary(report: LagReport, episodes: list[Episode]) -> str:

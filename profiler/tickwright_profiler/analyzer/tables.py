@@ -29,12 +29,16 @@ _FIGURES: dict[str, Callable[[RowFigures], str]] = {
     "self": lambda row: _duration(row.self_ms),
 }
 _ESSENTIAL = ("share", "average", "max", "calls")
+_OF_ONE_TICK = ("share", "total", "self", "calls")
+"""Its average, median, p99 and max would only repeat the total."""
 
 
 def print_capture(capture: Capture, *, uncalled: bool = False) -> None:
     """Rows that were never called are left out, unless `uncalled`."""
     console = _console()
     shown = _FIGURES if console.width >= _ROOMY_WIDTH else _ESSENTIAL
+    if capture.ticks == 1 and all(row.category == "tick" for row in capture.rows):
+        shown = _OF_ONE_TICK
     table = _table(shown)
     for _, group in groupby((row for row in capture.rows if uncalled or row.calls), lambda row: row.entry):
         rows = list(group)

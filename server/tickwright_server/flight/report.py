@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 
 import msgspec
 
-from tickwright_profiler.analyzer.verdict import FELT_MS
+from tickwright_profiler.analyzer.verdict import CURRENT_SECONDS, FELT_MS
 from tickwright_server.flight.recorder import WRITE_SECONDS
 from tickwright_server.saves.minutes import Minute, TroubleSpan
 from tickwright_server.saves.wall_times import time_of_tick
@@ -201,7 +201,9 @@ class _Episodes:
         self._latest[key] = episode, weight
         episode.end, episode.seconds = end, round(episode.seconds + span.shown_ms / 1000, 3)
         if span.kind in ("load", "spikes"):
-            own = [spike for spike in spikes if start <= spike.time <= end and _is_in(spike, span.where)]
+            # The verdict may name a tick only once a longer hold-up before it has passed.
+            since = start - CURRENT_SECONDS
+            own = [spike for spike in spikes if since <= spike.time <= end and _is_in(spike, span.where)]
             candidates = [*own, episode.slowest_tick] if episode.slowest_tick else own
             episode.slowest_tick = max(candidates, key=lambda spike: spike.duration_ms, default=None)
         longest_ms = max(span.weight, episode.slowest_tick.duration_ms if episode.slowest_tick else 0)
