@@ -101,5 +101,15 @@ check_chart_on_a_cluster() {
         >/dev/null || fail "the games don't know of the Ingress"
     ! dry_run --set ingress.host=games.example.org,service.type=NodePort 2>/dev/null ||
         fail "a game that trusts the Ingress can be reached round it"
+    helm template check "$chart" --set ingress.host=games.example.org,settings.trustedProxies=10.1.1.1 >"$work/narrow.yaml"
+    ! grep --quiet TICKWRIGHT_TRUSTED_PROXIES "$work/narrow.yaml" || fail "the chart overrides the host's own proxies"
+    ! dry_run --set ingress.host=games.example.org,ingress.trustedProxies=null 2>/dev/null ||
+        fail "an Ingress can be added to an older install's values, which name no proxies"
     passed "the Ingress gives each game its link"
+
+    helm install nodes "$chart" --set service.type=NodePort,service.externalTrafficPolicy=Local >/dev/null
+    helm upgrade nodes "$chart" --reset-values --set games=2,service.type=NodePort >/dev/null
+    [ "$(field service/nodes-tickwright-0 .spec.externalTrafficPolicy)" = Local ] || fail "an upgrade changed a NodePort"
+    [ "$(field service/nodes-tickwright-1 .spec.externalTrafficPolicy)" = Cluster ] || fail "a new NodePort answers on one node"
+    passed "a new NodePort answers on every node, and an upgrade leaves an earlier one as it is"
 }

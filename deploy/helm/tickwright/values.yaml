@@ -29,7 +29,8 @@ service:
   port: 8765
   annotations: {}
   # Local keeps players' own addresses, but only the game's node answers. Cluster answers on every node, but players
-  # then share the nodes' addresses and their limits. If empty: Local for a LoadBalancer, Cluster for a NodePort.
+  # then share the nodes' addresses and their limits. If empty, a Service keeps what it has, and a new one gets Local
+  # as a LoadBalancer and Cluster as a NodePort.
   externalTrafficPolicy: ""
 
 # With a host, each game gets a link there, such as https://games.example.org/tickwright-0/.

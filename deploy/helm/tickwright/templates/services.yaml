@@ -25,7 +25,13 @@ metadata:
 spec:
   type: {{ $.Values.service.type }}
   {{- if ne $.Values.service.type "ClusterIP" }}
-  externalTrafficPolicy: {{ $.Values.service.externalTrafficPolicy | default (ternary "Cluster" "Local" (eq $.Values.service.type "NodePort")) }}
+  {{- $policy := ternary "Cluster" "Local" (eq $.Values.service.type "NodePort") }}
+  {{- /* An upgrade must neither open a game on further nodes nor hide its players' addresses. */}}
+  {{- $installed := dig "spec" dict (lookup "v1" "Service" $.Release.Namespace (printf "%s-%d" $name $game)) }}
+  {{- if eq (get $installed "type") $.Values.service.type }}
+  {{- $policy = $installed.externalTrafficPolicy }}
+  {{- end }}
+  externalTrafficPolicy: {{ $.Values.service.externalTrafficPolicy | default $policy }}
   {{- end }}
   selector:
     statefulset.kubernetes.io/pod-name: {{ $name }}-{{ $game }}

@@ -57,8 +57,10 @@ spec:
               valueFrom:
                 fieldRef: {fieldPath: metadata.name}
             - {name: TICKWRIGHT_PATH_PREFIX, value: "/$(POD_NAME)"}
-            {{- if not (hasKey .Values.settings "trusted_proxies") }}
-            - {name: TICKWRIGHT_TRUSTED_PROXIES, value: {{ join "," .Values.ingress.trustedProxies | quote }}}
+            {{- /* The variable would win over the host's own setting, which has several spellings. */}}
+            {{- if not (keys .Values.settings | join "," | regexMatch "(?i)trusted[-_ ]?proxies") }}
+            {{- $proxies := required "ingress.trustedProxies is missing; upgrade with --reset-then-reuse-values, not --reuse-values." .Values.ingress.trustedProxies }}
+            - {name: TICKWRIGHT_TRUSTED_PROXIES, value: {{ join "," $proxies | quote }}}
             {{- end }}
             {{- end }}
           ports:
