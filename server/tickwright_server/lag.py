@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tickwright_profiler.analyzer.verdict import CURRENT_SECONDS, Circumstances, Trouble
+from tickwright_profiler.analyzer.verdict import CURRENT_SECONDS, LISTED_CLIENTS, Circumstances, Trouble
 from tickwright_proto.text import printable
-from tickwright_server.clients.health import ClientHealth, worst_first
+from tickwright_server.clients.health import ClientHealth
 from tickwright_server.clients.session import Stage
 from tickwright_server.game.game import Game
 from tickwright_server.pacing.clock import Pause
@@ -16,9 +16,6 @@ from tickwright_simulation.stepper import Stepper
 
 CHECK_SECONDS = 1.0
 
-_BEHIND_SECONDS = 4.0
-"""By then, a client whose trouble has a known cause has been given it."""
-_BEHIND_TICKS = 4
 _CHECKS_TO_BEGIN = 2
 _CHECKS_WITHOUT_A_CAUSE = 5
 """A player is often seen to be behind a moment before the cause is known."""
@@ -56,9 +53,8 @@ class CpuWait:
 
 def circumstances_of(game: Game, stepper: Stepper, now: float, waiting_share: float = 0.0) -> Circumstances:
     clock, health, simulation = game.clock, game.health, stepper.simulation
-    behind_ticks = max(_BEHIND_SECONDS * clock.chosen_rate, _BEHIND_TICKS)
-    troubled = health.troubled(behind_ticks)
-    troubles = [_trouble_of(client, clock.chosen_rate) for client in worst_first(troubled)]
+    troubled, troubled_count = health.troubled(LISTED_CLIENTS)
+    troubles = [_trouble_of(client, clock.chosen_rate) for client in troubled]
     name, diverged_at = game.last_desync
     if now - diverged_at < CURRENT_SECONDS:
         is_player = any(session.name == name and session.player for session in health.sessions)
@@ -72,6 +68,7 @@ def circumstances_of(game: Game, stepper: Stepper, now: float, waiting_share: fl
         slowing_for=clock.slowing_for,
         speed_factor=clock.speed_factor,
         clients=troubles,
+        more_clients=troubled_count - len(troubled),
         mods_of_systems={system: owner for system, owner in simulation.systems.owners.items() if owner in mods},
         waiting_share=waiting_share,
     )
@@ -89,7 +86,7 @@ def _trouble_of(client: ClientHealth, ticks_per_second: int) -> Trouble:
         case _:
             text = f"{who} lags because of {client.cause}."
     where = (client.slowest_system or "") if client.trouble == "machine" else ""
-    return Trouble(client.trouble or "behind", client.name, where, text, is_player)
+    return Trouble(client.trouble or "behind", client.name, where, text, is_player and not client.hidden)
 
 
 @dataclass

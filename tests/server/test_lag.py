@@ -183,14 +183,42 @@ def test_the_player_who_slows_the_game_is_named_until_they_leave_during_a_pause(
     assert game.run(PROMPT_SECONDS).text == "Paused: the test paused it."
 
 
-def test_a_crowd_in_trouble_gives_a_short_verdict(watched):
+def test_a_spectator_or_a_hidden_tab_is_named_but_hides_no_trouble_and_is_not_logged(watched):
+    game = watched()
+    game.join("Ann")
+    watcher, hidden = game.join("Watcher", spectate=True), game.join("Hal")
+    hidden._replica.reporter.is_hidden = True
+    game.run(2)
+    watcher.freeze(9), hidden.freeze(9)
+    verdict = game.run(6)
+    assert (game.troubles, verdict.trouble, game.log) == ({("silent", "Watcher"), ("silent", "Hal")}, "none", [])
+    slow_down(game.server, 0.3)
+    game.run(STEP_SECONDS)
+    slow_down(game.server, 0)
+    verdict = game.run(1)
+    assert (verdict.trouble, verdict.where) == ("spikes", "rounds")
+
+
+def test_nobody_is_behind_because_the_speed_was_lowered(watched):
+    game = watched(speed=4)
+    ann = game.join("Ann")
+    game.join("Watcher", spectate=True, batched=True).network.delay_seconds = 0.12
+    game.run(3)
+    ann.control("speed", 1)
+    for _ in range(60):
+        game.sandbox.run(0.05)
+        assert not game.troubles
+
+
+def test_a_crowd_in_trouble_gives_a_short_verdict(watched, monkeypatch):
+    monkeypatch.setattr("tickwright_server.lag.LISTED_CLIENTS", 8)
     game = watched()
     clients = [game.join("Watcher", spectate=True), *(game.join(f"Player {number}") for number in range(8))]
     game.run(2)
     for client in clients:
         client.freeze(20)
     verdict = game.run(PROMPT_SECONDS)
-    assert [trouble.felt for trouble in verdict.troubles] == [True] * 8 + [False]
+    assert [trouble.felt for trouble in verdict.troubles] == [True] * 8
     assert verdict.text.count("silent") == 5 and "4 more clients have trouble." in verdict.text
 
 

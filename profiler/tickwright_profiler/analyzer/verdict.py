@@ -12,6 +12,7 @@ FELT_MS = 100
 """Players don't notice a shorter hold-up."""
 CURRENT_SECONDS = 4
 """A hold-up counts as a trouble for this long, and afterwards is mentioned as an earlier one."""
+LISTED_CLIENTS = 64
 ANALYZER = "the analyzer"
 ELSEWHERE = "other work on the machine"
 
@@ -21,7 +22,6 @@ _NOTABLE_SHARE = 0.05
 _LOAD_THAT_EXPLAINS_A_SHORTFALL = 0.6
 _BUSY_MACHINE_SHARE = 0.25
 _NAMED_CLIENTS = 5
-_LISTED_CLIENTS = 64
 _MAX_NAME_LENGTH = 80
 
 Kind: TypeAlias = Literal["save", "load", "spikes", "machine", "link", "silent", "behind", "desync"]
@@ -76,6 +76,8 @@ class Circumstances:
     speed_factor: int = 1
     clients: Sequence[Trouble] = ()
     """The most important first."""
+    more_clients: int = 0
+    """How many are in trouble besides those."""
     mods_of_systems: Mapping[str, str] = field(default_factory=dict)
     waiting_share: float = 0.0
     """Of the last seconds, in which the game was ready to run but had no CPU. It is 0 if that isn't known."""
@@ -143,12 +145,12 @@ def verdict_of(load: Load | None, current: HoldUp | None, earlier: HoldUp | None
     running = None if is_paused else load
     server = _server_troubles(running, current, game) if running else []
     clients = _client_troubles(running, game)
-    troubles = [*server, *clients[:_LISTED_CLIENTS]]
+    troubles = [*server, *clients[:LISTED_CLIENTS]]
     if game.save_problem:
         troubles.insert(0, Trouble("save", "", "the save", f"Paused, because {game.save_problem}.", game.has_players))
 
     notes = []
-    if others := len(clients[_NAMED_CLIENTS:]):
+    if others := len(clients[_NAMED_CLIENTS:]) + game.more_clients:
         notes.append(f"{others:,} more {'client has' if others == 1 else 'clients have'} trouble.")
     if game.pauses:
         notes.append(f"{'Also paused' if game.save_problem else 'Paused'}: {'; '.join(game.pauses)}.")
@@ -167,9 +169,12 @@ def verdict_of(load: Load | None, current: HoldUp | None, earlier: HoldUp | None
 
     text = " ".join([*(trouble.text for trouble in named_troubles(troubles)), *notes])
     pace = _pace(running, troubles) if running else None
-    if not troubles:
+    # What a client says of itself mustn't hide the server's spikes, unless the game is slowed for it.
+    counted = [trouble for trouble in troubles if trouble.felt or not trouble.who]
+    if not counted:
         return Verdict("none", "", text, troubles, notes, pace)
-    first = next((trouble for trouble in troubles if trouble.kind != "spikes"), troubles[0])
+    slowing_for = game.slowing_for if running and running.is_slowed else None
+    first = next((one for one in counted if one.kind != "spikes" and one.who in ("", slowing_for)), counted[0])
     where = "a player" if first.who else first.where
     return Verdict("spikes" if first.kind == "spikes" else "steady", where, text, troubles, notes, pace)
 

@@ -1,5 +1,6 @@
 """Takes the clients' reports, and says of each client how it is doing and what its trouble is."""
 
+import heapq
 from collections import deque
 from collections.abc import Iterable
 
@@ -29,6 +30,9 @@ _CHECK_SECONDS = 1.0
 _REMEMBERED_CHECKS = 3
 _CROWD_ANSWER_EVERY = 4
 _PROMPT_SECONDS = 0.1
+_BEHIND_SECONDS = 4.0
+"""By then, a client whose trouble has a known cause has been given it."""
+_RANKS = {"machine": 0, "link": 1, "silent": 2, None: 3}
 
 
 class ClientHealth(Struct, frozen=True):
@@ -62,8 +66,7 @@ class ClientHealth(Struct, frozen=True):
 
 def worst_first(clients: list[ClientHealth]) -> list[ClientHealth]:
     """Players before spectators, then by trouble, a slow machine first since only that slows the game for all."""
-    ranks = {"machine": 0, "link": 1, "silent": 2, None: 3}
-    return sorted(clients, key=lambda client: (client.role != "player", ranks[client.trouble]))
+    return sorted(clients, key=lambda client: (client.role != "player", _RANKS[client.trouble]))
 
 
 class _Client:
@@ -98,6 +101,7 @@ class HealthBoard:
         self._hold_seconds = self._longest_hold_seconds = self._longest_gap_seconds = 0.0
         self._earlier_holds = deque([0.0], maxlen=_REMEMBERED_CHECKS)
         self._earlier_gaps = deque([0.0], maxlen=_REMEMBERED_CHECKS)
+        self._earlier_rates = deque([0], maxlen=_REMEMBERED_CHECKS)
 
     def join(self, session: Session, now: float) -> None:
         self._clients[session] = _Client(session, now)
@@ -158,15 +162,17 @@ class HealthBoard:
     def sessions(self) -> Iterable[Session]:
         return self._clients
 
-    def troubled(self, behind_ticks: float) -> list[ClientHealth]:
-        """Those in trouble, or playing further behind than this. Leaving out the others makes it cheap in a crowd."""
-        least_tick = self._simulation.state.tick - behind_ticks
-        return [
-            self.health_of(session)
+    def troubled(self, most: int) -> tuple[list[ClientHealth], int]:
+        """The worst of those in trouble or far behind, and how many there are. Describing a crowd would take frames."""
+        # Just after the speed is lowered, a client still lacks the many ticks that were on their way to it.
+        least_tick = self._simulation.state.tick - _BEHIND_SECONDS * max(self._clock.chosen_rate, *self._earlier_rates)
+        ranks = {
+            session: (session.name != self._clock.slowing_for, not session.player, _RANKS[trouble])
             for session, client in self._clients.items()
-            if client.diagnosis.trouble
+            if (trouble := client.diagnosis.trouble)
             or (session.tick is not None and session.tick < least_tick and session.stage is Stage.PLAYING)
-        ]
+        }
+        return list(map(self.health_of, heapq.nsmallest(most, ranks, ranks.__getitem__))), len(ranks)
 
     def health_of(self, session: Session) -> ClientHealth:
         status, diagnosis = session.status(self._simulation.state.tick), self._clients[session].diagnosis
@@ -195,6 +201,7 @@ class HealthBoard:
         since, self._checked_at = self._checked_at, now
         self._earlier_holds.append(self._longest_hold_seconds)
         self._earlier_gaps.append(self._longest_gap_seconds)
+        self._earlier_rates.append(self._clock.chosen_rate)
         self._longest_hold_seconds, self._longest_gap_seconds = 0.0, 0.0
         pace, tick = self._pace_now(0.0, now), self._simulation.state.tick
         for client in self._clients.values():
