@@ -2,7 +2,7 @@
 
 import heapq
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Collection
 
 import numpy as np
 from msgspec import Struct
@@ -159,7 +159,7 @@ class HealthBoard:
         return client.ticks
 
     @property
-    def sessions(self) -> Iterable[Session]:
+    def sessions(self) -> Collection[Session]:
         return self._clients
 
     def troubled(self, most: int) -> tuple[list[ClientHealth], int]:
