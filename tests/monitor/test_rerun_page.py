@@ -156,3 +156,15 @@ def test_broken_and_changed_rules_are_named(served, page):
         expect(page.locator("#rerun .note")).to_contain_text(["The hash differs", "on disk have changed"])
     finally:
         mod.write_text(MOD)
+
+
+def test_a_dialog_from_before_a_rewind_reruns_no_other_tick_of_that_number(processes, open_page):
+    server = processes.serve(*WALKERS, "--save", "rewound.save")
+    page = open_page(server)
+    server.wait_for(lambda: server.status()["tick"] > 20, "some ticks")
+    expect(page.locator("#spikes > li").first).to_be_visible()
+    rerun(page, 5, 300)
+    assert processes.run("admin", server.url, "rewind", "10").returncode == 0
+    page.locator("#rerun").get_by_label("Admin token").fill(token_of(processes))
+    page.keyboard.press("Enter")
+    expect(page.locator("#rerun .bad")).to_contain_text("was rewound or restarted since that tick was listed")

@@ -21,6 +21,7 @@ from tickwright.loading import SimulationFactory
 from tickwright.replay import Replay
 from tickwright.reruns.command import replay_command
 from tickwright_server.monitor import rerun_process, reruns
+from tickwright_server.monitor.overview import run_of
 from tickwright_transport.memory import MemoryTransport
 
 TOKEN = "the admin's own token"
@@ -33,9 +34,9 @@ async def serving(rules=Costly, save=None, **settings):
         yield manager, f"ws://127.0.0.1:{monitor.port}"
 
 
-async def ask(url, job, token=TOKEN):
+async def ask(url, job, token=TOKEN, **more):
     socket = await connect(f"{url}/rerun", proxy=None, max_size=None)
-    await socket.send(json.dumps({"token": token, "job": job}))
+    await socket.send(json.dumps({"token": token, "job": job, **more}))
     return socket
 
 
@@ -128,6 +129,21 @@ async def test_one_job_runs_a_few_wait_and_all_end_with_the_server(tmp_path):
         await until(children)
         children()[0].suspend()
     await until(lambda: not children())
+
+
+async def test_a_rewind_fails_the_jobs_whose_ticks_were_listed_before_it(tmp_path):
+    async with serving(save=tmp_path / "game.save") as (manager, url):
+        await until(lambda: manager.simulation.state.tick > 20)
+        job, run = {"type": "explain", "tick": 5}, run_of(manager)
+        running = await ask(url, job)
+        await until(children)
+        (child,) = children()
+        child.suspend()
+        await manager.rewind(10)
+        child.resume()
+        for socket in (running, await ask(url, job, run=run)):
+            assert "was rewound or restarted" in (await result_of(socket))["text"]
+        assert (await result_of(await ask(url, job, run=run_of(manager))))["type"] == "explained"
 
 
 async def test_the_process_ends_when_its_server_is_killed(processes):

@@ -10,6 +10,7 @@ import msgspec
 
 from tickwright_proto.errors import TickwrightError
 from tickwright_server.manager import NetworkManager
+from tickwright_server.monitor.overview import run_of
 from tickwright_server.monitor.rerun_jobs import Command, Explain, Failed, Job, Progress, Refused
 from tickwright_server.monitor.rerun_process import answers_to, order_for
 from tickwright_server.monitor.routes import Query
@@ -27,6 +28,8 @@ ReplayCommand: TypeAlias = Callable[[Path, list[str]], str]
 class _Request(msgspec.Struct):
     token: str
     job: Job
+    run: str | None = None
+    """The overview's, as it was when the job's tick was listed."""
 
 
 class RerunSocket:
@@ -50,6 +53,8 @@ class RerunSocket:
             raise TickwrightError("The game is starting, or has stopped.")
         if reason := manager.authorize(request.token, socket.address):
             return await socket.send_json(Refused(reason))
+        run = request.run or run_of(manager)
+        self._require_same_history(run)
         if job.tick > (tick := manager.simulation.state.tick):
             raise TickwrightError(f"The game is at tick {tick:,}, so its history has no tick {job.tick:,}.")
         if manager.save_path and self._replay_command and isinstance(job, Explain):
@@ -65,6 +70,14 @@ class RerunSocket:
             await socket.send_json(Progress("Waiting for another rerun" if self._jobs > 1 else "Starting a process"))
             async with self._turn, contextlib.aclosing(answers_to(order)) as answers:
                 async for answer in answers:
+                    self._require_same_history(run)
                     await socket.send_json(msgspec.Raw(answer))
         finally:
             self._jobs -= 1
+
+    def _require_same_history(self, run: str) -> None:
+        if run != run_of(self._manager):
+            raise TickwrightError(
+                "The game was rewound or restarted since that tick was listed, so its number may now be another "
+                "tick's. Choose it from the list again."
+            )

@@ -2,6 +2,7 @@
 import { element, setText } from "./dom.js";
 import { flameGraph } from "./flame.js";
 import { count } from "./format.js";
+import { currentRun } from "./link.js";
 
 const TOKEN_STORE = "tickwright.token";
 // The code with which the server closes the socket then.
@@ -13,6 +14,7 @@ const SILENCE_MS = 5000;
  * @typedef {{ tick: number, duration_ms: number, parts_ms?: Record<string, number>, gc_ms?: number }} SlowTick
  * @typedef {object} JobOptions
  * @property {string} token
+ * @property {string} [run] The run of the server in which the tick was listed.
  * @property {AbortSignal} [signal] Aborting ends the server's process.
  * @property {(text: string, share: number | null) => void} [onProgress]
  * @property {(command: string) => void} [onCommand]
@@ -58,7 +60,7 @@ export async function pictureAt(tick, { entry, ...options }) {
  * @param {JobOptions} options
  * @returns {Promise<any>}
  */
-function runJob(job, { token, signal, onProgress, onCommand }) {
+function runJob(job, { token, run, signal, onProgress, onCommand }) {
   const url = new URL("rerun", location.href);
   url.protocol = url.protocol.replace("http", "ws");
   const socket = new WebSocket(url);
@@ -68,7 +70,7 @@ function runJob(job, { token, signal, onProgress, onCommand }) {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
     signal?.addEventListener("abort", () => reject(signal.reason));
-    socket.onopen = () => socket.send(JSON.stringify({ token, job }));
+    socket.onopen = () => socket.send(JSON.stringify({ token, job, run }));
     socket.onclose = ({ code, reason }) => {
       if (code === TOKEN_CHANGED) reject(new TokenRefused(reason));
       else reject(new Error("The connection to the server was lost before the rerun ended."));
@@ -91,6 +93,7 @@ function runJob(job, { token, signal, onProgress, onCommand }) {
 
 /** @param {SlowTick} slowTick */
 function openDialog({ tick, duration_ms, parts_ms, gc_ms }) {
+  const listedIn = currentRun();
   const closing = new AbortController();
   const close = element("button", "", "Close");
   const status = Object.assign(element("div", "status"), { role: "status" });
@@ -128,7 +131,7 @@ function openDialog({ tick, duration_ms, parts_ms, gc_ms }) {
     try {
       const job = { type: "explain", tick, played: { duration_ms, parts_ms, gc_ms } };
       sessionStorage.setItem(TOKEN_STORE, token);
-      show(await runJob(job, { token, signal: closing.signal, onProgress, onCommand }));
+      show(await runJob(job, { token, run: listedIn, signal: closing.signal, onProgress, onCommand }));
     } catch (error) {
       if (closing.signal.aborted) return;
       const again = Object.assign(element("button", "", "Try again"), { onclick: () => run(token) });
