@@ -59,7 +59,8 @@ def test_profiling_runs_the_one_step_with_its_commands(game, tmp_path):
         result = json.loads(replay(game, "--profile", tick, "--json").stdout)
         calls = {row["name"]: row["calls"] for row in result["rows"]}
         assert (result["tick"], calls["walk"], calls.get("push", 0)) == (tick, 1, pushes)
-    assert "walk" in replay(game, "--profile", 11, "--out", tmp_path / "tick.json").stdout
+    printed = replay(game, "--profile", 11, "--out", tmp_path / "tick.json").stdout
+    assert "walk" in printed and "total" in printed and "median" not in printed
     assert json.loads((tmp_path / "tick.json").read_text())["ticks"] == 1
     for part in ("", "-wal"):
         assert replay(game, "--profile", 11, "--out", f"{game.save.path}{part}").exit_code == 2

@@ -9,6 +9,7 @@ import pygame
 import pytest
 
 from tests.colony.support import pave_at_once
+from tests.support.relay import Relay
 from tests.support.waiting import until
 from tests.window.driving import colony_with
 from tickwright import Client
@@ -108,6 +109,20 @@ async def test_the_host_and_the_overlay_both_name_a_window_that_draws_slowly(eve
     assert seen.cause.startswith("their machine: drawing takes") and seen.draw_ms >= 80
     assert seen.tick_ms > 0 and seen.slowest_system in server.simulation.systems
     assert "drawing a frame" in ada.text()
+
+
+async def test_the_overlay_says_when_nothing_comes_and_drops_the_old_round_trip(evening):
+    await evening.serve(speed=0)
+    with Relay(evening.transport.port) as relay:
+        async with Client(evening.rules, f"ws://127.0.0.1:{relay.port}", name="Ada", self_paced=False) as client:
+            ada = await evening.open(client=client)
+            ada.press(pygame.K_F3)
+            await ada.sees("round trip")
+            relay.downstream.clear()
+            await ada.sees("Nothing is coming from the server")
+            await ada.until(lambda: "round trip" not in ada.text())
+            relay.downstream.set()
+            await ada.until(lambda: "Nothing is coming" not in ada.text() and "round trip" in ada.text())
 
 
 async def test_a_hitch_leaves_a_backlog_that_is_worked_off_over_many_frames(evening):

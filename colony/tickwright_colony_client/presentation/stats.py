@@ -14,6 +14,9 @@ _POINTS = 54
 _POINTS_IN_FIGURES = 5
 _POINT_SECONDS = 0.2
 _SILENT_SECONDS = 2.0
+_UNHEARD_SECONDS = 2.5
+"""The server answers a client's report about every second, also in a pause."""
+_UNHEARD = "Nothing is coming from the server. It is frozen, or your link is down."
 _TOP_SYSTEMS = 4
 _NANOSECONDS_PER_MS = 1_000_000
 
@@ -29,13 +32,14 @@ class Stats:
         self._tone = tone
         self._gathering = Summary()
         self._points: deque[ProfilerTickData] = deque(maxlen=_POINTS)
-        self._point_at = 0.0
+        self._point_at = self._heard_at = 0.0
         self.is_open = False
 
     def toggle(self) -> None:
         self.is_open = not self.is_open
         self._gathering.take()
         self._points.clear()
+        self._heard_at = time.monotonic()
         (self._event.subscribe if self.is_open else self._event.unsubscribe)(self._gathering.add)
 
     def rows(self) -> list[Row]:
@@ -44,6 +48,8 @@ class Stats:
         if now - self._point_at >= _POINT_SECONDS and (point := self._gathering.take()):
             self._points.append(point)
             self._point_at = now
+            if point.tick_data[Key.NUMBER_BYTES_RECEIVED]:
+                self._heard_at = now
         elif now - self._point_at >= _SILENT_SECONDS:
             self._points.clear()
         return self._rows() if self.is_open else []
@@ -66,14 +72,17 @@ class Stats:
         systems = sorted((key for key in sums if key.startswith(_TIME_PREFIX)), key=sums.__getitem__, reverse=True)
         history = tuple(_ms_a_tick(point, Key.TICK_DURATION) for point in self._points)
         tick_ms = _ms_a_tick(merged, Key.TICK_DURATION)
-        health = self._client.health if self._client else None
+        is_unheard = self._client is not None and self._point_at - self._heard_at >= _UNHEARD_SECONDS
+        # The health is the server's last answer, which would go on blaming this machine.
+        health = self._client.health if self._client and not is_unheard else None
+        trouble = _UNHEARD if is_unheard else f"Lag from {health.cause}." if health and health.trouble else ""
         # A page's records count its worker's frames, and the transport's round trip grows on a busy machine.
         frames = health.frames_per_second if health and health.draw_ms is not None else rate(Key.FRAMES)
         has_link = health and health.link_ms is not None
         round_trip_ms = health.link_ms if health and has_link else levels[Key.LATENCY] / _NANOSECONDS_PER_MS
         return [
             title,
-            *([Text(f"Lag from {health.cause}.", "small", "warning")] if health and health.trouble else []),
+            *([Text(trouble, "small", "warning")] if trouble else []),
             _figure("frames a second", f"{frames:.0f}"),
             *_known("drawing a frame", health.draw_ms if health else None),
             _figure("ticks a second", f"{rate(Key.TICKS):.0f}"),
@@ -89,7 +98,7 @@ class Stats:
             ),
             _figure("messages a second", f"{received:.0f} / {sent:.0f}"),
             _figure("RPCs a second", f"{rate(Key.NUMBER_OF_SERVER_RPCS):.1f}"),
-            _figure("round trip", f"{round_trip_ms:.1f} ms"),
+            *_known("round trip", None if is_unheard else round_trip_ms),
             *_known("jitter", health.jitter_ms if health else None),
             _figure("backlog", f"{levels[Key.BACKLOG_TICKS]} ticks"),
             _figure("catch-up, time left out", f"{rate(Key.CATCH_UP_DROPPED) / _NANOSECONDS_PER_MS:.0f} ms/s"),
