@@ -28,7 +28,7 @@ _FOOD_DAYS_UNTIL_HARVEST = 1
 class Alert:
     text: str
     spot: tuple[int, int] | None = None
-    """A tile to look at."""
+    """A tile to look at, as x and y."""
     urgent: bool = False
     colonist: int | None = None
     """Who stands on that tile, if the alert is about people."""
@@ -47,11 +47,24 @@ def _from_mods(colony: "Colony") -> list[Alert]:
     alerts: list[Alert] = []
     for mod, source in colony.alert_sources:
         try:
-            alerts += source()
+            alerts += [_checked(colony, alert) for alert in source()]
         except Exception as error:
             # It would close every player's window, though the game itself is unharmed.
             alerts.append(Alert(f"The alerts of the mod {mod!r} raised {error!r}"))
     return alerts
+
+
+def _checked(colony: "Colony", alert: Alert) -> Alert:
+    """A mod's alert in the plain types that the window and the page rely on. Its spot may be a tile's number."""
+    if not isinstance(alert, Alert):
+        raise TypeError(f"{alert!r} is no Alert")
+    spot = colonist = None
+    if alert.spot is not None:
+        x, y = colony.view.spot(alert.spot) if isinstance(alert.spot, int | np.integer) else alert.spot
+        spot = int(x), int(y)
+    if alert.colonist is not None:
+        colonist = int(alert.colonist)
+    return Alert(str(alert.text), spot, bool(alert.urgent), colonist)
 
 
 def _about_reach(colony: "Colony") -> list[Alert]:

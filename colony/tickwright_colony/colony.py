@@ -106,6 +106,8 @@ class Colony(Simulation):
 
     def add_good(self, good: Good) -> None:
         """Storehouses get room for it. Add it before the buildings that name it."""
+        if not isinstance(good, Good):
+            raise SimulationError(f"add_good takes a Good, such as Good(name={good!r}).")
         self.goods.add(good, self._adding_mod())
         storehouse = self.kinds["storehouse"]
         room = {**storehouse.room, good.name: STOREHOUSE_ROOM}
@@ -116,7 +118,10 @@ class Colony(Simulation):
         """If it names a `work` that has no giver yet, it gets one that staffs it."""
         if unknown := [good for good in (*kind.cost, *kind.room) if good not in self.goods]:
             known = ", ".join(self.goods.numbers)
-            raise SimulationError(f"The building {kind.name!r} names {unknown[0]!r}, but the goods are {known}.")
+            raise SimulationError(
+                f"The building {kind.name!r} names {unknown[0]!r}, but the goods are {known}. "
+                "Add the good first, or name its mod in NEEDS_MODS."
+            )
         self.kinds.add(kind.name, kind)
         self.kind_owners[kind.name] = self._adding_mod()
         self._catalog_columns = {}

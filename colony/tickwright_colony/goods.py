@@ -50,7 +50,7 @@ class Goods:
         return name in self.numbers
 
     def __getitem__(self, name: str) -> Good:
-        return self.entries[self.numbers[name]]
+        return self.entries[self._number(name)]
 
     # While setting up.
 
@@ -84,20 +84,20 @@ class Goods:
 
     def on_offer(self, name: str) -> int:
         """How much could be taken now: what is in storehouses and piles or has been made, and nobody has reserved."""
-        return int(self._offers(self.numbers[name]).sum())
+        return int(self._offers(self._number(name)).sum())
 
     def room_for(self, name: str) -> int:
         """How much more the storehouses could take now."""
-        return int(self._rooms(self.numbers[name]).sum())
+        return int(self._rooms(self._number(name)).sum())
 
     def total(self, name: str) -> int:
         """All that exists, wherever it is."""
-        ledger, good = self._colony.world.ledger, self.numbers[name]
+        ledger, good = self._colony.world.ledger, self._number(name)
         return ledger.made[good] - ledger.used[good]
 
     def take(self, name: str, amount: int) -> int:
         """Use up this much of what is on offer, or all of that. Returns how much it was."""
-        buildings, good, taken = self._colony.buildings, self.numbers[name], 0
+        buildings, good, taken = self._colony.buildings, self._number(name), 0
         for building, part in _shares(self._offers(good), amount):
             buildings.use(building, good, part)
             buildings.clear_if_empty_pile(building)
@@ -106,7 +106,7 @@ class Goods:
 
     def give(self, name: str, amount: int) -> int:
         """Bring this much into being in storehouses, as far as they have room. Returns how much that was."""
-        good, given = self.numbers[name], 0
+        good, given = self._number(name), 0
         for building, part in _shares(self._rooms(good), amount):
             self._colony.buildings.make(building, good, part)
             given += part
@@ -165,6 +165,11 @@ class Goods:
             colony.jobs.drop(colonist)
         for pile in np.flatnonzero(colony.state["buildings"]["kind"] == colony.kinds.numbers[PILE.name]).tolist():
             colony.buildings.clear_if_empty_pile(pile)
+
+    def _number(self, name: str) -> int:
+        if name not in self.numbers:
+            raise SimulationError(f"There is no good {name!r}; the goods are {', '.join(self.numbers)}.")
+        return self.numbers[name]
 
     def _offers(self, good: int) -> np.ndarray:
         table, kinds = self._colony.state["buildings"], self._colony.world.kinds

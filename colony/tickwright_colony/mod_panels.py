@@ -1,10 +1,10 @@
 """What mods show to players, as data. The window and the page each draw it as a card for every mod."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from tickwright import Command
+from tickwright import Command, SimulationError
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,10 @@ class Button:
     tip: str = ""
     is_selected: bool = False
     refusal: str = ""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.command, Mapping) or "type" not in self.command:
+            raise SimulationError(f"The command of the button {self.label!r} must be like {{'type': 'feast'}}.")
 
 
 @dataclass(frozen=True)

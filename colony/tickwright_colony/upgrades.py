@@ -170,10 +170,11 @@ class Upgrades:
         tiles, their_paving = self._still_unknown("tiles", "paving")
         spots = np.concatenate([colony.state["buildings"]["corner"][buildings], tiles])
         numbers = np.concatenate([their_kinds, their_paving])
+        # A world from before the records doesn't say whose a kind is, so an edited mod may have dropped it.
+        edited = [mod for mod in old.rules.mods if mod.name not in self._removed_mods and mod not in colony.rules.mods]
         for number in np.unique(numbers).tolist():
             name, owner = self._old_records[number]
-            # A world from before the records doesn't say whose a kind is.
-            goes_with_its_mod = owner in removed if owner else bool(removed)
+            goes_with_its_mod = owner in removed if owner else bool(removed) and not edited
             if not goes_with_its_mod and self._old_catalog["kind"][number] not in colony.kinds.retired:
                 raise SnapshotError(self._explain_unknown(number, spots[numbers == number], old))
             what = ("paved tile", "paved tiles") if number in their_paving else ("building", "buildings")

@@ -71,11 +71,15 @@ def is_explained(error: BaseException) -> bool:
     return isinstance(error, TickwrightError)
 
 
-def describe_error(error: BaseException) -> str:
-    """An exception from a user's code and where it was raised, in place of a traceback."""
+def describe_error(error: BaseException, within: Path | None = None) -> str:
+    """An exception from a user's code and where it was raised, in place of a traceback.
+
+    The place is in the file or folder `within` if the exception passed through that.
+    """
     if isinstance(error, SyntaxError):
         return f"{error.msg} in {error.filename}, line {error.lineno}"
     frames = _users_frames(error)
+    frames = [frame for frame in frames if within and Path(frame.filename).is_relative_to(within)] or frames
     place = f" in {frames[-1].filename}, line {frames[-1].lineno}" if frames else ""
     return f"{type(error).__name__}: {str(error).rstrip('.')}{place}"
 

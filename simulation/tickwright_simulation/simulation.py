@@ -52,7 +52,7 @@ from tickwright_simulation.state.migration import load_and_mend, require_fit
 from tickwright_simulation.state.snapshot import Snapshot, require_savable, whole_hash
 from tickwright_simulation.state.state import State
 from tickwright_simulation.state.tables import Table
-from tickwright_simulation.switches import HOOK_SWITCH, Switch
+from tickwright_simulation.switches import HOOK_SWITCH, TABLE_PREFIX, Switch
 
 CORE = "core"
 """The owner of whatever no mod added."""
@@ -127,6 +127,7 @@ class Simulation:
         self._engine_events = EventQueue()
         self._engine_tick_rate: int | None = None
         self._engine_removed_mods: set[str] = set()
+        self._engine_table_mods: dict[str, str] = {}
 
     # What a simulation overrides.
 
@@ -256,14 +257,16 @@ class Simulation:
 
     def install(self, mod: Mod) -> None:
         """Add a mod. Do it before the world is generated or restored, in the same order on every machine."""
-        self._installing = mod.name
+        self._installing, earlier_tables = mod.name, {table.name for table in self.state}
         try:
             mod.setup(self)
         except RULES_ERRORS as error:
-            raise SimulationError(f"The mod {mod.name!r} failed to set up: {describe_error(error)}.") from error
+            problem = describe_error(error, within=mod.source)
+            raise SimulationError(f"The mod {mod.name!r} failed to set up: {problem}.") from error
         finally:
             self._installing = CORE
         self.mods.append(mod)
+        self._engine_table_mods |= {table.name: mod.name for table in self.state if table.name not in earlier_tables}
         self._rules = self._engine_files = None
 
     @property
@@ -413,7 +416,8 @@ def _snapshot_of(simulation: Simulation, tables: Iterable[Table]) -> Snapshot:
     settings, files = simulation.settings.world_values(), simulation.list_rule_files()
     by_name = {table.name: table for table in tables}
     bind_files = [(file.name, file.digest) for file in files.read_by_bind()]
-    return Snapshot(simulation.state.tick, simulation.rules, settings, by_name, files.digest, bind_files)
+    table_mods = simulation._engine_table_mods if simulation.mods else None
+    return Snapshot(simulation.state.tick, simulation.rules, settings, by_name, files.digest, bind_files, table_mods)
 
 
 def _adapt_world(simulation: Simulation, old: Snapshot) -> None:
@@ -429,9 +433,13 @@ def _listed_functions(simulation: Simulation) -> list[Callable[..., Any]]:
 def _keep_old_reach_of_hooks(simulation: Simulation) -> None:
     """Version 0.1 ran a hook on one object's method for every object. A game in which that matters gets a switch."""
     listed, hooks = _listed_functions(simulation), simulation.hooks
-    if HOOK_SWITCH in simulation._engine_switches or not any(siblings_of(hook, listed) for hook in hooks):
+    if HOOK_SWITCH in simulation._engine_switches:
+        return
+    if not (owners := [hook.mod for hook in hooks if siblings_of(hook, listed)]):
         return
     switch = Switch(simulation, HOOK_SWITCH)
+    if CORE not in owners:
+        simulation._engine_table_mods[TABLE_PREFIX + HOOK_SWITCH] = owners[0]
     hooks[:] = [
         each
         for hook in hooks

@@ -12,6 +12,7 @@ import pytest
 from click.testing import CliRunner
 
 from tests.support.processes import Processes, wait_until
+from tickwright import TickwrightError
 from tickwright.cli import main
 from tickwright.play.files import save_file
 from tickwright.settings.configuration import Configuration
@@ -126,3 +127,11 @@ def test_another_world_gets_another_save(tmp_path):
     assert save_with(seed="7", colonists="40") == tmp_path / "colony-colonists-40-seed-7.save"
     assert save_with(seed="7", save="mine.save") == Path("mine.save")
     assert save_with(simulation="COLONY") == save_with(simulation="tickwright_colony:Colony") == save_with()
+
+
+def test_removing_a_mod_opens_its_save_and_never_starts_a_new_world(tmp_path):
+    (tmp_path / "colony-cellars-main.save").touch()
+    with pytest.raises(TickwrightError, match=r"--save; there are: colony-cellars-main\.save"):
+        save_file(Configuration({}, {"TICKWRIGHT_REMOVE_MODS": "cellars"}))
+    (tmp_path / "colony-cellars.save").touch()
+    assert save_file(Configuration({}, {"TICKWRIGHT_REMOVE_MODS": "cellars"})) == tmp_path / "colony-cellars.save"

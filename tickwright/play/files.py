@@ -8,6 +8,7 @@ import platformdirs
 from tickwright.identities import file_name, short_digest
 from tickwright.settings.configuration import Configuration
 from tickwright.settings.host import HostSettings
+from tickwright_proto.errors import TickwrightError
 
 _LONGEST_STEM = 120
 
@@ -25,7 +26,14 @@ def save_file(configuration: Configuration) -> Path:
     mods = sorted(Path(mod).stem for mod in (*simulation.mods, *simulation.removed_mods))
     stem = re.sub(r"[^\w.-]", "_", "-".join([simulation.game().name, *chosen, *mods]))
     folder = platformdirs.user_data_path("tickwright", appauthor=False, ensure_exists=True)
-    return folder / f"{stem if len(stem) <= _LONGEST_STEM else short_digest(stem)}.save"
+    save = folder / f"{stem if len(stem) <= _LONGEST_STEM else short_digest(stem)}.save"
+    if simulation.removed_mods and not save.exists():
+        # A new world would look as if the removal had taken the whole game.
+        others = ", ".join(sorted(other.name for other in folder.glob("*.save"))) or "none"
+        raise TickwrightError(
+            f"There is no save {save} to remove mods from. Name one with --save; there are: {others}."
+        )
+    return save
 
 
 def memory_file(name: str, server: str) -> Path:

@@ -65,8 +65,7 @@ def require_fit(
     ):
         return
     for name, table in snapshot.tables.items():
-        # A world doesn't record which mod added a table, so a mod takes along those that nobody declares any more.
-        if missing_mods and name not in columns:
+        if missing_mods and name not in columns and _goes_with_mods(name, snapshot, rules, missing_mods):
             continue
         if name.startswith(TABLE_PREFIX) and name not in columns:
             raise SnapshotError(lacking_switch(name.removeprefix(TABLE_PREFIX)))
@@ -76,6 +75,21 @@ def require_fit(
                     f"The world has the column {name}.{column.name}, which these rules lack or have changed. "
                     "Raise their version and handle it in migrate()."
                 )
+
+
+def _goes_with_mods(table: str, snapshot: Snapshot, rules: Rules, removed: Collection[str]) -> bool:
+    """Whether the removal explains that nobody declares a table any more, or an edit of what stays might."""
+    edited = [mod.name for mod in snapshot.rules.mods if mod.name not in removed and mod not in rules.mods]
+    if snapshot.table_mods is not None:
+        # Unchanged code can only have declared it for the sake of a removed mod.
+        owner = snapshot.table_mods.get(table)
+        return owner not in edited if owner else snapshot.rules.fingerprint == rules.fingerprint
+    if edited and not any(mod in table for mod in removed):
+        raise SnapshotError(
+            f"The world doesn't record whose its table {table!r} is, and the mod {edited[0]!r} has changed too. "
+            f"Remove mods with {edited[0]!r} as it was, or raise its VERSION, which lets the table go."
+        )
+    return True
 
 
 def _remedy(mods: list[str]) -> str:

@@ -39,6 +39,8 @@ class Snapshot:
     """Of the rules' files that their fingerprint leaves out. Version 0.1 didn't record it."""
     bind_files: Sequence[tuple[str, str]] = ()
     """The name and digest of each further file that `bind` had read."""
+    table_mods: Mapping[str, str] | None = None
+    """For each table that a mod added, that mod. None without mods, and in a world from before this was recorded."""
 
     def hash(self) -> str:
         return whole_hash(self.tick, self.settings, self.tables.values())
@@ -57,6 +59,7 @@ class _Header(msgspec.Struct):
     tables: list[_TableHeader]
     files_digest: str | None = None
     bind_files: Sequence[tuple[str, str]] = ()
+    table_mods: dict[str, str] | msgspec.UnsetType = msgspec.UNSET
 
 
 def whole_hash(tick: int, settings: Mapping[str, Any], tables: Iterable[Table]) -> str:
@@ -89,7 +92,10 @@ def decode_snapshot(data: bytes, max_state_bytes: int = MAX_STATE_BYTES) -> Snap
         tables = _read_tables(header.tables, body[header_bytes:], max_state_bytes)
     except (msgspec.MsgspecError, compression.ZstdError, EOFError, UnicodeError, RecursionError) as error:
         raise SnapshotError(f"The snapshot is damaged: {error}.") from error
-    return Snapshot(header.tick, header.rules, header.settings, tables, header.files_digest, header.bind_files)
+    table_mods = None if header.table_mods is msgspec.UNSET else header.table_mods
+    return Snapshot(
+        header.tick, header.rules, header.settings, tables, header.files_digest, header.bind_files, table_mods
+    )
 
 
 def require_savable(snapshot: Snapshot) -> None:
@@ -114,6 +120,8 @@ def _encode_header(snapshot: Snapshot) -> bytes:
     header = _Header(
         snapshot.tick, snapshot.rules, dict(snapshot.settings), described, snapshot.files_digest, snapshot.bind_files
     )
+    if snapshot.table_mods is not None:
+        header.table_mods = dict(snapshot.table_mods)
     return msgspec.json.encode(header)
 
 
