@@ -158,6 +158,13 @@ class Goods:
         lost = [LostGood(*old_goods[good], amounts[good]) for good in np.flatnonzero(numbers == NO_GOOD).tolist()]
         return lost, np.flatnonzero(has_reserved).tolist()
 
+    def count_room_for_new(self) -> None:
+        """Until the next census, players would otherwise be told that storehouses have no room for a new good."""
+        ledger = self._colony.world.ledger
+        for good in range(GOODS, len(self)):
+            if not ledger.made[good] and not ledger.room[good]:
+                ledger.room[good] = int(self._rooms(good).sum())
+
     def clear_up(self, colonists: Collection[int]) -> None:
         """After goods have gone: end the jobs that were about them, and remove the piles that held nothing else."""
         colony = self._colony

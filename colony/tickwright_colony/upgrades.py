@@ -92,6 +92,7 @@ class Upgrades:
 
     def clear_up_goods(self) -> None:
         """The rest of `begin`, once the world is bound."""
+        self._colony.goods.count_room_for_new()
         if self._lost_goods:
             self._colony.goods.clear_up(self._haulers_of_lost_goods)
 

@@ -165,6 +165,12 @@ def test_a_good_that_a_mod_drops_is_refused_unless_renamed_or_retired():
     assert reopened(lambda goods: goods.retire("pie")) == 0
 
 
+def test_storehouses_have_room_for_a_new_good_before_any_tick():
+    colony = copy_of(small_town(), CLOTH)
+    assert colony.world.ledger.room[colony.goods.numbers["cloth"]] > 0
+    assert not any("cloth" in alert.text for alert in colony.view.alerts())
+
+
 def test_longer_winters_shorten_the_other_seasons_and_usual_ones_change_nothing():
     usual, longer = seasons.Calendar(), seasons.Calendar()
     longer.set_winters(lambda year: (2, 5)[year - 1] * DAY_TICKS)

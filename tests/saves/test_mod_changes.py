@@ -136,6 +136,14 @@ def test_a_mod_that_raises_in_its_first_tick_leaves_the_save_as_it_was(path):
     assert Recording(path, game()).simulation.hash() == before
 
 
+def test_a_mod_that_raises_in_the_first_tick_of_a_new_world_leaves_no_save(path):
+    with pytest.raises(TickwrightError, match="wasn't made: with the mod 'broken', tick 1 raised ZeroDivision"):
+        Recording(path, game("broken"))
+    untried = game("bees")
+    untried.new_world()
+    assert Recording(path, game("bees")).simulation.hash() == untried.hash()
+
+
 @pytest.mark.parametrize("frame", [{"ticks": 1}, {"commands": [{"type": "buzz"}]}])
 def test_a_save_needs_a_new_mod_only_once_the_game_has_gone_on(path, frame):
     played(path)

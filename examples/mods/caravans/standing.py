@@ -45,7 +45,9 @@ class Standing:
             self.table["free_tick"] = self.colony.state.tick
 
     def rows(self) -> Iterator[Line | Progress]:
-        if not self.won_tick:
+        if not self.won_tick and self.colony.world.town.won[0]:
+            yield Line("You have won, so caravans will come for ale and winters will need firewood.", "muted")
+        elif not self.won_tick:
             goal = self.colony.world.town.goal[0]
             yield Line(f"Once you have {goal:,} colonists, caravans come for ale and winters need firewood.", "muted")
         elif free_tick := int(self.table["free_tick"][0]):

@@ -129,10 +129,19 @@ class Winters:
             feels_it = (people["stage"] != 0) & (people["hunger"] < MOST_COLD_HUNGER - COLD_HUNGER)
             people["hunger"][feels_it] += COLD_HUNGER * (full - burnt) // full
 
-    def judge_winter(self) -> None:
+    def points_so_far(self) -> int:
         """Up to half a day of either is forgiven."""
         lean, cold = (self.table[name][0] > STOKINGS_PER_DAY // 2 for name in ("lean_stokings", "cold_stokings"))
-        points = COLD_POINTS if cold else 0 if lean else WARM_POINTS
+        return COLD_POINTS if cold else 0 if lean else WARM_POINTS
+
+    def stakes(self) -> str:
+        if (points := self.points_so_far()) == COLD_POINTS:
+            return f"The fires went out: standing {points:+}."
+        warm = f"{points:+} if warm, " if points else ""
+        return f"Standing: {warm}0 if rationed, {COLD_POINTS} if cold."
+
+    def judge_winter(self) -> None:
+        points = self.points_so_far()
         self.standing.add(points)
         self.table["verdict"] = points
         self.table["rationed"] = self.table["lean_stokings"] = self.table["cold_stokings"] = 0
@@ -148,7 +157,10 @@ class Winters:
             return
         until, left = self.next_winter()
         yield Progress("Firewood", self.held(), self.needed(), FIREWOOD.name)
-        yield Line(f"Winter in {days(until)}, for {days(left)}." if until else f"Spring in {days(left)}.", "muted")
+        if until:
+            yield Line(f"Winter in {days(until)}, for {days(left)}. Each colonist burns one a day.", "muted")
+        else:
+            yield Line(f"Spring in {days(left)}. {self.stakes()}", "muted")
         verdict = int(self.table["verdict"][0])
         if verdict and self.colony.state.tick % YEAR_TICKS < DAY_TICKS:
             how = "kept everyone warm" if verdict > 0 else "let the fires go out"

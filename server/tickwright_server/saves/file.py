@@ -17,6 +17,7 @@ from tickwright_server.saves.database import Database
 from tickwright_server.saves.format import GAME_ROW, explained
 from tickwright_server.saves.journal import Commit, GameRecord, SavedGame
 from tickwright_server.saves.minutes import MinuteTable, copy_readable
+from tickwright_server.saves.mod_changes import ModChange
 from tickwright_server.saves.past import Rebuilt
 from tickwright_server.saves.placement import Placement
 from tickwright_server.saves.recovery import Recovery, recover
@@ -205,6 +206,7 @@ class SaveFile:
 
 def _begin(path: Path, simulation: Simulation, durable: bool) -> Recovery:
     simulation.new_world()
+    ModChange(added=tuple(mod.name for mod in simulation.mods)).try_a_tick(simulation, path)
     copies.keep_orphaned_log(path)
     return write_afresh(path, simulation, SavedGame(GameRecord(world=secrets.token_hex(8))), durable)
 

@@ -50,8 +50,9 @@ class ModChange:
             log.exception("Tick %d raised.", before.tick + 1)
             changes = [f"with {_named(self.added)}"] if self.added else []
             changes += [f"without {_named(self.removed)}"] if self.removed else []
+            outcome = "was left as it is" if path.exists() else "wasn't made"
             raise SimulationError(
-                f"The save {path} was left as it is: {' and '.join(changes)}, "
+                f"The save {path} {outcome}: {' and '.join(changes)}, "
                 f"tick {before.tick + 1} raised {describe_error(error)}."
             ) from error
         simulation.restore(before)
