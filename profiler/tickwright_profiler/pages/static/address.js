@@ -1,7 +1,7 @@
-// The analyzer's keys in the address's fragment, so that a reload or a link brings the same tabs and selection back.
+// The panels' keys in the address's fragment, so that a reload or a link brings the same tabs and selection back.
 
 /**
- * @typedef {object} Place
+ * @typedef {object} Place The analyzer's keys.
  * @property {string[]} tabs The titles of the tabs that the user opened.
  * @property {string[]} closed The titles of the mods' tabs that the user closed.
  * @property {string} entry
@@ -15,19 +15,35 @@ const MAX_TABS = 64;
 
 const fragment = () => new URLSearchParams(location.hash.slice(1));
 
-/** @param {URLSearchParams} keys */
-function replaceFragment(keys) {
+/**
+ * @param {URLSearchParams} keys
+ * @param {"replaceState" | "pushState"} how
+ */
+function writeFragment(keys, how = "replaceState") {
   const text = String(keys);
   if (text === String(fragment())) return;
-  history.replaceState(history.state, "", location.pathname + location.search + (text && `#${text}`));
+  history[how](history.state, "", location.pathname + location.search + (text && `#${text}`));
+}
+
+/** @param {string} key */
+export const readKey = (key) => fragment().get(key);
+
+/**
+ * @param {string} key
+ * @param {string | null} value
+ * @param {"replaceState" | "pushState"} [how] With "pushState", the back button undoes it.
+ */
+export function writeKey(key, value, how) {
+  const keys = fragment();
+  if (value === null) keys.delete(key);
+  else keys.set(key, value);
+  writeFragment(keys, how);
 }
 
 /** A fragment never leaves the browser, so a link may carry the token there. It doesn't stay in the address. */
 export function takeToken() {
   const token = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).get("token");
-  const keys = fragment();
-  keys.delete("token");
-  replaceFragment(keys);
+  writeKey("token", null);
   return token;
 }
 
@@ -59,5 +75,5 @@ export function writePlace({ tabs, closed, entry, row, sort }) {
     keys.delete(key);
     for (const value of values) keys.append(key, value);
   }
-  replaceFragment(keys);
+  writeFragment(keys);
 }

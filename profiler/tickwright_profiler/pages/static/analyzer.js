@@ -4,6 +4,7 @@ import { byId, element, setText, showList } from "./dom.js";
 import { count, duration, percent } from "./format.js";
 import { clearRows, setUpRows, showRows } from "./rows.js";
 import { settings } from "./settings.js";
+import { dropToken, keepToken, keptToken } from "./token.js";
 
 /**
  * The server's `EntryFigures`, `Culprit` and `Report`.
@@ -19,7 +20,6 @@ import { settings } from "./settings.js";
  * }} Report
  */
 
-const TOKEN_STORE = "tickwright.token";
 const ATTACH_RETRY_MS = 1000;
 
 /** @type {import("./link.js").Send} */
@@ -58,7 +58,7 @@ export function setUpAnalyzer(sender) {
   });
   const [token, target] = [byId("token", HTMLInputElement), byId("target", HTMLInputElement)];
   onSubmit("attach", () => {
-    sessionStorage.setItem(TOKEN_STORE, token.value.trim());
+    keepToken(token.value.trim());
     token.value = "";
     attach();
   });
@@ -91,7 +91,7 @@ export function setUpAnalyzer(sender) {
 /** Starts afresh, since whatever shows came from another connection, and perhaps from another server. */
 export function attach() {
   clear();
-  const token = sessionStorage.getItem(TOKEN_STORE);
+  const token = keptToken();
   if (token) send({ type: "attach", token, tabs: place.tabs, closed: place.closed });
 }
 
@@ -181,12 +181,12 @@ function clear() {
 
 function keepLinkedToken() {
   const token = takeToken();
-  if (token) sessionStorage.setItem(TOKEN_STORE, token);
+  if (token) keepToken(token);
   return Boolean(token);
 }
 
 function forgetToken() {
-  sessionStorage.removeItem(TOKEN_STORE);
+  dropToken();
   byId("analyzer").classList.remove("is-attached");
   clear();
 }

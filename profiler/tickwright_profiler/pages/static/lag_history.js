@@ -1,4 +1,5 @@
 // The panel "Lag over time": any range of the save's flight recorder, as a chart and a list of episodes.
+import { readKey, writeKey } from "./address.js";
 import { byId, element, setText, showList } from "./dom.js";
 import { count, duration } from "./format.js";
 import { lagChart } from "./lag_chart.js";
@@ -40,13 +41,11 @@ let loading = new AbortController();
 let timer = 0;
 
 /** A duration before now, or two ISO times around a `~`. */
-const range = () => new URLSearchParams(location.hash.slice(1)).get(RANGE_KEY) ?? DEFAULT_RANGE;
+const range = () => readKey(RANGE_KEY) ?? DEFAULT_RANGE;
 
 /** @param {string} value */
 function setRange(value) {
-  const keys = new URLSearchParams(location.hash.slice(1));
-  keys.set(RANGE_KEY, value);
-  history.pushState(history.state, "", `#${keys}`);
+  writeKey(RANGE_KEY, value, "pushState");
   load();
 }
 

@@ -19,6 +19,13 @@ const ABANDON_MS = 20_000;
  * @property {(message: any) => boolean} [isSignOfLife] By default, every message is one.
  */
 
+/** @param {string} route Beside this page. */
+export function openSocket(route) {
+  const url = new URL(route, location.href);
+  url.protocol = url.protocol.replace("http", "ws");
+  return new WebSocket(url);
+}
+
 /**
  * Keeps a WebSocket to a route beside this page open, and returns the way to send on it.
  * @param {string} route
@@ -27,8 +34,6 @@ const ABANDON_MS = 20_000;
  */
 export function link(route, events) {
   const { message, opened = () => {}, closed = () => {}, changed = () => {}, isSignOfLife = () => true } = events;
-  const url = new URL(route, location.href);
-  url.protocol = url.protocol.replace("http", "ws");
   /** @type {WebSocket} */
   let socket;
   /** @type {LinkState | undefined} */
@@ -61,7 +66,7 @@ export function link(route, events) {
   }
 
   function connect() {
-    socket = new WebSocket(url);
+    socket = openSocket(route);
     socket.onopen = () => {
       enter("starting");
       opened();

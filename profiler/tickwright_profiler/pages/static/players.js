@@ -1,4 +1,5 @@
 // The Players card, and the panel of the selected player.
+import { readKey, writeKey } from "./address.js";
 import { colourOf, drawChart, swatch } from "./chart.js";
 import { byId, element, setText, showList } from "./dom.js";
 import { count, duration } from "./format.js";
@@ -51,18 +52,13 @@ export function startPlayers() {
 }
 
 function selectionInAddress() {
-  return new URLSearchParams(location.hash.slice(1)).get(ADDRESS_KEY)?.slice(0, LONGEST_NAME) ?? null;
+  return readKey(ADDRESS_KEY)?.slice(0, LONGEST_NAME) ?? null;
 }
 
 /** @param {string | null} name */
 function select(name) {
   selection = name;
-  if (name !== selectionInAddress()) {
-    const fragment = new URLSearchParams(location.hash.slice(1));
-    if (name === null) fragment.delete(ADDRESS_KEY);
-    else fragment.set(ADDRESS_KEY, name);
-    history.replaceState(null, "", Object.assign(new URL(location.href), { hash: String(fragment) }));
-  }
+  writeKey(ADDRESS_KEY, name);
   if (name === null) byId("player").hidden = true;
   send({ name });
 }

@@ -3,8 +3,10 @@ import { element, setText } from "./dom.js";
 import { flameGraph } from "./flame.js";
 import { count } from "./format.js";
 import { currentRun } from "./link.js";
+import { openSocket } from "./link.js";
+import { imageOf } from "./picture.js";
+import { dropToken, keepToken, keptToken } from "./token.js";
 
-const TOKEN_STORE = "tickwright.token";
 // The code with which the server closes the socket then.
 const TOKEN_CHANGED = 1008;
 // A server that works says at once that it has the job.
@@ -45,14 +47,8 @@ export function rerunButton(slowTick) {
  * @returns {Promise<{ image: ImageData, notes: string[] }>}
  */
 export async function pictureAt(tick, { entry, ...options }) {
-  const { width, height, rgb, notes } = await runJob({ type: "draw", tick, entry }, options);
-  const bytes = atob(rgb);
-  const image = new ImageData(width, height);
-  image.data.fill(255);
-  for (let index = 0; index < bytes.length; index++) {
-    image.data[index + Math.floor(index / 3)] = bytes.charCodeAt(index);
-  }
-  return { image, notes };
+  const drawn = await runJob({ type: "draw", tick, entry }, options);
+  return { image: imageOf(drawn), notes: drawn.notes };
 }
 
 /**
@@ -61,9 +57,7 @@ export async function pictureAt(tick, { entry, ...options }) {
  * @returns {Promise<any>}
  */
 function runJob(job, { token, run, signal, onProgress, onCommand }) {
-  const url = new URL("rerun", location.href);
-  url.protocol = url.protocol.replace("http", "ws");
-  const socket = new WebSocket(url);
+  const socket = openSocket("rerun");
   const silence = setTimeout(() => onProgress?.("The server isn't answering", null), SILENCE_MS);
   const leave = () => socket.close();
   addEventListener("pagehide", leave);
@@ -130,14 +124,14 @@ function openDialog({ tick, duration_ms, parts_ms, gc_ms }) {
     const onCommand = (command) => showCommand(terminal, command);
     try {
       const job = { type: "explain", tick, played: { duration_ms, parts_ms, gc_ms } };
-      sessionStorage.setItem(TOKEN_STORE, token);
+      keepToken(token);
       show(await runJob(job, { token, run: listedIn, signal: closing.signal, onProgress, onCommand }));
     } catch (error) {
       if (closing.signal.aborted) return;
       const again = Object.assign(element("button", "", "Try again"), { onclick: () => run(token) });
       body.replaceChildren(again);
       if (error instanceof TokenRefused) {
-        sessionStorage.removeItem(TOKEN_STORE);
+        dropToken();
         askForToken();
       }
       status.replaceChildren(element("p", "bad", /** @type {Error} */ (error).message));
@@ -168,7 +162,7 @@ function openDialog({ tick, duration_ms, parts_ms, gc_ms }) {
     body.replaceChildren(flameGraph(tree));
   }
 
-  run(sessionStorage.getItem(TOKEN_STORE));
+  run(keptToken());
 }
 
 /**

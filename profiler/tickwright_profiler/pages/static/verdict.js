@@ -1,5 +1,6 @@
 // The box at the top: each trouble on a line of its own, or why the page can't know.
 import { byId, element, setText, showList } from "./dom.js";
+import { second } from "./wall_time.js";
 
 /**
  * @typedef {{ kind: string, who: string, where: string, text: string, felt: boolean }} Trouble
@@ -12,12 +13,12 @@ import { byId, element, setText, showList } from "./dom.js";
  * @typedef {{ troubles: Trouble[], notes: string[], pace: Pace | null }} Verdict
  */
 
-/** @type {Date | undefined} */
+/** @type {number | undefined} Seconds since 1970. */
 let heardAt;
 
 /** @param {Verdict} verdict */
 export function showVerdict({ troubles, notes, pace }) {
-  heardAt = new Date();
+  heardAt = Date.now() / 1000;
   const lines = troubles.map(({ kind, who, text, felt }) => {
     return { key: `${kind}:${who}`, text, tone: felt || kind === "save" ? "felt" : "unfelt" };
   });
@@ -32,7 +33,7 @@ export function showNoVerdict(state) {
     stale: "The server has gone silent: it is frozen or very busy, or the network to it is down.",
     reconnecting: "There is no connection to the server, which may have stopped. The page keeps trying.",
   }[state];
-  const age = heardAt ? ` Everything below is from ${heardAt.toLocaleTimeString()}.` : "";
+  const age = heardAt ? ` Everything below is from ${second(heardAt)}.` : "";
   show("unknown", [{ key: "link", text: problem + age, tone: "" }]);
 }
 
