@@ -5,8 +5,10 @@ import base64
 import contextlib
 import gc
 import json
+import os
 import subprocess
 import sys
+import sysconfig
 
 import psutil
 import pytest
@@ -19,7 +21,7 @@ from tests.tracing.costly import COSTLY, Costly
 from tickwright import GameSettings, Monitor, NetworkManager, with_mods
 from tickwright.loading import SimulationFactory
 from tickwright.replay import Replay
-from tickwright.reruns.command import replay_command
+from tickwright.reruns.command import program, replay_command, shell_line
 from tickwright_server.monitor import rerun_process, reruns
 from tickwright_server.monitor.overview import run_of
 from tickwright_transport.memory import MemoryTransport
@@ -183,7 +185,15 @@ async def test_a_trace_needs_the_token_is_taken_alone_and_leaves_nothing_behind(
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="It is quoted for a Unix shell.")
-def test_the_command_names_everything_from_any_folder(tmp_path):
+def test_the_command_starts_without_tickwright_on_the_path(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    line = shell_line([*program(), "replay", "--help"])
+    assert "--profile" in subprocess.check_output(line, shell=True, cwd="/", text=True)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It is quoted for a Unix shell.")
+def test_the_command_names_everything_from_any_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
     (folder := tmp_path / "it's $HOME").mkdir()
     (folder / "pasted_rules.py").write_text("from tests.tracing.costly import Costly")
     (folder / "a mod.py").touch()

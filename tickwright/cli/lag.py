@@ -10,7 +10,7 @@ import click
 import msgspec
 
 from tickwright.cli.time_options import require_order, since_option, until_option
-from tickwright.reruns.command import shell_line
+from tickwright.reruns.command import program, shell_line
 from tickwright_proto.text import printable
 from tickwright_proto.when import When, clock_time, describe_duration, iso_time, zone_name
 from tickwright_server.flight.report import Episode, Gap, LagReport, Spike, find_in_history, lag_report, spikes_in
@@ -76,7 +76,7 @@ def _lines(report: LagReport, save: Path, show_all: bool) -> Iterator[str]:
     if spike := next((one for one in report.slowest_ticks[:_SLOWEST_SHOWN] if one.in_history), None):
         # Without --took, a quick rerun couldn't put the blame on the machine.
         options = ["--profile", str(spike.tick), "--took", f"{spike.duration_ms:.1f}"]
-        replay = shell_line(["tickwright", "replay", str(save), *options])
+        replay = shell_line([*program(), "replay", str(save), *options])
         yield f"To see inside one, add the server's --simulation and --mod to: {replay}"
 
 

@@ -1,8 +1,10 @@
 """Writes the `tickwright replay` command for a served game, so that it can be pasted into a terminal in any folder."""
 
 import shlex
+import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 from tickwright.installed_games import DEFAULT_GAME
@@ -10,7 +12,7 @@ from tickwright.loading import SimulationFactory, simulation_class
 
 
 def replay_command(simulation: SimulationFactory, save: Path, flags: list[str]) -> str:
-    folder, words = simulation.folder, ["tickwright", "replay", str(save), *flags]
+    folder, words = simulation.folder, [*program(), "replay", str(save), *flags]
     place, colon, name = simulation.target.rpartition(":")
     is_file = place.endswith(".py") or "/" in place or "\\" in place
     if simulation.target.lower() != DEFAULT_GAME:
@@ -27,6 +29,14 @@ def replay_command(simulation: SimulationFactory, save: Path, flags: list[str]) 
         # A module is looked for in the working folder.
         return f"{shell_line(['pushd' if sys.platform == 'win32' else 'cd', str(folder)])} && {shell_line(words)}"
     return shell_line(words)
+
+
+def program() -> list[str]:
+    """How a shell starts this installation. One that `./run` made isn't on the PATH."""
+    own, found = shutil.which("tickwright", path=sysconfig.get_path("scripts")), shutil.which("tickwright")
+    if own is None:
+        return [sys.executable, "-m", "tickwright"]
+    return ["tickwright" if found and Path(found).samefile(own) else own]
 
 
 def shell_line(words: list[str]) -> str:
