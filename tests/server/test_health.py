@@ -184,6 +184,16 @@ def test_drawing_is_timed_without_a_call_and_named_when_it_is_slow(game):
     assert health(sandbox)["Ada"].draw_ms == 2
 
 
+def test_a_good_frame_rate_is_not_given_as_the_cause_of_freezes(game):
+    sandbox = game(speed=0)
+    ada = join(sandbox, "Ada", frames_per_second=60)
+    ada.on_frame = lambda: ada.freeze(0.012)
+    for _ in range(8):
+        ada.freeze(0.3)
+        sandbox.run(1)
+    assert health(sandbox)["Ada"].cause.startswith("their machine: it freezes for")
+
+
 @pytest.mark.parametrize("seconds", [float("nan"), float("inf"), -1])
 def test_a_wrong_drawing_time_does_not_end_the_game(game, seconds):
     sandbox = game()

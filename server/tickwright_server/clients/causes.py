@@ -4,7 +4,7 @@ from typing import Literal
 
 from tickwright_proto.messages import Health, Report
 from tickwright_proto.text import printable
-from tickwright_server.clients.diagnosis import STALL_MS, Backlog, Diagnosis
+from tickwright_server.clients.diagnosis import LOW_FRAMES_PER_SECOND, STALL_MS, Backlog, Diagnosis
 from tickwright_simulation.simulation import Simulation
 from tickwright_simulation.tick_parts import ENGINE_PARTS, tick_parts
 
@@ -82,13 +82,23 @@ class ReportReader:
                 return f"{_OTHER_WORK}, for {report.stall_ms:,} ms at a time"
             return f"{_OTHER_WORK}, so it runs {report.ticks * 1e9 / period_ns:,.0f} ticks a second"
         if draw_share > tick_share:
-            return f"drawing takes {_ms(draw_ns)} ms a frame, at {_frames_per_second(report):.0f} frames a second"
+            return _drawing_cause(report, draw_ns)
         cause = f"{_ms(report.tick_ns)} ms a tick"
         if report.parts and (part := report.parts[0])[0] < len(self._parts):
             amount = "mostly" if 2 * part[1] > report.tick_ns else f"{_ms(part[1])} ms of it"
             cause += f", {amount} in {self._parts[part[0]]}"
         mod = self._slowest_mod(report)
         return f"{cause} (mod {mod})" if mod else cause
+
+
+def _drawing_cause(report: Report, draw_ns: int) -> str:
+    """A good frame rate explains nothing, so then it names what is wrong instead."""
+    drawing, rate = f"drawing takes {_ms(draw_ns)} ms a frame", _frames_per_second(report)
+    if rate < LOW_FRAMES_PER_SECOND:
+        return f"{drawing}, at {rate:.0f} frames a second"
+    if report.stall_ms >= STALL_MS:
+        return f"it freezes for {report.stall_ms:,} ms at a time"
+    return f"{drawing}, which leaves too little time for ticks"
 
 
 def _frames_per_second(report: Report) -> float:

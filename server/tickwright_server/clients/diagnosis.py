@@ -16,7 +16,7 @@ _STALE_CHECKS = 4
 _BEHIND_SECONDS = 0.1
 _FAR_BEHIND_SECONDS = 1.0
 _CATCHING_UP_FACTOR = 1.1
-_LOW_FRAMES_PER_SECOND = 20
+LOW_FRAMES_PER_SECOND = 20
 STALL_MS = 200
 _SERVER_FACTOR = 1.5
 """A client is at fault only if it is this much slower than a server that can't keep up itself."""
@@ -151,7 +151,7 @@ class Diagnosis:
     def _is_struggling(self, report: Report, server: ServerPace) -> bool:
         tick_ms, seconds = report.tick_ns / 1e6, report.period_ms / 1000
         if (
-            report.frames < _LOW_FRAMES_PER_SECOND * seconds
+            report.frames < LOW_FRAMES_PER_SECOND * seconds
             and (report.draw_ns or 0) * report.frames > seconds / 2 * 1e9
         ):
             return True
