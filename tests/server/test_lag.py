@@ -199,6 +199,16 @@ def test_a_spectator_or_a_hidden_tab_is_named_but_hides_no_trouble_and_is_not_lo
     assert (verdict.trouble, verdict.where) == ("spikes", "rounds")
 
 
+def test_a_game_that_is_slowed_is_felt_even_if_its_player_claims_a_hidden_tab(watched):
+    game = watched()
+    sam = game.join("Sam")
+    sam._replica.reporter.is_hidden, sam.network.delay_seconds = True, 0.25
+    game.run(2)
+    slow_down(sam, 0.025)
+    verdict = game.run(PROMPT_SECONDS)
+    assert [(one.kind, one.felt) for one in verdict.troubles] == [("link", True)] and "slowed" in verdict.text
+
+
 def test_nobody_is_behind_because_the_speed_was_lowered(watched):
     game = watched(speed=4)
     ann = game.join("Ann")

@@ -235,7 +235,7 @@ def _client_troubles(load: Load | None, game: Circumstances) -> list[Trouble]:
     slowed = f"The game {'also waits' if load.is_short else f'is slowed to {rate} a second'} for {name}"
     own = next((trouble for trouble in game.clients if trouble.who == name), None)
     if own and own.kind != "behind":
-        first = msgspec.structs.replace(own, text=f"{slowed}. {own.text}")
+        first = msgspec.structs.replace(own, text=f"{slowed}. {own.text}", felt=True)
     else:
         first = Trouble("behind", name, "", f"{slowed}, who can't keep up.", True)
     return [first, *(trouble for trouble in game.clients if trouble is not own)]
