@@ -8,6 +8,8 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 from tickwright_profiler.stream.stream import RecordStream
+from tickwright_profiler.tracing.timeline import TracePoint
+from tickwright_profiler.tracing.wrapping import Label
 from tickwright_proto.commands import Command
 from tickwright_proto.errors import RULES_ERRORS, SimulationError, TickwrightError, describe_error
 from tickwright_proto.futures import fail, resolve
@@ -96,6 +98,7 @@ class GameShell:
         self._timer: asyncio.TimerHandle | None = None
         self._is_stopping = False
         self._answers: dict[int, asyncio.Future[str | None]] = {}
+        self.save = save
         self._writer: Writer | None = None
         self._rewinder: Rewinder | None = None
         self.reloads = Reloads()
@@ -167,6 +170,14 @@ class GameShell:
     @property
     def save_health(self) -> SaveHealth | None:
         return self._writer.health if self._writer else None
+
+    def trace_points(self) -> list[TracePoint]:
+        """A trace wraps these, so that frames pay nothing the rest of the time."""
+        return [
+            (self, self._run_frame.__name__, Label("frame", "frame")),
+            (self, self._carry_out.__name__, Label("send", "traffic")),
+            (self.game, "receive", Label("receive", "traffic")),
+        ]
 
     # What the transport calls.
 

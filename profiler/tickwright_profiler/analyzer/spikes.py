@@ -161,7 +161,7 @@ class SpikeWatch:
             Spike(
                 slow.figures[Key.SIMULATION_TICK],
                 slow.duration_ns / 1e6,
-                {part: time_ns / 1e6 for part, time_ns in _parts(slow.figures).most_common()},
+                {part: time_ns / 1e6 for part, time_ns in parts_of(slow.figures).most_common()},
                 slow.frame[Key.GC_DURATION] / 1e6,
                 slow.frame[Key.SAVE_DURATION] / 1e6,
             )
@@ -238,7 +238,7 @@ class SpikeWatch:
             if len(stretch.slowest) < KEPT_SPIKES or duration_ns > stretch.slowest[0].duration_ns:
                 stretch.keep(_SlowTick(duration_ns, figures, frame))
             if duration_ns >= FRAME_NS and duration_ns >= SPIKE_FACTOR * statistics.median_low(latest_ns or [0]):
-                parts = _parts(figures)
+                parts = parts_of(figures)
                 collecting = 2 * frame[Key.GC_DURATION] >= duration_ns
                 where = _GARBAGE if collecting else max(parts, key=parts.__getitem__, default=_WHOLE_TICK)
                 self._note(_HoldUp(duration_ns, where, figures, True, self._now_ns, frame[Key.TARGET_TICK_RATE]))
@@ -314,7 +314,7 @@ class SpikeWatch:
         spike_sums = merge(spikes if len(spikes) < ticks else [])
         usual_ticks = ticks - spike_sums[Key.TICKS]
         usual_ns = (sums[Key.TICK_DURATION] - spike_sums[Key.TICK_DURATION]) / usual_ticks
-        parts_ns = (_parts(sums) - _parts(spike_sums)) or Counter({_WHOLE_TICK: 1})
+        parts_ns = (parts_of(sums) - parts_of(spike_sums)) or Counter({_WHOLE_TICK: 1})
         core_share_of_ns = usual_ns * target_rate / 1e9 / parts_ns.total()
         shares = {part: time_ns * core_share_of_ns for part, time_ns in parts_ns.items()}
         shares[ANALYZER] = sums["analyzerDuration"] / ticks * target_rate / 1e9
@@ -331,7 +331,7 @@ class SpikeWatch:
             paced_rate=sums[Key.PACED_TICK_RATE],
             expected_rate=expected_rate,
             tick_ms=sums[Key.TICK_DURATION] / ticks / 1e6,
-            parts_ms={part: time_ns / ticks / 1e6 for part, time_ns in _parts(sums).items()},
+            parts_ms={part: time_ns / ticks / 1e6 for part, time_ns in parts_of(sums).items()},
             usual_tick_ms=usual_ns / 1e6,
             core_shares=shares,
             dropped_share=sums[Key.CATCH_UP_DROPPED] / wall_ns,
@@ -353,5 +353,5 @@ def _without_start(run: _Run, excess_ns: int) -> _Run:
     return _Run(merge(run.rows[first:]), (), run.ended_ns) if first else run
 
 
-def _parts(figures: Mapping[str, int]) -> Counter[str]:
+def parts_of(figures: Mapping[str, int]) -> Counter[str]:
     return Counter({key.removeprefix(TIME_PREFIX): ns for key, ns in figures.items() if key.startswith(TIME_PREFIX)})

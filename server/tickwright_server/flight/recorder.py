@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterable, Mapping
 
 import msgspec
 
-from tickwright_profiler.analyzer.spikes import FRAME_NS
+from tickwright_profiler.analyzer.spikes import FRAME_NS, parts_of
 from tickwright_profiler.analyzer.verdict import Trouble
 from tickwright_profiler.stream.batches import Batch
 from tickwright_profiler.stream.summary import Summary
-from tickwright_proto.record import TIME_PREFIX
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.text import well_formed
 from tickwright_server.saves.format import MAX_UNIX_MS
@@ -109,9 +108,9 @@ class FlightRecorder:
         minute.tick_us += sums[Key.TICK_DURATION] // 1000
         minute.worst_tick_us = max(minute.worst_tick_us, worst_ns // 1000)
         self._target_ticks += sums[Key.TARGET_TICK_RATE] * running_ms / 1000
-        self._parts_ns.update(_parts_of(sums))
+        self._parts_ns.update(parts_of(sums))
         if figures:
-            parts_us = _longest(_parts_of(figures))
+            parts_us = _longest(parts_of(figures))
             slow = SlowTick(minute.length_ms, figures[Key.SIMULATION_TICK], worst_ns // 1000, parts_us, gc_ns // 1000)
             self._slow_ticks = heapq.nlargest(MAX_SLOW_TICKS, [*self._slow_ticks, slow], lambda one: one.duration_us)
         return sums[Key.CATCH_UP_DROPPED] // 1_000_000
@@ -141,10 +140,6 @@ class FlightRecorder:
         while len(row.troubles) > 1 and len(msgspec.msgpack.encode(row)) > _MAX_MINUTE_BYTES:
             row.troubles.pop()
         self._write(row)
-
-
-def _parts_of(figures: Mapping[str, int]) -> Counter[str]:
-    return Counter({key.removeprefix(TIME_PREFIX): ns for key, ns in figures.items() if key.startswith(TIME_PREFIX)})
 
 
 def _longest(parts_ns: Counter[str]) -> dict[str, int]:

@@ -14,7 +14,6 @@ from tickwright_proto.clock import monotonic
 from tickwright_proto.errors import ProtocolError
 from tickwright_server.manager import NetworkManager
 from tickwright_server.monitor.routes import Query
-from tickwright_server.saves.writer import SaveWriter
 
 if TYPE_CHECKING:
     from tickwright_server.web.websocket import WebSocket
@@ -82,13 +81,9 @@ class TraceSocket:
 
 
 def _trace_points(manager: NetworkManager) -> Iterator[TracePoint]:
-    """These reach into the shell, so that it needs no code for a trace, which would cost time in every frame."""
-    shell = manager._shell
-    assert shell
-    yield shell, "_run_frame", Label("frame", "frame")
-    yield shell, "_carry_out", Label("send", "traffic")
-    yield shell.game, "receive", Label("receive", "traffic")
+    shell = manager._running_shell
+    yield from shell.trace_points()
     yield manager.simulation, "snapshot", Label("copy the world", "save")
-    if isinstance(writer := shell._writer, SaveWriter):
+    if shell.save:
         for method, work in _SAVE_WORK.items():
-            yield writer._save, method, Label(f"save: {work}", "save")
+            yield shell.save, method, Label(f"save: {work}", "save")
