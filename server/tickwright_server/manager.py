@@ -145,6 +145,14 @@ class NetworkManager:
         """Their `count`, and whether one is `kept` to undo. Unlike `status`, it hashes nothing."""
         return self._started_game.rewinds.record
 
+    def pause(self, *, by: str = "the host") -> None:
+        """Hold the game, as `admin pause` does. Players are told that `by` paused it."""
+        self._started_game.pause(f"{printable(by[:MAX_TEXT_LENGTH])} paused it")
+
+    def resume(self) -> None:
+        """End a pause that somebody asked for, or that a rewind left. Other reasons to pause remain."""
+        self._started_game.resume()
+
     def ban(self, name: str) -> str:
         """Disconnect a player, and refuse them from now on. Returns the answer in words, or raises TickwrightError."""
         return self._running_shell.ban(name)

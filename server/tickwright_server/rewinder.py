@@ -131,13 +131,14 @@ class Rewinder:
     def _finish(self, plan: Plan, rebuilt: Rebuilt, rewritten: Rewritten, by: str) -> Outcome:
         way_back = f"rewind undo {rewritten.kept_number}" if plan.future else "rewind undo"
         text = (
-            f"{rewritten.saved.game.rewinds.notice} It is paused. "
+            f"{rewritten.saved.game.rewinds.notice} It is paused until `resume`. "
             f"The game as it was is kept in {rewritten.kept.name}, and `{way_back}` brings it back."
         )
         if rewritten.removed:
             text += f" To make room, {', '.join(copy.name for copy in rewritten.removed)} was removed."
+        cause = f"its rewind was undone by {by}" if plan.future else f"it was rewound by {by}"
         try:
-            self._carry_out(self._rewinds.finish(rebuilt.snapshot, rewritten.saved, by, text, self._runtime.time()))
+            self._carry_out(self._rewinds.finish(rebuilt.snapshot, rewritten.saved, cause, text, self._runtime.time()))
         except RULES_ERRORS as error:
             # Commits stay suspended, so the save keeps the rewound game for the next start.
             self._fail(error, "loading the rewound world")

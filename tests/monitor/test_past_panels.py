@@ -118,11 +118,15 @@ def test_an_admin_finds_the_wrecker_sees_the_town_bans_rewinds_and_undoes(proces
     server = processes.serve("--colonists", 40, "--speed", 0)
     page = open_page(server, viewport=PHONE)
     rows, dialog = page.locator("#history-rows button"), page.locator("#history-dialog")
-    for token in ("wrong", processes.admin_token_file.read_text()):
-        page.get_by_role("button", name="Open the history").click()
-        page.locator("#history-token").fill(token)
+    note = page.locator("#history-note")
+    page.get_by_role("button", name="History", exact=True).click()
+    for hint, token in (("TICKWRIGHT_ADMIN_TOKEN", "wrong"), ("wrong", processes.admin_token_file.read_text().strip())):
+        expect(note).to_contain_text(hint)
+        expect(note).to_be_in_viewport()
+        page.keyboard.type(token)
         page.keyboard.press("Enter")
-        expect(page.locator("#history-note" if token == "wrong" else "#history-summary")).not_to_be_empty()
+    expect(page.locator("#history-summary")).to_have_text("No commands yet.")
+    expect(page.locator("#history-summary")).to_be_in_viewport()
     wreck(server.url, "<i>Mal</i>")
     page.get_by_role("button", name="Show 2 new").click()
     page.locator("#history-match").fill("demolish")
@@ -131,6 +135,8 @@ def test_an_admin_finds_the_wrecker_sees_the_town_bans_rewinds_and_undoes(proces
 
     rows.click()
     expect(dialog.locator("canvas[data-drawn]")).to_be_visible()
+    dialog.get_by_role("button", name="Zoom").click()
+    expect(dialog.locator("canvas")).to_have_css("scale", "4")
     assert fits_the_screen(page)
     dialog.get_by_role("button", name="Ban <i>Mal</i>").click()
     dialog.get_by_role("button", name="Ban", exact=True).click()
@@ -140,9 +146,13 @@ def test_an_admin_finds_the_wrecker_sees_the_town_bans_rewinds_and_undoes(proces
     dialog.get_by_role("button", name="Rewind to before this").click()
     dialog.get_by_role("button", name="Cancel").click()
     assert server.status()["rewinds"] == 0
+    other_admin = open_page(server, token=processes.admin_token_file)
+    other_admin.get_by_role("button", name="History", exact=True).click()
+    expect(other_admin.locator("#history-rows button")).to_have_count(2)
     dialog.get_by_role("button", name="Rewind to before this").click()
     dialog.get_by_role("button", name="Rewind", exact=True).click()
     expect(page.locator("#history-summary")).to_have_text("No command matches.")
+    expect(other_admin.locator("#history-note")).to_contain_text("The game was rewound")
     status = server.status()
     assert (status["commands"], status["bans"]) == (wrecked["commands"] - 1, ["<i>Mal</i>"])
 
@@ -150,6 +160,10 @@ def test_an_admin_finds_the_wrecker_sees_the_town_bans_rewinds_and_undoes(proces
     dialog.get_by_role("button", name="Undo the rewind").click()
     expect(rows).to_contain_text("demolished")
     assert server.status()["commands"] == wrecked["commands"]
+
+    page.get_by_role("button", name="Resume the game").click()
+    other_admin.get_by_role("button", name="Pause the game").click()
+    wait_until(lambda: server.status()["pause_reasons"] == ["an admin paused it"], "the pause")
 
 
 def test_the_history_pages_through_a_long_journal_and_only_for_admins(processes, open_page):
@@ -183,6 +197,7 @@ def test_the_history_pages_through_a_long_journal_and_only_for_admins(processes,
         token = processes.admin_token_file.read_text().strip()
         assert answer(type="search", token="")["type"] == "refused"
         assert answer(type="ban", token="wrong", name="Ann")["type"] == "refused"
+        assert answer(type="pause", token="wrong", paused=True)["type"] == "refused"
         assert answer(type="rewind", token=token)["type"] == "problem"
         assert "was rewound since" in answer(type="rewind", token=token, id="2.0", rewinds=7)["text"]
     assert (server.status()["bans"], server.status()["rewinds"]) == ([], 0)

@@ -63,6 +63,12 @@ def test_a_player_who_has_left_is_banned_with_their_install(game):
     assert arrive(sandbox, "Cy").goodbye == HELD.replace("Ada", "ada")
 
 
+def test_a_ban_of_a_name_that_nobody_has_says_so(game):
+    sandbox = game(admin_token="key")
+    arrive(sandbox, "Mallory")
+    assert "No player has that name" in ban(sandbox, "Malory")
+
+
 def test_a_token_of_version_0_1_stays_and_its_ban_holds_new_names(game, tmp_path):
     (tmp_path / "players").mkdir()
     (tmp_path / "players" / hashlib.sha256(f"ada\n{SERVER}".encode()).hexdigest()[:32]).write_text("a" * 32 + "\n")

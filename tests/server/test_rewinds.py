@@ -88,7 +88,7 @@ def test_everyone_follows_a_rewind_and_its_undo_and_is_told_why(game):
 
     answer = sandbox.rewind(tick)
     assert f"to tick {tick}, which took back 2 commands" in answer and "sandbox.save.rewound1-" in answer
-    assert sandbox.server.game.status()["pause_reasons"] == ["it was rewound by the test"]
+    assert sandbox.server.game.status()["pause_reasons"] == ["it was rewound by the test, and any player can resume it"]
     assert sandbox.settle() == then
     for client in (ada, old, watcher):
         assert [line.text for line in client.chat] == [answer.partition(" It is paused")[0]]
@@ -396,13 +396,27 @@ def test_damage_is_passed_by_an_older_snapshot_or_else_refused(game):
         (120, "Nothing has happened since then"),
         ("soon", "'soon' names no point in the game"),
         ("undo", "There is no rewind to undo."),
-        ("undo 7", "No kept future has the number 7."),
+        ("undo 7", "No kept game has the number 7."),
+        ("1,000", "Tick 1000 isn't in the kept history"),
+        ("35.0", "If that is a command's id, write `before 35.0`."),
+        ("2001-03-15T03:15:00.000+00:00", "The time 2001-03-1"),
+        ("2099-03-15 03:15", "The time 2099-03-15 03:15:00 UTC"),
     ],
 )
 def test_a_target_that_there_is_not_is_refused(game, when, words):
     sandbox = game()
     sandbox.run_until(lambda: sandbox.server.simulation.state.tick == 120)
     assert words in refusal_of(sandbox, when)
+
+
+def test_an_undo_says_so_and_who_can_resume_and_a_refused_one_says_what_is_kept(game):
+    sandbox = game(players_set_speed=False)
+    sandbox.run_until(lambda: sandbox.server.simulation.state.tick == 120)
+    sandbox.rewind(10)
+    sandbox.rewind("undo")
+    reasons = sandbox.server.game.status()["pause_reasons"]
+    assert reasons == ["its rewind was undone by the test, and only an admin can resume it"]
+    assert "These are kept: `undo 2` (to tick 10)." in refusal_of(sandbox, "undo")
 
 
 def test_a_kept_future_that_was_changed_is_not_used(game):

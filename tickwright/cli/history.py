@@ -42,7 +42,10 @@ def command(save: Path, player: str | None, match: str, since: When | None, unti
                 shown += 1
         notes = [*_notes(connection, player, shown, is_timed=bool(since or until))]
     sys.stdout.flush()
-    for note in notes + [f"Times are in {zone_name(time.time())}."] * (shown > 0 and not as_json):
+    if shown and not as_json:
+        zone = zone_name(time.time())
+        notes.append(f"Times are in {zone}. After the time comes the id, for `tickwright admin URL rewind before ID`.")
+    for note in notes:
         click.echo(printable(note), err=True)
 
 

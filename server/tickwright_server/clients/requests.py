@@ -155,6 +155,8 @@ class RequestHandler:
             self._remove_client(target, "banned", now)
         if others:
             return f"Banned {name}. Still connected from that install, but unable to come back: {', '.join(others)}."
+        if not any(ban.token_digest for ban in self._lobby.bans if name_key(ban.name) == name_key(name)):
+            return f"Banned {name}. No player has that name, so only the name is refused. Check its spelling."
         return f"Banned {name}."
 
     def _remove_client(self, target: Session, verb: str, now: float) -> None:

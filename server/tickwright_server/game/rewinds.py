@@ -93,8 +93,8 @@ class Rewinds:
         self._end(False, reason)
         return self._outbox.take()
 
-    def finish(self, snapshot: Snapshot, saved: SavedGame, by: str, answer: str, now: float) -> list[Effect]:
-        """The save now holds `saved`, and ends in this snapshot."""
+    def finish(self, snapshot: Snapshot, saved: SavedGame, cause: str, answer: str, now: float) -> list[Effect]:
+        """The save now holds `saved`, and ends in this snapshot. `cause` begins the reason for the pause."""
         self.record = saved.game.rewinds
         self._counters.rewinds += 1
         taken_back = {record.player: record.taken_back for record in saved.players}
@@ -103,7 +103,8 @@ class Rewinds:
         self._timeline.restart(snapshot)
         for refusal in self._command_queue.restart(saved.game):
             self._outbox.add(refusal)
-        self._clock.set_pause(Pause.ASKED, f"it was rewound by {by}")
+        who = "any player" if self._lobby.settings.players_set_speed else "only an admin"
+        self._clock.set_pause(Pause.ASKED, f"{cause}, and {who} can resume it")
         logger.warning("%s", answer)
         self._end(True, answer)
 

@@ -1,4 +1,4 @@
-"""The socket /history, for admins: who ordered what, a page at a time, and rewinding or banning from there."""
+"""The socket /history, for admins: who ordered what, a page at a time, and pausing, rewinding or banning from there."""
 
 import asyncio
 import sqlite3
@@ -61,6 +61,10 @@ class Ban(_Request):
     name: _Text
 
 
+class Pause(_Request):
+    paused: bool
+
+
 class Row(msgspec.Struct):
     id: str
     entry: int
@@ -92,6 +96,9 @@ class State(Message):
     """Since the server started."""
     rewinds: int
     can_undo: bool
+    notice: str
+    """What players were told of the latest rewind."""
+    paused: bool
 
 
 class Answer(Message):
@@ -124,7 +131,7 @@ class _HistorySession:
 
     async def _answer(self, payload: str | bytes) -> Message:
         try:
-            request = msgspec.json.decode(payload, type=Search | Rewind | Undo | Ban)
+            request = msgspec.json.decode(payload, type=Search | Rewind | Undo | Ban | Pause)
         except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
             return Problem(f"That is no request that the history knows: {error!s:.200}.")
         if not self._manager.running:
@@ -136,13 +143,20 @@ class _HistorySession:
         except TickwrightError as error:
             return Answer(request.number, Problem(str(error)))
 
-    async def _carry_out(self, request: Search | Rewind | Undo | Ban) -> Found | Done:
+    async def _carry_out(self, request: Search | Rewind | Undo | Ban | Pause) -> Found | Done:
         manager, rewinds = self._manager, self._manager.rewinds.count
         match request:
             case Search():
                 return await self._save.run(lambda connection: _search(connection, request, rewinds))
             case Ban():
                 return Done(manager.ban(request.name))
+            case Pause(paused=True):
+                manager.pause(by=_BY)
+                return Done("The game is paused.")
+            case Pause():
+                manager.resume()
+                reasons = "; ".join(manager.status()["pause_reasons"])
+                return Done(f"The game is still paused: {reasons}." if reasons else "The game goes on.")
             case _ if request.rewinds != rewinds:
                 raise TickwrightError("The game was rewound since this list was made. Nothing was changed.")
             case Rewind():
@@ -151,8 +165,9 @@ class _HistorySession:
                 return Done(await manager.undo_rewind(by=_BY))
 
     def _state(self) -> State:
-        rewinds = self._manager.rewinds
-        return State(self._manager.counters.commands_accepted, rewinds.count, bool(rewinds.kept))
+        manager, rewinds = self._manager, self._manager.rewinds
+        commands = manager.counters.commands_accepted
+        return State(commands, rewinds.count, bool(rewinds.kept), rewinds.notice, manager.paused)
 
     async def _send_states(self) -> None:
         while True:

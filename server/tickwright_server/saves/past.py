@@ -16,7 +16,7 @@ from tickwright_proto.errors import SaveError, SettingsError, SimulationError, S
 from tickwright_proto.messages import TICK_HASH_BYTES
 from tickwright_proto.rules import Rules
 from tickwright_proto.text import printable
-from tickwright_proto.when import FORMS, clock_time, parse_when, zone_name
+from tickwright_proto.when import FORMS, When, clock_time, parse_when, zone_name
 from tickwright_server.saves import wall_times
 from tickwright_server.saves.format import Entry, StoredSnapshot
 from tickwright_server.saves.history import SaveReader
@@ -26,7 +26,9 @@ from tickwright_simulation.state.snapshot import Snapshot
 from tickwright_simulation.state.state import HASH_ROTATION_TICKS
 from tickwright_simulation.stepper import Stepper
 
-_TICK = re.compile(r"(?:tick +)?(-?[0-9]{1,18})")
+_TICK = re.compile(r"(?:tick +)?(-?[0-9]{1,18}|[0-9]{1,3}(?:,[0-9]{3}){1,5})")
+"""With commas too, as the monitor's page writes it."""
+_COMMAND_ID = re.compile(r"#?[0-9]{1,18}\.[0-9]{1,4}")
 _COMMAND = re.compile(r"before +#?([0-9]{1,18})(?:\.([0-9]{1,4}))?")
 
 
@@ -71,15 +73,19 @@ class Rebuilt(NamedTuple):
 
 
 def find_cut(reader: SaveReader, connection: sqlite3.Connection, when: str, now_unix: float) -> Cut:
-    """`when` is a tick, a time as `parse_when` reads it, or `before` and a command's number. Raises SaveError."""
+    """`when` is a tick, a time as `parse_when` reads it, or `before` and a command's id. Raises SaveError."""
     words = when.strip().lower()
     if found := _TICK.fullmatch(words):
-        cut, what = _cut_at_tick(reader, connection, int(found[1])), f"Tick {int(found[1])}"
+        tick = int(found[1].replace(",", ""))
+        cut, what = _cut_at_tick(reader, connection, tick), f"Tick {tick}"
     elif found := _COMMAND.fullmatch(words):
         number, position = int(found[1]), int(found[2] or 0)
         cut, what = _cut_before(connection, number, position), f"The command #{words.split()[-1].lstrip('#')}"
     else:
-        cut, what = _cut_at_time(connection, when, now_unix), f"The time '{printable(words[:60])}'"
+        time = _parse_time(when.strip(), now_unix)
+        # The admin's command sends a time of day as a date in ISO form, which is not what was typed.
+        shown = f"'{words[:60]}'" if time.seconds_ago is not None else f"{clock_time(time.unix)} {zone_name(time.unix)}"
+        cut, what = _cut_at_time(connection, time, now_unix), f"The time {shown}"
     if cut is None:
         raise SaveError(f"{what} isn't in the kept history, which {_describe_range(reader, connection)}.")
     return cut
@@ -196,18 +202,23 @@ def _cut_before(connection: sqlite3.Connection, number: int, position: int) -> C
     return Cut(Point(entry.tick, number), earlier)
 
 
-def _cut_at_time(connection: sqlite3.Connection, when: str, now_unix: float) -> Cut | None:
+def _parse_time(when: str, now_unix: float) -> When:
     try:
-        unix, seconds_ago = parse_when(when, now_unix)
+        return parse_when(when, now_unix)
     except SettingsError:
-        raise SaveError(
-            f"'{printable(when[:60])}' names no point in the game. Give a tick, {FORMS}, "
-            "or 'before' and the number of a command in `tickwright history`."
-        ) from None
-    if seconds_ago is None:
-        point = wall_times.point_at(connection, unix)
+        advice = f"Give a tick, `before ID` with an id from `tickwright history`, `undo`, {FORMS}."
+        if _COMMAND_ID.fullmatch(when):
+            advice = f"If that is a command's id, write `before {when}`."
+        raise SaveError(f"'{printable(when[:60])}' names no point in the game. {advice}") from None
+
+
+def _cut_at_time(connection: sqlite3.Connection, when: When, now_unix: float) -> Cut | None:
+    if when.seconds_ago is not None:
+        point = wall_times.point_ago(connection, when.seconds_ago, now_unix)
+    elif when.unix > now_unix and (span := wall_times.time_span(connection)) and when.unix > span.last_unix:
+        return None
     else:
-        point = wall_times.point_ago(connection, seconds_ago, now_unix)
+        point = wall_times.point_at(connection, when.unix)
     if point is None or (entry := _entry(connection, point.entry)) is None:
         return None
     return Cut(point, entry.until(point.tick) if entry.end_tick > point.tick else None)

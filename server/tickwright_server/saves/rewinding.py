@@ -188,11 +188,11 @@ def _plan_undo(reader: SaveReader, number: str | None, rules: Rules) -> Plan:
     file = files.get(int(number)) if number else next((file for file in files.values() if file.name == name), None)
     if file is None:
         if number:
-            problem = f"No kept future has the number {int(number)}."
+            problem = f"No kept game has the number {int(number)}."
         else:
             problem = f"The file {name} is gone." if game.rewinds.kept else "There is no rewind to undo."
-        others = f" These are kept: {', '.join(f'`undo {each}`' for each in files)}." if files else ""
-        raise SaveError(problem + others)
+        others = ", ".join(f"`undo {each}`{_ending_of(copy)}" for each, copy in files.items())
+        raise SaveError(f"{problem} These are kept: {others}." if others else problem)
     if not copies.is_unchanged(file):
         raise SaveError(f"The file {file.name} has changed since it was kept. Serve it as a save of its own.")
     with ExitStack() as stack:
@@ -205,10 +205,17 @@ def _plan_undo(reader: SaveReader, number: str | None, rules: Rules) -> Plan:
     return Plan(past, reader.last_tick, future=future)
 
 
+def _ending_of(copy: Path) -> str:
+    with suppress(SaveError, *STORAGE_ERRORS), connections.reading(copy) as connection:
+        return f" (to tick {SaveReader(connection, copy).last_tick})"
+    return ""
+
+
 def _notice(plan: Plan, by: str) -> str:
-    ticks = f"from tick {plan.from_tick} to tick {plan.past.cut.point.tick}"
+    tick = plan.past.cut.point.tick
+    ticks = f"still at tick {tick}" if tick == plan.from_tick else f"from tick {plan.from_tick} to tick {tick}"
     if plan.future:
-        return f"The rewind was undone by {by}, so the game went {ticks}."
+        return f"The rewind was undone by {by}, {ticks}, so the game is as it was before it."
     time_back = f" {describe_duration(plan.seconds_back)}" if plan.seconds_back else ""
     count = plan.past.later_commands.total()
     commands = f"{count} commands" if count > 1 else "one command" if count else "no command"

@@ -10,7 +10,7 @@ import { dayAndSecond, zoneNote } from "./wall_time.js";
  *   name_now: string | null, banned: boolean, description: string, fields: string }} Row
  * @typedef {[number, number] | null} Place
  * @typedef {{ rows: Row[], next: Place, names: string[], rewinds: number }} Found
- * @typedef {{ commands: number, rewinds: number, can_undo: boolean }} State
+ * @typedef {{ commands: number, rewinds: number, can_undo: boolean, notice: string, paused: boolean }} State
  */
 
 const TOKEN_STORE = "tickwright.token";
@@ -21,13 +21,16 @@ const REWIND_QUESTION =
   "Rewind to just before this command? Everything since then is taken back for all players, " +
   "and the game is left paused. You can undo it.";
 const UNDO_QUESTION = "Go back to the game as it was before the rewind? What was played since is kept beside the save.";
-const BAN_EFFECT = "They are disconnected and can't come back. What they did stays, unless you rewind.";
+const BAN_EFFECT =
+  "They are disconnected, and can't come back until you run the command admin unban. " +
+  "What they did stays, unless you rewind.";
+const TOKEN_HINT = "The token is TICKWRIGHT_ADMIN_TOKEN, or in the file that the server named when it started.";
 
 const panel = byId("history");
 const [tokenInput, player, match, withServer] = ["token", "player", "match", "server"].map((name) =>
   byId(`history-${name}`, HTMLInputElement),
 );
-const [newer, older, newest, undo] = ["newer", "older", "newest", "undo"].map((name) =>
+const [newer, older, newest, undo, pause] = ["newer", "older", "newest", "undo", "pause"].map((name) =>
   byId(`history-${name}`, HTMLButtonElement),
 );
 const dialog = byId("history-dialog", HTMLDialogElement);
@@ -64,8 +67,29 @@ function setOpen(open) {
  * @param {boolean} [isBad]
  */
 function say(text, isBad = false) {
-  setText(byId("history-note"), text);
+  const parts = text.split("`").map((part, index) => (index % 2 ? element("code", "", part) : part));
+  byId("history-note").replaceChildren(...(text ? parts : []));
   byId("history-note").classList.toggle("bad", isBad);
+}
+
+/**
+ * Says it in answer to the user, who may have scrolled down the list.
+ * @param {string} text
+ * @param {boolean} [isBad]
+ */
+function answerWith(text, isBad = false) {
+  say(text, isBad);
+  panel.scrollIntoView();
+}
+
+/**
+ * @param {string} text
+ * @param {boolean} [isBad]
+ */
+function askForToken(text, isBad = false) {
+  tokenInput.hidden = false;
+  answerWith(text, isBad);
+  tokenInput.focus();
 }
 
 /**
@@ -90,7 +114,7 @@ function receive(message) {
   if (answer?.type === "refused") {
     sessionStorage.removeItem(TOKEN_STORE);
     setOpen(false);
-    say(answer.text, true);
+    askForToken(answer.text, true);
   }
   if (answer?.type === "refused" || answer?.type === "problem") asker?.reject(new Error(answer.text));
   else asker?.resolve(answer);
@@ -99,14 +123,23 @@ function receive(message) {
 /** @param {State} latest */
 function showState(latest) {
   const isNewHistory = state?.rewinds !== latest.rewinds;
+  const said = byId("history-note").textContent ?? "";
+  // The admin who rewound has a fuller answer, which begins with the notice.
+  if (isNewHistory && state && isOpen() && !said.startsWith(latest.notice)) say(latest.notice);
+  else if (!state && said === LOST) say("");
   state = latest;
   if (!token() && isOpen()) setOpen(false);
   undo.hidden = !latest.can_undo;
+  setText(pause, latest.paused ? "Resume the game" : "Pause the game");
+  pause.classList.toggle("primary", latest.paused);
   const added = latest.commands - (stateWhenListed ?? latest).commands;
   setText(newest, added > 0 ? `Show ${count(added)} new` : "Refresh");
   if (!isNewHistory || !isOpen()) return;
   // The row that the dialog shows may be gone, and its id another's.
-  if (dialog.open && !dialog.dataset.busy) dialog.close();
+  if (dialog.open && !dialog.dataset.busy) {
+    dialog.close();
+    panel.scrollIntoView();
+  }
   list([null]);
 }
 
@@ -211,7 +244,8 @@ function openDialog(title, ...parts) {
  */
 function showRow(row, rewinds) {
   const figure = element("figure");
-  openDialog(`${whenOf(row)}, tick ${count(row.tick)}`, element("p", "", ...sentenceOf(row)), figure);
+  const title = `${whenOf(row)}, tick ${count(row.tick)}, command ${row.id}`;
+  openDialog(title, element("p", "", ...sentenceOf(row)), figure);
   drawPicture(row, figure);
   const name = row.name_now ?? row.name;
   const offer = () => {
@@ -236,7 +270,15 @@ async function drawPicture({ tick, entry }, figure) {
   drawing = new AbortController();
   const canvas = Object.assign(element("canvas"), { role: "img", ariaLabel: "The world just before this command" });
   const caption = element("figcaption", "quiet", "Drawing the world as it was…");
-  figure.append(canvas, caption);
+  const frame = Object.assign(element("button", "frame", canvas), { type: "button", ariaLabel: "Zoom" });
+  frame.ariaPressed = "false";
+  frame.onclick = ({ detail, clientX, clientY }) => {
+    const { left, top } = frame.getBoundingClientRect();
+    // A key press has no place, and zooms in on the middle.
+    canvas.style.transformOrigin = detail ? `${clientX - left}px ${clientY - top}px` : "";
+    frame.ariaPressed = String(frame.ariaPressed === "false");
+  };
+  figure.append(frame, caption);
   try {
     /** @param {string} text */
     const onProgress = (text) => setText(caption, `${text}…`);
@@ -244,9 +286,9 @@ async function drawPicture({ tick, entry }, figure) {
     const { image, notes } = await pictureAt(tick, options);
     Object.assign(canvas, { width: image.width, height: image.height }).getContext("2d")?.putImageData(image, 0, 0);
     canvas.dataset.drawn = "";
-    setText(caption, ["The world just before this command.", ...notes].join(" "));
+    setText(caption, ["The world just before this command. Click a place to zoom in.", ...notes].join(" "));
   } catch (error) {
-    canvas.remove();
+    frame.remove();
     setText(caption, /** @type {Error} */ (error).message);
   }
 }
@@ -274,8 +316,9 @@ function confirm(question, verb, request, cancel) {
     dialog.dataset.busy = "true";
     setText(words, "Working…");
     try {
-      say((await ask(request)).text);
+      const { text } = await ask(request);
       dialog.close();
+      answerWith(text);
       list(verb === "Ban" ? pages : [null]);
     } catch (error) {
       const { message } = /** @type {Error} */ (error);
@@ -289,9 +332,13 @@ function confirm(question, verb, request, cancel) {
   }
 }
 
-function open() {
-  say("");
+/** The token that the analyzer was given serves here too. */
+export function openHistory() {
+  if (!token()) return askForToken(TOKEN_HINT);
+  if (isOpen()) return panel.scrollIntoView();
+  tokenInput.hidden = true;
   setOpen(true);
+  answerWith("");
   send ??= link("history", { message: receive, closed, changed: (to) => (panel.dataset.link = to) });
   if (state) list([null]);
 }
@@ -301,10 +348,7 @@ export function setUpHistory() {
     event.preventDefault();
     if (tokenInput.value.trim()) sessionStorage.setItem(TOKEN_STORE, tokenInput.value.trim());
     tokenInput.value = "";
-    // The token that the analyzer was given serves here too.
-    tokenInput.hidden = Boolean(token());
-    if (token()) open();
-    else tokenInput.focus();
+    openHistory();
   };
   player.oninput = match.oninput = withServer.oninput = () => {
     clearTimeout(typing);
@@ -312,6 +356,11 @@ export function setUpHistory() {
   };
   newest.onclick = () => list([null]);
   newer.onclick = () => list(pages.slice(0, -1));
+  pause.onclick = () =>
+    ask({ type: "pause", paused: !state?.paused }).then(
+      ({ text }) => say(text),
+      ({ message }) => say(message, true),
+    );
   undo.onclick = () => {
     openDialog("Undo the rewind");
     confirm(UNDO_QUESTION, "Undo the rewind", { type: "undo", rewinds: state?.rewinds ?? 0 }, () => dialog.close());

@@ -1,5 +1,5 @@
 import { analyzerMessages, attach, look, setUpAnalyzer, showHooks } from "./analyzer.js";
-import { setUpHistory } from "./command_history.js";
+import { openHistory, setUpHistory } from "./command_history.js";
 import { byId, setText } from "./dom.js";
 import { startGraphs } from "./graphs.js";
 import { startLagHistory } from "./lag_history.js";
@@ -40,3 +40,8 @@ startGraphs();
 startPlayers();
 startLagHistory();
 setUpHistory();
+
+// These aren't links, because the address's fragment holds the panels' own keys.
+for (const button of byId("sections").querySelectorAll("button")) {
+  button.onclick = () => (button.value === "history" ? openHistory() : byId(button.value).scrollIntoView());
+}

@@ -10,6 +10,16 @@ import { Tip } from "./tip.js";
 
 const CROSS = "\u00d7";
 
+/**
+ * The end of the feed, or the start of its latest line if that is too long for it, as on a phone.
+ * @param {HTMLElement} news
+ */
+function scrollOfLatest(news) {
+  const [first, last] = [news.firstElementChild, news.lastElementChild];
+  const start = first && last ? last.getBoundingClientRect().top - first.getBoundingClientRect().top : 0;
+  return Math.min(start, news.scrollHeight - news.clientHeight);
+}
+
 export class Panels {
   #steering;
   #pointer;
@@ -61,11 +71,11 @@ export class Panels {
     const before = this.#parts;
     const parts = (this.#parts = { ...before, ...changed });
     const news = byId("news");
-    const isAtLatest = changed.news && news.scrollHeight - news.scrollTop - news.clientHeight < 8;
+    const isAtLatest = changed.news && scrollOfLatest(news) - news.scrollTop < 8;
     for (const [id, needs, content] of this.#panels) {
       if (needs.some((name) => name in changed)) show(byId(id), content(parts));
     }
-    if (isAtLatest) news.scrollTop = news.scrollHeight;
+    if (isAtLatest) news.scrollTop = scrollOfLatest(news);
     if (changed.hand) this.#hold(parts.menu.find(({ entry }) => entry.name === parts.hand.name));
     if (changed.card) this.#markCard(parts.card.panel.rows.length ? parts.card.part : "");
     if (parts.hint.kind !== before.hint?.kind) {
