@@ -62,6 +62,13 @@ check_chart_on_a_cluster() {
     dry_run --set secrets.existingSecret=ours,service.type=NodePort
     passed "a dry run of the chart, with its defaults and with its options"
 
+    local secret
+    for secret in password admin_token adminToken TICKWRIGHT_PASSWORD; do
+        [[ $(helm template check "$chart" --set "settings.$secret=x" 2>&1) == *"readable in a ConfigMap"* ]] ||
+            fail "settings.$secret isn't refused"
+    done
+    passed "a secret among the settings is refused, however it is spelt"
+
     helm install tickwright "$chart" --set games=2,settings.colonists=200,settings.pause_when_empty=true \
         --set settings.save=mine.save >/dev/null
     wait_for 60 "two pods, under the restricted security standard" kubectl get pod/tickwright-0 pod/tickwright-1

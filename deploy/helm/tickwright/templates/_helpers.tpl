@@ -22,13 +22,15 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{/* JSON's numbers, strings and lists are TOML's too, and toToml would write 200 as 200.0. */}}
 {{- define "tickwright.settings" -}}
 {{- range $key, $value := .Values.settings }}
-{{- if has ($key | lower | replace "-" "_") (list "password" "admin_token") }}
+{{- /* The server also reads adminToken, admin-token and TICKWRIGHT_ADMIN_TOKEN as admin_token. */}}
+{{- $name := $key | lower | replace "-" "" | replace "_" "" | trimPrefix "tickwright" }}
+{{- if has $name (list "password" "admintoken") }}
 {{- fail (printf "settings.%s would be readable in a ConfigMap; set it under secrets." $key) }}
 {{- end }}
-{{- if has ($key | lower | replace "-" "_") (list "host" "port" "monitor_host" "monitor_port") }}
+{{- if has $name (list "host" "port" "monitorhost" "monitorport") }}
 {{- fail (printf "settings.%s is fixed inside a pod; service.port sets the port that players use." $key) }}
 {{- end }}
-{{- if and (has ($key | lower | replace "-" "_") (list "save" "admin_token_file")) (not (isAbs (toString $value))) }}
+{{- if and (has $name (list "save" "admintokenfile")) (not (isAbs (toString $value))) }}
 {{- /* A relative path would start from the settings file's folder, which is read-only. */}}
 {{- $value = printf "/data/%v" $value }}
 {{- end }}
