@@ -163,6 +163,8 @@ async def test_a_rewound_save_that_is_overwritten_is_rescued_as_rewound(tmp_path
     early = world_at(path, 100)
     async with NetworkManager(Walkers, MemoryTransport(), save=path) as manager:
         await manager.rewind(100)
+        # A write during a fold is the one that can't be noticed.
+        await until(lambda: not manager._shell._writer._fold_is_due)
         path.write_bytes(b"Dear diary")
         await until((tmp_path / "game.save.rescued1").exists)
         path.unlink()

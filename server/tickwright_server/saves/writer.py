@@ -262,11 +262,11 @@ class SaveWriter:
     def _make_call(self) -> None:
         work, future = self._calls.popleft()
         if future.set_running_or_notify_cancel():
+            self._fold_is_due = True
             try:
                 future.set_result(work(self._save))
             except Exception as error:
                 future.set_exception(error)
-            self._fold_is_due = True
             self._note_write()
 
     def _refuse_calls(self, reason: SaveError) -> None:
