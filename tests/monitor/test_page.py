@@ -16,6 +16,16 @@ from tests.support.processes import WALKERS, wait_until
 
 GREYED = "grayscale(1)"
 NO_FIGURE = "\N{EN DASH}"
+# A page's timers fire in order, so a busy machine can't change the answer.
+LINK_AFTER_THREE_SILENT_SECONDS = """() => new Promise((resolve) => {
+    let timer;
+    const wait = () => {
+        clearTimeout(timer);
+        timer = setTimeout(() => resolve(document.getElementById("link").textContent), 3000);
+    };
+    new MutationObserver(wait).observe(document.getElementById("clock"), { childList: true });
+    wait();
+})"""
 
 
 def admin(processes, server, *words):
@@ -87,7 +97,7 @@ def test_a_stopped_server_is_shown_as_stale_on_the_page_in_every_panel_and_on_th
     expect(reading(overlays[0], "ticks")).to_contain_text("/s")
     expect(overlays[1].locator("#state")).to_have_text("")
     with frozen(server):
-        expect(page.locator("#link")).to_have_text("stale")
+        assert page.evaluate(LINK_AFTER_THREE_SILENT_SECONDS) == "stale"
         expect(page.locator("#verdict")).to_have_text(re.compile("^The server has gone silent.* below is from"))
         panels = page.locator("main > :not(#verdict)").all()
         assert len(panels) >= 3
