@@ -3,6 +3,7 @@ import { byId, element, setText } from "./dom.js";
 import { count } from "./format.js";
 import { link } from "./link.js";
 import { pictureAt } from "./rerun.js";
+import { dropToken, keepToken, keptToken } from "./token.js";
 import { dayAndSecond, zoneNote } from "./wall_time.js";
 
 /**
@@ -13,7 +14,6 @@ import { dayAndSecond, zoneNote } from "./wall_time.js";
  * @typedef {{ commands: number, rewinds: number, can_undo: boolean, notice: string, paused: boolean }} State
  */
 
-const TOKEN_STORE = "tickwright.token";
 const SERVER = 0;
 const TYPING_MS = 250;
 const LOST = "The connection to the server was lost.";
@@ -50,7 +50,7 @@ let stateWhenListed;
 let pages = [null];
 let drawing = new AbortController();
 
-const token = () => sessionStorage.getItem(TOKEN_STORE) ?? "";
+const token = () => keptToken() ?? "";
 const isOpen = () => panel.dataset.open === "true";
 
 /** @param {boolean} open */
@@ -112,7 +112,7 @@ function receive(message) {
   const asker = waiting.get(number);
   waiting.delete(number);
   if (answer?.type === "refused") {
-    sessionStorage.removeItem(TOKEN_STORE);
+    dropToken();
     setOpen(false);
     askForToken(answer.text, true);
   }
@@ -346,7 +346,7 @@ export function openHistory() {
 export function setUpHistory() {
   byId("history-open").onsubmit = (event) => {
     event.preventDefault();
-    if (tokenInput.value.trim()) sessionStorage.setItem(TOKEN_STORE, tokenInput.value.trim());
+    if (tokenInput.value.trim()) keepToken(tokenInput.value.trim());
     tokenInput.value = "";
     openHistory();
   };
