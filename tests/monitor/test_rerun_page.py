@@ -3,8 +3,6 @@
 import os
 import re
 import subprocess
-import sys
-from pathlib import Path
 
 import psutil
 import pytest
@@ -119,7 +117,7 @@ def test_a_click_finds_the_slow_callee_and_the_command_can_be_pasted(served, ope
     page.set_viewport_size(PHONE)
     assert dialog.evaluate("dialog => dialog.scrollWidth <= dialog.clientWidth && dialog.offsetWidth <= innerWidth")
 
-    environment = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}", "PYTHONPATH": str(ROOT)}
+    environment = {"PATH": os.environ["PATH"], "PYTHONPATH": str(ROOT)}
     command = dialog.locator("code").inner_text()
     pasted = subprocess.run(command, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert pasted.returncode == 0, pasted.stderr
