@@ -82,7 +82,9 @@ async function load() {
   byId("lag-body").hidden = Boolean(problem) && wanted !== shownRange;
   byId("lag-body").classList.toggle("outdated", Boolean(problem));
   setText(byId("lag-problem"), problem);
-  timer = setTimeout(refresh, problem ? RETRY_MS : REFRESH_MS);
+  // Just after a restart, the save doesn't show yet that the server is back.
+  const seemsDown = shown?.report.gaps.some((gap) => gap.kind === "after");
+  timer = setTimeout(refresh, problem || seemsDown ? RETRY_MS : REFRESH_MS);
 }
 
 function refresh() {
