@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+import numpy as np
+
 from tickwright import Command, SimulationError
 
 
@@ -20,6 +22,9 @@ class Button:
     def __post_init__(self) -> None:
         if not isinstance(self.command, Mapping) or "type" not in self.command:
             raise SimulationError(f"The command of the button {self.label!r} must be like {{'type': 'feast'}}.")
+        # A value read from a table is a NumPy number, which no command may hold.
+        plain = {key: value.item() if isinstance(value, np.generic) else value for key, value in self.command.items()}
+        object.__setattr__(self, "command", plain)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import pytest
 
 from tests.colony.support import meadow
 from tickwright import SimulationError
-from tickwright.colony import Alert, colony_with_mods
+from tickwright.colony import Alert, Button, colony_with_mods
 
 
 @pytest.mark.parametrize(
@@ -24,6 +24,13 @@ def test_a_mistake_in_setup_is_placed_in_the_mods_own_file(tmp_path, request, li
     with pytest.raises(SimulationError) as refusal:
         colony_with_mods(source)()
     assert sentence in str(refusal.value) and str(refusal.value).endswith(f"{source}, line 4.")
+
+
+def test_a_buttons_command_may_hold_values_read_from_tables():
+    colony = meadow(("storehouse", 12, 12))
+    command = {"type": "place", "kind": "road", "x": np.int32(20), "y": np.int16(20)}
+    assert colony.validate(command, 1) is not None
+    assert colony.validate(Button("Pave", command).command, 1) is None
 
 
 def test_an_alert_reaches_the_screen_in_plain_types_or_as_the_mods_fault():
