@@ -11,3 +11,9 @@ def make_epoch(token: str, rewinds: int) -> str:
 def was_rewound(earlier_epoch: str, epoch: str) -> bool:
     """Whether the world of the earlier epoch belongs to a future that has been abandoned."""
     return earlier_epoch.partition("/")[2] != epoch.partition("/")[2]
+
+
+def rewinds_in(epoch: str) -> int:
+    """A client may send any text as its epoch; what isn't a count is 0."""
+    count = epoch.partition("/")[2]
+    return int(count) if count.isdecimal() and len(count) < 20 else 0

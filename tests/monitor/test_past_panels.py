@@ -157,13 +157,17 @@ def test_an_admin_finds_the_wrecker_sees_the_town_bans_rewinds_and_undoes(proces
     assert (status["commands"], status["bans"]) == (wrecked["commands"] - 1, ["<i>Mal</i>"])
 
     page.get_by_role("button", name="Undo the rewind…").click()
-    dialog.get_by_role("button", name="Undo the rewind").click()
+    with frozen(server):
+        dialog.get_by_role("button", name="Undo the rewind").click()
+        expect(dialog).to_contain_text("The server isn't answering")
     expect(rows).to_contain_text("demolished")
     assert server.status()["commands"] == wrecked["commands"]
 
     page.get_by_role("button", name="Resume the game").click()
     other_admin.get_by_role("button", name="Pause the game").click()
     wait_until(lambda: server.status()["pause_reasons"] == ["an admin paused it"], "the pause")
+    server.kill()
+    expect(note).to_be_empty()
 
 
 def test_the_history_pages_through_a_long_journal_and_only_for_admins(processes, open_page):

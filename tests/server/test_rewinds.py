@@ -1,6 +1,7 @@
 """Rewinds in the sandbox: the real server, clients and save, on a fake clock."""
 
 import re
+import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass
@@ -407,6 +408,25 @@ def test_a_target_that_there_is_not_is_refused(game, when, words):
     sandbox = game()
     sandbox.run_until(lambda: sandbox.server.simulation.state.tick == 120)
     assert words in refusal_of(sandbox, when)
+
+
+@pytest.mark.parametrize("rewinds_in_backup", [0, 1])
+def test_players_are_told_of_a_restored_backup_and_not_of_its_last_rewind(game, tmp_path, rewinds_in_backup):
+    sandbox = game()
+    ada, server = sandbox.join("Ada"), sandbox.server
+    sandbox.run(2)
+    for _ in range(rewinds_in_backup):
+        sandbox.rewind(50)
+    server.stop()
+    shutil.copy(server.save_path, tmp_path / "backup")
+    server.start()
+    sandbox.rewind(10)
+    sandbox.settle()
+    server.stop()
+    shutil.copy(tmp_path / "backup", server.save_path)
+    server.start()
+    sandbox.settle()
+    assert "such as a backup" in ada.chat[-1].text
 
 
 def test_an_undo_says_so_and_who_can_resume_and_a_refused_one_says_what_is_kept(game):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from tickwright_proto.epochs import make_epoch, was_rewound
+from tickwright_proto.epochs import make_epoch, rewinds_in, was_rewound
 from tickwright_proto.messages import Hello, Reply, Rewound, Said
 from tickwright_server.clients.auth import RefusedError
 from tickwright_server.clients.lobby import Lobby
@@ -26,6 +26,7 @@ from tickwright_server.saves.journal import RewindRecord, SavedGame
 from tickwright_simulation.state.snapshot import Snapshot
 
 _UNDER_WAY = "the game is being rewound"
+_OTHER_SAVE = "The host has put another save in the game's place, such as a backup."
 
 logger = logging.getLogger("tickwright.game")
 
@@ -117,7 +118,10 @@ class Rewinds:
     def note_welcome(self, session: Session, hello: Hello) -> None:
         """Call after the Welcome of a client with a replica."""
         has_missed = bool(hello.epoch) and was_rewound(hello.epoch, self.epoch)
-        if has_missed and self.record.notice:
+        if rewinds_in(hello.epoch) > self.record.count:
+            # The client has seen rewinds that this save hasn't, so the save's notice is of an older one.
+            self._outbox.send(session.connection, Said("", _OTHER_SAVE))
+        elif has_missed and self.record.notice:
             self._outbox.send(session.connection, Said("", self.record.notice))
         # Its last connection may have ended between the Welcome and the snapshot.
         is_still_behind = bool(hello.epoch and session.player and session.player.sees_abandoned)

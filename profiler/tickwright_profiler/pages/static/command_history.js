@@ -143,7 +143,19 @@ function showState(latest) {
   list([null]);
 }
 
+/** @param {import("./link.js").LinkState} to */
+function changed(to) {
+  panel.dataset.link = to;
+  if (dialog.dataset.busy) showWaiting();
+}
+
+function showWaiting() {
+  setText(byId("history-question"), panel.dataset.link === "live" ? "Working…" : "The server isn't answering…");
+}
+
 function closed() {
+  // The server may come back with another save, of which the last answer would be untrue.
+  if (state) say("");
   state = undefined;
   for (const { reject } of waiting.values()) reject(new Error(`${LOST} Check whether that was done.`));
   waiting.clear();
@@ -314,7 +326,7 @@ function confirm(question, verb, request, cancel) {
     drawing.abort();
     yes.disabled = no.disabled = true;
     dialog.dataset.busy = "true";
-    setText(words, "Working…");
+    showWaiting();
     try {
       const { text } = await ask(request);
       dialog.close();
@@ -339,7 +351,7 @@ export function openHistory() {
   tokenInput.hidden = true;
   setOpen(true);
   answerWith("");
-  send ??= link("history", { message: receive, closed, changed: (to) => (panel.dataset.link = to) });
+  send ??= link("history", { message: receive, closed, changed });
   if (state) list([null]);
 }
 
