@@ -77,7 +77,7 @@ def test_a_live_trace_has_everything_on_one_timeline(tmp_path, read_in_speedscop
         server = processes.serve(*rules, "--set", "autosave_seconds=1")
         processes.start("bot", server.url, *rules)
         server.wait_for(lambda: server.status()["clients"], "the bot had joined")
-        profiled = processes.run("profile", server.monitor_url, "--seconds", 3, "--trace", "live.json", "--json")
+        profiled = processes.run("profile", server.monitor_url, "--seconds", 6, "--trace", "live.json", "--json")
         assert profiled.returncode == 0, profiled.stderr
         assert profiled.json_lines()[0]["ticks"]
     threads = read_in_speedscope(tmp_path / "live.json")
