@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from tests.browser.colony.conftest import WORLD
 from tests.browser.colony.driving import WindowThread, wait_playing
-from tests.support.browsers import Visitor
+from tests.support.browsers import PHONE, Visitor
 from tests.support.processes import WITH_SITE, Processes, wait_until
 from tickwright_colony import Colony
 
@@ -38,7 +38,7 @@ def test_the_host_finds_the_order_bans_the_guest_and_rewinds_while_everyone_stay
     pytest.importorskip("pygame")
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     world = {f"TICKWRIGHT_{name.upper()}": str(value) for name, value in (WORLD | {"colonists": 30}).items()}
-    with Processes(tmp_path) as processes, Visitor(chromium) as visitor:
+    with Processes(tmp_path) as processes, Visitor(chromium, viewport=PHONE) as visitor:
         server = processes.serve("--save", "town.save", env=WITH_SITE | world)
         wait_playing(page := visitor.open(f"{server.link}?name=Ann"))
 
@@ -60,18 +60,26 @@ def test_the_host_finds_the_order_bans_the_guest_and_rewinds_while_everyone_stay
 
         with WindowThread(server.url, "Cy") as window:
             standing = house_count(page)
+            # With the focus, the feed keeps its lines however long the guest takes.
+            page.get_by_role("textbox", name="Chat").focus()
             assert wreck().returncode == 0
             expect(page.locator("#news")).to_contain_text("Guest demolished")
             wait_until(lambda: house_count(page) < standing, "the ruins")
+            page.get_by_role("textbox", name="Chat").blur()
 
             orders = processes.run("history", "town.save", "--player", "Guest", "--json").json_lines()
             assert orders[0]["command"]["type"] == "demolish"
             admin("ban", "Guest")
             assert f"took back {len(orders)} commands" in admin("rewind", "before", orders[0]["id"])
+            expect(page.locator("#news")).to_contain_text("The game was rewound")
+            # The notice is longer than a phone's feed, and is read from its start.
+            assert page.locator("#news > *").last.bounding_box()["y"] >= page.locator("#news").bounding_box()["y"]
             status = wait_for_agreement()
             assert (status["tick"], status["paused"], house_count(page)) == (orders[0]["tick"], True, standing)
+            page.get_by_role("textbox", name="Chat").focus()
             expect(page.locator("#news")).to_contain_text("The game was rewound")
             expect(page.locator("#news")).not_to_contain_text("Guest demolished")
+            expect(page.locator("#banner")).to_contain_text("any player can resume it")
             page.screenshot(path=tmp_path / "rewound.png")
 
             admin("resume")
