@@ -5,6 +5,7 @@ import statistics
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 import msgspec
 
@@ -98,6 +99,9 @@ class _Stretch:
     worst: _HoldUp | None = None
     hold_ups: int = 0
 
+    def would_keep(self, duration_ns: int) -> bool:
+        return len(self.slowest) < KEPT_SPIKES or duration_ns > self.slowest[0].duration_ns
+
     def keep(self, slow: _SlowTick) -> None:
         (heapq.heappush if len(self.slowest) < KEPT_SPIKES else heapq.heappushpop)(self.slowest, slow)
 
@@ -146,9 +150,12 @@ class SpikeWatch:
         if not self._is_calm(batch) or durations_ns[slowest[-1]] >= FRAME_NS:
             self._add_rows(rows, sums)
             return
-        for position in slowest:
-            frame = next(figures for figures in rows[position:] if figures[Key.FRAMES])
-            self._stretches[-1].keep(_SlowTick(durations_ns[position], rows[position], frame))
+        stretch = self._stretches[-1]
+        for position in reversed(slowest):
+            if not stretch.would_keep(durations_ns[position]):
+                break
+            frame = next(figures for figures in islice(rows, position, None) if figures[Key.FRAMES])
+            stretch.keep(_SlowTick(durations_ns[position], rows[position], frame))
         self._latest_ticks_ns += durations_ns[-_USUAL_TICKS:]
         self._last_frame, self._is_paused = rows[-1], False
         self._now_ns += sums[Key.FRAME_INTERVAL]
@@ -235,7 +242,7 @@ class SpikeWatch:
             if not figures[Key.TICKS]:
                 continue
             duration_ns = figures[Key.TICK_DURATION]
-            if len(stretch.slowest) < KEPT_SPIKES or duration_ns > stretch.slowest[0].duration_ns:
+            if stretch.would_keep(duration_ns):
                 stretch.keep(_SlowTick(duration_ns, figures, frame))
             if duration_ns >= FRAME_NS and duration_ns >= SPIKE_FACTOR * statistics.median_low(latest_ns or [0]):
                 parts = parts_of(figures)

@@ -289,13 +289,13 @@ class Game:
         clock = self._clock
         self.record_builder.add_seconds(Key.FRAME_INTERVAL, elapsed_seconds)
         gauges = {
-            Key.PAUSED: int(bool(clock.pauses)),
+            Key.PAUSED: 1 if clock.pauses else 0,
             Key.TICKS_IN_FRAME: ticks,
             Key.TARGET_TICK_RATE: 0 if clock.pauses else clock.chosen_rate,
             # Rounded down, so that slowing shows at any rate.
             Key.PACED_TICK_RATE: int(clock.rate),
             Key.BACKLOG_TICKS: self._worst_backlog_ticks,
-            Key.OVERLOADED: int(self._command_queue.overloaded),
+            Key.OVERLOADED: 1 if self._command_queue.overloaded else 0,
         }
         self.record_builder.end_frame(gauges, needs_record=needs_record)
 
