@@ -91,6 +91,14 @@ def picture_of(simulation: Simulation) -> NDArray[np.uint8] | None:
     return None
 
 
+def small_picture_of(simulation: Simulation, longest_side: int) -> NDArray[np.uint8] | None:
+    """With as many pixels skipped as it takes to fit."""
+    if (pixels := picture_of(simulation)) is None:
+        return None
+    step = -(-max(pixels.shape[:2]) // longest_side)
+    return pixels[::step, ::step]
+
+
 def stats_lines_of(simulation: Simulation, totals: Mapping[str, int]) -> list[str]:
     try:
         lines = simulation.stats_lines(totals)

@@ -12,6 +12,7 @@ from websockets.exceptions import ConnectionClosed
 from tickwright.cli.monitor_socket import open_monitor_socket
 from tickwright.cli.options import SECONDS, settings_options
 from tickwright.cli.running import run
+from tickwright.cli.trace_option import check_trace_file
 from tickwright.credentials import admin_token_for
 from tickwright.settings.configuration import Configuration
 from tickwright_profiler.analyzer import messages
@@ -20,7 +21,7 @@ from tickwright_profiler.analyzer.history import Category
 from tickwright_profiler.analyzer.tables import print_capture
 from tickwright_profiler.analyzer.tabs_file import Tab, read_tabs
 from tickwright_profiler.analyzer.targets import Target
-from tickwright_profiler.tracing.trace_file import Span, require_folder, write_trace
+from tickwright_profiler.tracing.trace_file import Span, write_trace
 from tickwright_proto.errors import TickwrightError, TransportError
 from tickwright_proto.text import printable
 from tickwright_server.monitor.trace import TracePart, TraceRequest
@@ -87,10 +88,7 @@ def command(
     wanted = _tabs_for(targets) + (read_tabs(tabs) if tabs else [])
     if out and not out.parent.is_dir():
         raise CaptureError(f"The capture can't be written to {out}: there is no folder {out.parent}.")
-    if trace:
-        require_folder(trace)
-        if out and out.resolve() == trace.resolve():
-            raise click.UsageError("--out and --trace need a file each.")
+    check_trace_file(trace, out)
     request = messages.Record(admin_token_for(monitor_url, configuration), seconds, wanted, per)
     capture, spans = run(_record_and_trace(monitor_url, request, is_traced=bool(trace)))
     if as_json:

@@ -12,13 +12,14 @@ import msgspec
 
 from tickwright.cli.options import RULES, settings_options
 from tickwright.cli.progress import tick_progress
+from tickwright.cli.trace_option import check_trace_file
 from tickwright.replay import Replay
 from tickwright.reruns.slow_tick import LEAD_TICKS, SlowTick, explain, require_within
 from tickwright.settings.configuration import Configuration
 from tickwright_profiler.analyzer.capture import Capture, capture_ticks, write_capture
 from tickwright_profiler.analyzer.tables import print_capture
 from tickwright_profiler.tracing.call_tree import Played, tree_lines
-from tickwright_profiler.tracing.trace_file import require_folder, write_trace
+from tickwright_profiler.tracing.trace_file import write_trace
 from tickwright_proto.errors import SaveError
 from tickwright_server.monitor.rerun_jobs import Explained
 from tickwright_server.saves.connections import SQLITE_SUFFIXES, beside
@@ -77,10 +78,7 @@ def command(
         raise click.UsageError("--took must be a number of milliseconds, 0 or more.")
     if save_as and profile is not None:
         raise click.UsageError("--save-as can't go with --profile.")
-    if trace:
-        require_folder(trace)
-        if out and out.resolve() == trace.resolve():
-            raise click.UsageError("--out and --trace need a file each.")
+    check_trace_file(trace, out)
     simulation = configuration.simulation()
     warm_up_blocking(simulation)
     start = profile - 1 - LEAD_TICKS if profile is not None else 2**62 if to is None else to

@@ -16,7 +16,7 @@ from tickwright.reruns.slow_tick import LEAD_TICKS, Report, doubts_about, explai
 from tickwright_proto.errors import RULES_ERRORS, TickwrightError, describe_error
 from tickwright_proto.text import printable
 from tickwright_server.monitor.rerun_jobs import Answer, Drawn, Explain, Failed, Order, Progress
-from tickwright_simulation.queries import picture_of
+from tickwright_simulation.queries import small_picture_of
 from tickwright_simulation.simulation import Simulation
 from tickwright_simulation.warmup import warm_up_blocking
 
@@ -66,10 +66,8 @@ def _do(order: Order, report: Report) -> Answer:
             return explain(replay, job.tick, job.played, report).explained
         require_within(replay, job.tick, replay.first_tick)
         reach(replay, job.tick, report)
-        if (pixels := picture_of(simulation)) is None:
+        if (pixels := small_picture_of(simulation, _MAX_PICTURE_SIDE)) is None:
             raise TickwrightError("This game has no picture of its world.")
-        step = -(-max(pixels.shape[:2]) // _MAX_PICTURE_SIDE)
-        pixels = pixels[::step, ::step]
         return Drawn(
             pixels.shape[1], pixels.shape[0], pixels.tobytes(), [] if replay.faithful else doubts_about(replay)
         )

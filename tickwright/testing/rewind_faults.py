@@ -12,7 +12,7 @@ from tickwright.testing.audit import commands_shown
 from tickwright.testing.client import FakeClient
 from tickwright.testing.sandbox import Sandbox
 from tickwright_client.submissions import Submission
-from tickwright_proto.epochs import GIVEN_BEFORE_REWIND, TAKEN_BACK, was_rewound
+from tickwright_proto.epochs import GIVEN_BEFORE_REWIND, TAKEN_BACK, rewinds_in, was_rewound
 from tickwright_server.rewinder import Outcome
 from tickwright_server.saves.history import SaveHistory
 
@@ -96,7 +96,7 @@ class RewindFaults:
 
     def check_answer(self, client: FakeClient, submission: Submission) -> None:
         """Call when its future is done."""
-        key, count = (client.player, submission.number), int(str(client.epoch).partition("/")[2] or 0)
+        key, count = (client.player, submission.number), rewinds_in(str(client.epoch))
         # Another rewind may have reached the client between the answer and this call.
         is_held = [key in held for held in self._held[max(count - 1, self._sent_at[submission]) : count + 1]]
         if submission.lost or not is_held:

@@ -24,12 +24,6 @@ class Span(msgspec.Struct, array_like=True, gc=False):
     details: Mapping[str, str | int] | None = None
 
 
-def require_folder(path: Path) -> None:
-    """Call it before the work, so that a typing mistake doesn't waste that."""
-    if not path.parent.is_dir():
-        raise TickwrightError(f"The trace can't be written to {path}: there is no folder {path.parent}.")
-
-
 def write_trace(path: Path, title: str, spans: Iterable[Span]) -> None:
     """Times count from the first span."""
     try:

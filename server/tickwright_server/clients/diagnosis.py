@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tickwright_proto.messages import Report, Trouble
 from tickwright_server.clients.session import Session, Stage
+from tickwright_server.replication.broadcast import FRAMES_PER_BATCH
 
 _SILENT_SECONDS = 2.5
 _SILENT_CHECKS = 2
@@ -122,7 +123,7 @@ class Diagnosis:
         self._note_machine(report if not report.is_hidden and self._is_struggling(report, server) else None, now)
         if report.link_us is not None:
             self._note_delay(report.link_us / 1000, now)
-        own_gap_ms = server.longest_gap_ms * (4 if self._session.batched else 1) + server.longest_hold_ms
+        own_gap_ms = server.longest_gap_ms * (FRAMES_PER_BATCH if self._session.batched else 1) + server.longest_hold_ms
         jitter_ms = max((report.gap_ms - own_gap_ms) // 1, 0.0)
         self.jitter_ms = jitter_ms if server.rate else None
         self.jitter.note(is_bad := jitter_ms >= _LINK_MS, now)

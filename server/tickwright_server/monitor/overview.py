@@ -66,9 +66,7 @@ def overview_of(manager: NetworkManager, hook_count: int) -> Overview:
 
 
 def picture_of(manager: NetworkManager) -> Picture | None:
-    pixels = queries.picture_of(manager.simulation)
+    pixels = queries.small_picture_of(manager.simulation, _MAX_PICTURE_SIDE)
     if pixels is None:
         return None
-    step = -(-max(pixels.shape[:2]) // _MAX_PICTURE_SIDE)
-    pixels = pixels[::step, ::step]
     return Picture(pixels.shape[1], pixels.shape[0], pixels.tobytes())
