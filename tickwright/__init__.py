@@ -35,11 +35,12 @@ if TYPE_CHECKING:
     from tickwright_server.settings import GameSettings
     from tickwright_simulation.commands import Description
     from tickwright_simulation.dice import Dice
+    from tickwright_simulation.mods import Mod
     from tickwright_simulation.players import Players
     from tickwright_simulation.queries import ticks_per_second
     from tickwright_simulation.roster import Roster
     from tickwright_simulation.settings import SimulationSettings, setting
-    from tickwright_simulation.simulation import Chooser, Mod, Simulation
+    from tickwright_simulation.simulation import Chooser, Simulation
     from tickwright_simulation.state.entities import DeadEntityError, Entities
     from tickwright_simulation.state.snapshot import Snapshot
     from tickwright_simulation.state.state import State

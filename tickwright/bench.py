@@ -20,8 +20,9 @@ from tickwright_proto.commands import SERVER, Command
 from tickwright_proto.errors import explaining
 from tickwright_proto.record import Figures, ProfilerTickData
 from tickwright_simulation.random_commands import random_command_for
-from tickwright_simulation.simulation import Simulation, tick_rate_of
+from tickwright_simulation.simulation import Simulation
 from tickwright_simulation.stepper import Stepper
+from tickwright_simulation.tick_rate import tick_rate_of
 
 DEFAULT_TICKS = 12_000
 COMMAND_INTERVAL_TICKS = 100

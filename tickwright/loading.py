@@ -21,7 +21,8 @@ from tickwright.importing import (
 from tickwright.installed_games import DEFAULT_GAME, InstalledGame, installed_game, installed_games
 from tickwright.mods import load_mods
 from tickwright_proto.errors import RULES_ERRORS, SimulationError, TickwrightError, describe_error
-from tickwright_simulation.simulation import Simulation, removed_mods_of
+from tickwright_simulation.mods import removed_mods_of
+from tickwright_simulation.simulation import Simulation
 
 log = logging.getLogger("tickwright.games")
 

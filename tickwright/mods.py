@@ -11,7 +11,8 @@ from tickwright.entry_points import entry_points
 from tickwright.importing import explaining_import, import_name, import_path
 from tickwright_proto.errors import SimulationError
 from tickwright_proto.text import is_printable
-from tickwright_simulation.simulation import CORE, Mod, Simulation, removed_mods_of
+from tickwright_simulation.mods import CORE, Mod, removed_mods_of
+from tickwright_simulation.simulation import Simulation
 from tickwright_simulation.watchdog import watchdog
 
 Rules = TypeVar("Rules", bound=Simulation)

@@ -16,7 +16,8 @@ from tickwright_profiler.analyzer.recorder import OWN_COST
 from tickwright_profiler.analyzer.tabs import ITSELF
 from tickwright_proto.record import Figures
 from tickwright_proto.record import ProfilerConstants as Key
-from tickwright_simulation.simulation import Mod, Simulation
+from tickwright_simulation.mods import Mod
+from tickwright_simulation.simulation import Simulation
 from tickwright_simulation.stepper import Stepper
 from tickwright_simulation.warmup import warm_up_blocking
 

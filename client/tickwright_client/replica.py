@@ -37,10 +37,11 @@ from tickwright_simulation.playback import DivergenceError, Playback
 from tickwright_simulation.queries import speed_factor_of
 from tickwright_simulation.record_builder import NANOSECONDS_PER_SECOND, RecordBuilder
 from tickwright_simulation.rule_files.comparison import extended_instance
-from tickwright_simulation.simulation import events_of, tick_rate_of
+from tickwright_simulation.simulation import events_of
 from tickwright_simulation.state.diff import DesyncReport
 from tickwright_simulation.state.snapshot import Snapshot
 from tickwright_simulation.stepper import Stepper
+from tickwright_simulation.tick_rate import tick_rate_of
 
 FRAME_BUDGET_SECONDS = 0.9 * FRAME_SECONDS
 MAX_BACKLOG_BYTES = 64 * 2**20

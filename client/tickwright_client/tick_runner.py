@@ -8,8 +8,8 @@ from tickwright_proto.pacing import FRAME_SECONDS, MAX_TICK_RATE, CatchUpPacer
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_simulation.playback import Playback
 from tickwright_simulation.record_builder import NANOSECONDS_PER_SECOND, RecordBuilder
-from tickwright_simulation.simulation import tick_rate_of
 from tickwright_simulation.stepper import Stepper
+from tickwright_simulation.tick_rate import tick_rate_of
 
 _CATCH_UP_SECONDS = 0.25
 """On top of the rate, ticks run as if the backlog had to be gone in this time."""

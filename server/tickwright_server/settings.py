@@ -9,7 +9,8 @@ from typing import Any, Self
 from tickwright_proto.errors import SettingsError, SimulationError
 from tickwright_proto.pacing import DEFAULT_TICK_RATE
 from tickwright_simulation.settings import Settings, setting, spec_of
-from tickwright_simulation.simulation import Simulation, class_tick_rate
+from tickwright_simulation.simulation import Simulation
+from tickwright_simulation.tick_rate import class_tick_rate
 
 
 @dataclass(frozen=True, kw_only=True)

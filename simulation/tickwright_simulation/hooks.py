@@ -3,7 +3,14 @@
 import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from tickwright_proto.errors import SimulationError
+from tickwright_simulation.mods import CORE
+from tickwright_simulation.switches import HOOK_SWITCH, TABLE_PREFIX, Switch, has_engine_switch
+
+if TYPE_CHECKING:
+    from tickwright_simulation.simulation import Simulation
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -65,7 +72,52 @@ def wrap_hooks(function: object, wrap: Callable[[Callable[..., Any], str], Calla
         after[:] = [wrap(hook.function, hook.mod) for hook in own if not hook.runs_before]
 
 
-def methods_of(owner: object) -> dict[str, Callable[..., Any]]:
+def add_hooks(
+    simulation: "Simulation",
+    target: Callable[..., Any],
+    before: Callable[..., Any] | None,
+    after: Callable[..., Any] | None,
+) -> None:
+    target = unhooked(target)
+    place = Hook(underlying(target), target, True, simulation._engine_mods.installing, instance_of(target))
+    methods = {name: method for name, method in _methods_of(simulation).items() if place.is_on(method)}
+    if not methods and not any(map(place.is_on, _listed_functions(simulation))):
+        name = getattr(target, "__name__", repr(target))
+        raise SimulationError(f"{name} can't be hooked: it is neither in a roster nor a method of the rules.")
+    for function, runs_before in ((before, True), (after, False)):
+        if function is not None:
+            simulation.hooks.append(replace(place, function=function, runs_before=runs_before))
+    for name, method in methods.items():
+        # On the instance, so that another game in this process is untouched.
+        setattr(simulation, name, with_hooks(method, simulation.hooks))
+    for roster in simulation.rosters:
+        roster.attach_hooks()
+
+
+def keep_old_reach_of_hooks(simulation: "Simulation") -> None:
+    """Version 0.1 ran a hook on one object's method for every object. A game in which that matters gets a switch."""
+    listed, hooks = _listed_functions(simulation), simulation.hooks
+    if has_engine_switch(simulation):
+        return
+    if not (owners := [hook.mod for hook in hooks if _siblings_of(hook, listed)]):
+        return
+    switch = Switch(simulation, HOOK_SWITCH)
+    if CORE not in owners:
+        simulation._engine_mods.table_owners[TABLE_PREFIX + HOOK_SWITCH] = owners[0]
+    hooks[:] = [
+        each
+        for hook in hooks
+        for each in (hook, *(_on_sibling(hook, other, lambda: switch.is_on) for other in _siblings_of(hook, listed)))
+    ]
+    for roster in simulation.rosters:
+        roster.attach_hooks()
+
+
+def _listed_functions(simulation: "Simulation") -> list[Callable[..., Any]]:
+    return [function for roster in simulation.rosters for function in roster.functions.values()]
+
+
+def _methods_of(owner: object) -> dict[str, Callable[..., Any]]:
     """An object's methods by name, as its class defines them. No property is read."""
     members = {name: inspect.getattr_static(type(owner), name) for name in dir(type(owner))}
     return {
@@ -75,7 +127,7 @@ def methods_of(owner: object) -> dict[str, Callable[..., Any]]:
     }
 
 
-def siblings_of(hook: Hook, listed: Iterable[Callable[..., Any]]) -> list[object]:
+def _siblings_of(hook: Hook, listed: Iterable[Callable[..., Any]]) -> list[object]:
     """The other objects whose same method is listed."""
     others = (
         instance_of(function) for function in listed if underlying(function) is hook.target and not hook.is_on(function)
@@ -83,7 +135,7 @@ def siblings_of(hook: Hook, listed: Iterable[Callable[..., Any]]) -> list[object
     return list({id(other): other for other in others if other is not None}.values())
 
 
-def on_sibling(hook: Hook, sibling: object, until: Callable[[], bool]) -> Hook:
+def _on_sibling(hook: Hook, sibling: object, until: Callable[[], bool]) -> Hook:
     """The hook as version 0.1 ran it, on every object of the class, which the history of that time needs."""
 
     def in_old_history(*arguments: Any, **keywords: Any) -> None:

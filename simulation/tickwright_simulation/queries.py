@@ -17,7 +17,8 @@ from tickwright_proto.pacing import SPEED_MULTIPLES
 from tickwright_proto.record import LARGEST_FIGURE
 from tickwright_simulation.commands import Description
 from tickwright_simulation.probe import whole_number
-from tickwright_simulation.simulation import Simulation, tick_rate_of
+from tickwright_simulation.simulation import Simulation
+from tickwright_simulation.tick_rate import tick_rate_of
 
 MAX_SPEED_FACTOR = 100
 _MAX_STATS_LINES = 100

@@ -1,13 +1,10 @@
 """The base class of everything that Tickwright can serve."""
 
 import dataclasses
-import inspect
 import os
-import reprlib
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
 from pathlib import Path
 from types import FrameType
 from typing import Any, ClassVar, Protocol
@@ -25,21 +22,13 @@ from tickwright_proto.errors import (
     describe_error,
     is_explained,
 )
-from tickwright_proto.pacing import DEFAULT_TICK_RATE, MAX_TICK_RATE
+from tickwright_proto.pacing import DEFAULT_TICK_RATE
 from tickwright_proto.rules import ModVersion, Rules
 from tickwright_simulation.commands import CommandSet
 from tickwright_simulation.events import EventQueue
-from tickwright_simulation.hooks import (
-    Hook,
-    instance_of,
-    methods_of,
-    on_sibling,
-    siblings_of,
-    underlying,
-    unhooked,
-    with_hooks,
-)
+from tickwright_simulation.hooks import Hook, add_hooks, keep_old_reach_of_hooks, underlying
 from tickwright_simulation.kernels.preparing import prepare_kernels
+from tickwright_simulation.mods import CORE, Mod, ModRegistry
 from tickwright_simulation.players import Players
 from tickwright_simulation.probe import Probe, ProbeSink
 from tickwright_simulation.roster import Roster
@@ -52,40 +41,17 @@ from tickwright_simulation.state.migration import load_and_mend, require_fit
 from tickwright_simulation.state.snapshot import Snapshot, require_savable, whole_hash
 from tickwright_simulation.state.state import State
 from tickwright_simulation.state.tables import Table
-from tickwright_simulation.switches import HOOK_SWITCH, TABLE_PREFIX, Switch
-
-CORE = "core"
-"""The owner of whatever no mod added."""
+from tickwright_simulation.switches import Switch
+from tickwright_simulation.tick_parts import ENGINE_PARTS
+from tickwright_simulation.tick_rate import tick_rate_of
 
 _ENGINE_ATTRIBUTES = {"state": State, "systems": Roster, "commands": CommandSet, "settings": SimulationSettings}
-_ENGINE_TIMES = ("commands", "hash", "unattributed")
 
 
 class Chooser(Protocol):
     """A source of choices from outside the world, such as `random.Random`."""
 
     def randrange(self, stop: int, /) -> int: ...
-
-
-@dataclass(frozen=True)
-class Mod:
-    """`setup` gets each new simulation, before it has a world. `source` is the mod's folder or file."""
-
-    name: str
-    version: str
-    setup: Callable[[Any], None]
-    source: Path
-    package: str = ""
-    """The name under which its code is imported."""
-    ignored_files: Sequence[str] = ()
-    needs: Sequence[str] = ()
-    """The mods that must be loaded too. It loads after them."""
-    after: Sequence[str] = ()
-    """Further mods that it loads after, if they are there."""
-
-    @property
-    def main_file(self) -> Path:
-        return self.source / "__init__.py" if self.source.is_dir() else self.source
 
 
 class Simulation:
@@ -116,7 +82,7 @@ class Simulation:
         self.probe_sink = ProbeSink()
         self.probe = Probe(self.probe_sink)
         self.mods: list[Mod] = []
-        self._installing = CORE
+        self._engine_mods = ModRegistry()
         self.hooks: list[Hook] = []
         self.rosters: list[Roster[Any]] = []
         self.systems: Roster[Callable[[], None]] = self.add_roster("systems")
@@ -126,8 +92,6 @@ class Simulation:
         self._engine_players: list[Players] = []
         self._engine_events = EventQueue()
         self._engine_tick_rate: int | None = None
-        self._engine_removed_mods: set[str] = set()
-        self._engine_table_mods: dict[str, str] = {}
 
     # What a simulation overrides.
 
@@ -223,12 +187,12 @@ class Simulation:
 
     def add_roster(self, title: str) -> Roster[Any]:
         """Start an ordered list of functions that mods can extend and the analyzer shows as an entry."""
-        self.rosters.append(Roster(title, self.hooks, lambda: self._installing))
+        self.rosters.append(Roster(title, self.hooks, lambda: self._engine_mods.installing))
         return self.rosters[-1]
 
     def name_of_installing_mod(self) -> str | None:
         """The mod whose `setup` is running, if any, for rules that record who added what."""
-        return None if self._installing == CORE else self._installing
+        return None if self._engine_mods.installing == CORE else self._engine_mods.installing
 
     def hook(
         self,
@@ -238,35 +202,14 @@ class Simulation:
         after: Callable[..., Any] | None = None,
     ) -> None:
         """Run functions around a member of a roster or a method of this simulation, with the same arguments."""
-        target = unhooked(target)
-        place = Hook(underlying(target), target, True, self._installing, instance_of(target))
-        methods = {name: method for name, method in methods_of(self).items() if place.is_on(method)}
-        if not methods and not any(map(place.is_on, _listed_functions(self))):
-            name = getattr(target, "__name__", repr(target))
-            raise SimulationError(f"{name} can't be hooked: it is neither in a roster nor a method of the rules.")
-        for function, runs_before in ((before, True), (after, False)):
-            if function is not None:
-                self.hooks.append(dataclasses.replace(place, function=function, runs_before=runs_before))
-        for name, method in methods.items():
-            # On the instance, so that another game in this process is untouched.
-            setattr(self, name, with_hooks(method, self.hooks))
-        for roster in self.rosters:
-            roster.attach_hooks()
+        add_hooks(self, target, before, after)
 
     # What the engine calls.
 
     def install(self, mod: Mod) -> None:
         """Add a mod. Do it before the world is generated or restored, in the same order on every machine."""
-        self._installing, earlier_tables = mod.name, {table.name for table in self.state}
-        try:
-            mod.setup(self)
-        except RULES_ERRORS as error:
-            problem = describe_error(error, within=mod.source)
-            raise SimulationError(f"The mod {mod.name!r} failed to set up: {problem}.") from error
-        finally:
-            self._installing = CORE
+        self._engine_mods.set_up(mod, self)
         self.mods.append(mod)
-        self._engine_table_mods |= {table.name: mod.name for table in self.state if table.name not in earlier_tables}
         self._rules = self._engine_files = None
 
     @property
@@ -348,12 +291,12 @@ class Simulation:
                 raise SimulationError(
                     f"{type(self).__name__}.{name} is the engine's: call super().__init__(), and leave that name to it."
                 )
-        if taken := [name for name in _ENGINE_TIMES if name in self.systems]:
+        if taken := [name for name in ENGINE_PARTS if name in self.systems]:
             raise SimulationError(f"A system can't be called {taken[0]!r}: time.{taken[0]} is the engine's own figure.")
         if any(underlying(apply) is type(self).apply for apply in self.commands.appliers.functions.values()):
             raise SimulationError("A command's function can't be the method apply, which the engine calls; rename it.")
         tick_rate_of(self)
-        _keep_old_reach_of_hooks(self)
+        keep_old_reach_of_hooks(self)
         self.state.close_declarations()
 
 
@@ -362,42 +305,6 @@ class Simulation:
 
 def events_of(simulation: Simulation) -> EventQueue:
     return simulation._engine_events
-
-
-def removed_mods_of(simulation: Simulation) -> set[str]:
-    """The mods that the user wants taken out of a save. Add to it before the save is opened."""
-    return simulation._engine_removed_mods
-
-
-def tick_rate_of(simulation: Simulation) -> int:
-    """Read once, so that it can't change in a running game. Raises SimulationError."""
-    if simulation._engine_tick_rate is None:
-        simulation._engine_tick_rate = _declared_tick_rate(simulation)
-    return simulation._engine_tick_rate
-
-
-def class_tick_rate(rules: type[Simulation]) -> int | None:
-    """None unless the class has a plain value that is a valid rate."""
-    rate: Any = inspect.getattr_static(rules, "tick_rate", None)
-    is_whole = isinstance(rate, int | np.integer) and not isinstance(rate, bool)
-    return int(rate) if is_whole and 1 <= rate <= MAX_TICK_RATE else None
-
-
-def _declared_tick_rate(simulation: Simulation) -> int:
-    name, rate = f"{type(simulation).__name__}.tick_rate", inspect.getattr_static(type(simulation), "tick_rate")
-    # Version 0.1 left this name to games, so only a plain value on the class is a declaration.
-    if "tick_rate" in vars(simulation) or hasattr(rate, "__get__"):
-        simulation.probe_sink.warn_once(
-            "tick_rate",
-            f"{name} is not a plain class attribute, so it doesn't set the tick rate, which stays {DEFAULT_TICK_RATE}.",
-        )
-        return DEFAULT_TICK_RATE
-    if (valid_rate := class_tick_rate(type(simulation))) is None:
-        raise SimulationError(
-            f"{name} is the ticks a second at speed 1, so it must be a whole number from 1 to {MAX_TICK_RATE}, "
-            f"not {reprlib.repr(rate)}."
-        )
-    return valid_rate
 
 
 def sources_of(simulation: Simulation) -> list[Path]:
@@ -416,7 +323,7 @@ def _snapshot_of(simulation: Simulation, tables: Iterable[Table]) -> Snapshot:
     settings, files = simulation.settings.world_values(), simulation.list_rule_files()
     by_name = {table.name: table for table in tables}
     bind_files = [(file.name, file.digest) for file in files.read_by_bind()]
-    table_mods = simulation._engine_table_mods if simulation.mods else None
+    table_mods = simulation._engine_mods.table_owners if simulation.mods else None
     return Snapshot(simulation.state.tick, simulation.rules, settings, by_name, files.digest, bind_files, table_mods)
 
 
@@ -424,29 +331,6 @@ def _adapt_world(simulation: Simulation, old: Snapshot) -> None:
     if old.rules.version < simulation.version:
         simulation.migrate(old)
     simulation.rules_changed(old)
-
-
-def _listed_functions(simulation: Simulation) -> list[Callable[..., Any]]:
-    return [function for roster in simulation.rosters for function in roster.functions.values()]
-
-
-def _keep_old_reach_of_hooks(simulation: Simulation) -> None:
-    """Version 0.1 ran a hook on one object's method for every object. A game in which that matters gets a switch."""
-    listed, hooks = _listed_functions(simulation), simulation.hooks
-    if HOOK_SWITCH in simulation._engine_switches:
-        return
-    if not (owners := [hook.mod for hook in hooks if siblings_of(hook, listed)]):
-        return
-    switch = Switch(simulation, HOOK_SWITCH)
-    if CORE not in owners:
-        simulation._engine_table_mods[TABLE_PREFIX + HOOK_SWITCH] = owners[0]
-    hooks[:] = [
-        each
-        for hook in hooks
-        for each in (hook, *(on_sibling(hook, other, lambda: switch.is_on) for other in siblings_of(hook, listed)))
-    ]
-    for roster in simulation.rosters:
-        roster.attach_hooks()
 
 
 def _set_up_by(frame: FrameType) -> object:

@@ -1,17 +1,20 @@
 """The parts of a tick, numbered alike on every machine with the same rules, and their times as a table."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tickwright_proto.record import TIME_PREFIX
-from tickwright_simulation.simulation import Simulation
+
+if TYPE_CHECKING:
+    from tickwright_simulation.simulation import Simulation
 
 ENGINE_PARTS = ("commands", "hash", "unattributed")
 
 
-def tick_parts(simulation: Simulation) -> list[str]:
+def tick_parts(simulation: "Simulation") -> list[str]:
     return [*ENGINE_PARTS, *simulation.systems]
 
 

@@ -12,7 +12,7 @@ from tickwright_profiler.analyzer.capture import capture_of
 from tickwright_profiler.analyzer.messages import Look, report_of
 from tickwright_profiler.stream.stream import RecordStream
 from tickwright_server.monitor.analyzer import _FRAME_WORK
-from tickwright_simulation.simulation import Mod
+from tickwright_simulation.mods import Mod
 
 MODULE = known_mod.__name__
 KNOWN = Mod("costs", "1", known_mod.setup, Path(known_mod.__file__))

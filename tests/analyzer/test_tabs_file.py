@@ -4,7 +4,7 @@ import pytest
 
 from tickwright_profiler.analyzer.tabs_file import Tab, TabsFileError, read_tabs, tabs_of_mods
 from tickwright_profiler.analyzer.targets import Target
-from tickwright_simulation.simulation import Mod
+from tickwright_simulation.mods import Mod
 
 PLAIN = """<?xml version="1.0" encoding="utf-8"?>
 <Analyzer>

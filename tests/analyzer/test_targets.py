@@ -7,7 +7,7 @@ import pytest
 
 from tests.analyzer import workshop
 from tickwright_profiler.analyzer.targets import Target
-from tickwright_simulation.simulation import Mod
+from tickwright_simulation.mods import Mod
 
 MODULE = workshop.__name__
 WEIGHT = {"Tool.weight", "Tool.weight (setter)"}

@@ -12,7 +12,7 @@ from tests.analyzer.workshop import spend
 from tickwright_profiler.analyzer import meters, recorder
 from tickwright_profiler.analyzer.analyzer import tab_of
 from tickwright_profiler.analyzer.messages import Look, report_of
-from tickwright_simulation.simulation import Mod
+from tickwright_simulation.mods import Mod
 
 
 def totals_us(viewer):

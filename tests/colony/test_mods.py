@@ -7,7 +7,7 @@ import pytest
 from tests.colony.support import PLENTY, blank, copy_of, meadow, order, run, small_town, stock
 from tickwright_colony import BuildingKind, Good, JobKind
 from tickwright_proto.errors import SimulationError
-from tickwright_simulation.simulation import Mod
+from tickwright_simulation.mods import Mod
 from tickwright_simulation.stepper import Stepper
 
 KILN = BuildingKind(

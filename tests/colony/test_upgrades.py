@@ -12,7 +12,7 @@ from tickwright_colony.kernels import constants as k
 from tickwright_colony.kernels.route_map import AT_STOREHOUSE
 from tickwright_colony.seasons import DUSK_TICK
 from tickwright_proto.errors import SimulationError, SnapshotError
-from tickwright_simulation.simulation import Mod
+from tickwright_simulation.mods import Mod
 
 STORE = ("storehouse", 12, 12, {"logs": 100, "planks": 100, "stone": 100, "bread": 100})
 KILN = BuildingKind(

@@ -14,7 +14,7 @@ from tickwright_proto.errors import SaveError
 from tickwright_server.saves import format
 from tickwright_server.saves.history import SaveHistory
 from tickwright_server.saves.journal import Ban, PlayerRecord
-from tickwright_simulation.simulation import Mod
+from tickwright_simulation.mods import Mod
 from tickwright_simulation.stepper import Stepper
 
 

@@ -10,7 +10,7 @@ from tests.saves.recording import PUSH, Recording, files_in, reopened, run_sql
 from tests.support.walkers import Walkers
 from tickwright.replay import Replay
 from tickwright_proto.errors import SaveError, SimulationError
-from tickwright_simulation.simulation import Mod
+from tickwright_simulation.mods import Mod
 
 NEWEST = "(SELECT max(id) FROM snapshots)"
 

@@ -15,7 +15,7 @@ from tickwright_proto.codec import pack_command
 from tickwright_proto.messages import Frame, Issued
 from tickwright_server.saves.journal import Commit
 from tickwright_server.saves.recovery import recover
-from tickwright_simulation.simulation import Mod
+from tickwright_simulation.mods import Mod
 from tickwright_simulation.switches import pending_switch_commands
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.walkers import Walkers
 from tickwright import SnapshotError
-from tickwright_simulation.simulation import Mod
+from tickwright_simulation.mods import Mod
 from tickwright_simulation.state.snapshot import decode_snapshot, encode_snapshot
 
 

@@ -14,7 +14,7 @@ from tickwright_proto.errors import ProtocolError
 from tickwright_proto.messages import Ack, Report, ReportAnswer, TickTimes
 from tickwright_server.clients.diagnosis import Symptom
 from tickwright_server.clients.health import MAX_WATCHED_CLIENTS
-from tickwright_simulation.simulation import Mod
+from tickwright_simulation.mods import Mod
 
 PROMPT_SECONDS = 5
 CALM = Report(Ack(0, 0, 0), 0, 1000, 60, 50_000, [], None, 60, None, 0, 0, 0, 1000, False)

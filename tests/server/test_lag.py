@@ -10,7 +10,7 @@ import pytest
 from tests.support.walkers import Walkers
 from tickwright_profiler.analyzer.spikes import SpikeWatch
 from tickwright_server.lag import CHECK_SECONDS, CpuWait, LagLog, circumstances_of
-from tickwright_simulation.simulation import Mod
+from tickwright_simulation.mods import Mod
 
 PROMPT_SECONDS = 4.5
 """The page hears the verdict twice a second, which makes five."""

@@ -17,7 +17,7 @@ from tickwright_proto.epochs import GIVEN_BEFORE_REWIND, TAKEN_BACK
 from tickwright_server.saves.copies import KEPT_FUTURES, futures
 from tickwright_server.saves.file import SaveFile
 from tickwright_server.saves.history import SaveHistory
-from tickwright_simulation.simulation import Mod, removed_mods_of
+from tickwright_simulation.mods import Mod, removed_mods_of
 
 PUSH = {"type": "push", "walker": 0, "distance": 7}
 

@@ -7,7 +7,7 @@ from tests.support.peers import RawPeer
 from tests.support.walkers import Walkers
 from tickwright import SERVER, TickwrightError
 from tickwright.testing import Sandbox
-from tickwright_simulation.simulation import Mod
+from tickwright_simulation.mods import Mod
 from tickwright_simulation.stepper import Stepper
 from tickwright_simulation.switches import pending_switch_commands
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.saves.recording import Recording, files_in, reopened
 from tickwright import Simulation, SimulationSettings, TickwrightError, setting
-from tickwright_simulation.simulation import Mod
+from tickwright_simulation.mods import Mod
 from tickwright_simulation.state.snapshot import decode_snapshot, encode_snapshot
 
 

@@ -5,8 +5,8 @@ import pytest
 from tests.support.walkers import Walkers
 from tickwright import SERVER, Simulation, SimulationSettings, TickwrightError, setting
 from tickwright_proto.rules import ModVersion, Rules, describe_difference
+from tickwright_simulation.mods import Mod
 from tickwright_simulation.rule_files.fingerprint import fingerprint
-from tickwright_simulation.simulation import Mod
 from tickwright_simulation.stepper import Stepper
 
 

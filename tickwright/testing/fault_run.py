@@ -21,9 +21,9 @@ from tickwright_server.clients import limits
 from tickwright_server.game.timeline import RULES_RAISED
 from tickwright_server.saves.history import SaveHistory
 from tickwright_simulation.random_commands import random_command_for
-from tickwright_simulation.simulation import tick_rate_of
 from tickwright_simulation.state.buffers import SLICE_BYTES
 from tickwright_simulation.state.state import HASH_ROTATION_TICKS
+from tickwright_simulation.tick_rate import tick_rate_of
 
 _TURN_SECONDS = 0.1
 _FAULTS_PER_TURN = 0.12

@@ -9,7 +9,8 @@ from types import FunctionType, MethodType
 from tickwright_profiler.analyzer.origins import Origins
 from tickwright_profiler.analyzer.references import held_by, reachable
 from tickwright_profiler.analyzer.targets import Timeable, is_kernel, timeable
-from tickwright_simulation.simulation import CORE, Simulation
+from tickwright_simulation.mods import CORE
+from tickwright_simulation.simulation import Simulation
 
 
 def mod_callbacks(simulation: Simulation, origins: Origins) -> list[Timeable]:

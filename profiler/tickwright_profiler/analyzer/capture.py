@@ -13,7 +13,8 @@ from tickwright_profiler.analyzer.report import Readings, RowFigures
 from tickwright_profiler.analyzer.tabs_file import tabs_of_mods
 from tickwright_proto.errors import TickwrightError
 from tickwright_proto.text import decode_file
-from tickwright_simulation.simulation import CORE, Simulation
+from tickwright_simulation.mods import CORE
+from tickwright_simulation.simulation import Simulation
 from tickwright_simulation.stepper import Stepper
 
 FORMAT = 1

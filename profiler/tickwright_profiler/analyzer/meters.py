@@ -12,7 +12,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from typing import Literal, TypeAlias
 
-from tickwright_simulation.simulation import CORE
+from tickwright_simulation.mods import CORE
 
 MAX_NODES = 20_000
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from tickwright_profiler.analyzer.targets import Timeable, python_function, timeable, written_code
 from tickwright_profiler.analyzer.trampolines import FILENAME
-from tickwright_simulation.simulation import CORE, Simulation
+from tickwright_simulation.mods import CORE
+from tickwright_simulation.simulation import Simulation
 
 _OWN_FOLDER = str(Path(__file__).parent)
 

@@ -15,7 +15,8 @@ from tickwright_profiler.analyzer.probes import ProbeObserver
 from tickwright_profiler.analyzer.scope import Scope
 from tickwright_proto.record import ENGINE_KEYS, TIME_PREFIX, Figures, KeyUnit, ProfilerTickData, declare_key
 from tickwright_proto.record import ProfilerConstants as Key
-from tickwright_simulation.simulation import CORE, Simulation
+from tickwright_simulation.mods import CORE
+from tickwright_simulation.simulation import Simulation
 from tickwright_simulation.stepper import Stepper
 
 WHOLE_FRAME = "wholeFrame"

@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from types import FrameType, ModuleType
 
+from tickwright_simulation.mods import Mod
 from tickwright_simulation.probe import ProbeSink
-from tickwright_simulation.simulation import Mod
 
 _MAX_OBJECTS = 20_000
 _MAX_MEMBERS = 1000

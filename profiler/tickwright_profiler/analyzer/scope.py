@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from tickwright_profiler.analyzer.meters import IN_TICK, CountMeter, Meter, Node, SiteMeter, SpanMeter
-from tickwright_simulation.simulation import CORE
+from tickwright_simulation.mods import CORE
 
 Slot: TypeAlias = int | tuple[int, str]
 """A meter's slot, or that with the name of a table whose rows its calls visit."""

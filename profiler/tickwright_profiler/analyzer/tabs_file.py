@@ -10,7 +10,7 @@ import msgspec
 from tickwright_profiler.analyzer.targets import Mode, Target
 from tickwright_proto.errors import TickwrightError
 from tickwright_proto.text import decode_file
-from tickwright_simulation.simulation import Mod
+from tickwright_simulation.mods import Mod
 
 FILE_NAME = "Analyzer.xml"
 MAX_BYTES = 128 * 1024

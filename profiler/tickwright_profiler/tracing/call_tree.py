@@ -11,7 +11,7 @@ from tickwright_profiler.analyzer.spikes import FRAME_NS
 from tickwright_profiler.tracing.trace_file import GAME_THREAD, Span
 from tickwright_profiler.tracing.tracer import MAX_LOGGED_EVENTS, Node, Tracer
 from tickwright_proto.text import printable
-from tickwright_simulation.simulation import CORE
+from tickwright_simulation.mods import CORE
 
 MAX_CALLS = 3000
 """The longest are shown, and the rest of each caller's as one."""

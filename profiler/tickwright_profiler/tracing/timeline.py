@@ -13,7 +13,7 @@ from tickwright_profiler.tracing.trace_file import COUNTER, GAME_THREAD, Span
 from tickwright_profiler.tracing.wrapping import Label, wrapped, wrapped_parts
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.record import ProfilerTickData
-from tickwright_simulation.simulation import CORE
+from tickwright_simulation.mods import CORE
 from tickwright_simulation.stepper import Stepper
 
 MAX_SPANS = 1_000_000

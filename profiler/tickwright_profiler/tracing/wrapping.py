@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple, Protocol
 
-from tickwright_simulation.simulation import CORE
+from tickwright_simulation.mods import CORE
 from tickwright_simulation.stepper import Stepper
 
 

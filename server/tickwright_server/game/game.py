@@ -41,8 +41,9 @@ from tickwright_server.settings import GameSettings
 from tickwright_simulation.queries import speed_factor_of
 from tickwright_simulation.record_builder import NANOSECONDS_PER_SECOND, RecordBuilder
 from tickwright_simulation.rule_files.comparison import ServerFiles
-from tickwright_simulation.simulation import Simulation, tick_rate_of
+from tickwright_simulation.simulation import Simulation
 from tickwright_simulation.stepper import Stepper
+from tickwright_simulation.tick_rate import tick_rate_of
 
 _FRAME_BUDGET_NS = int(FRAME_BUDGET_SECONDS * NANOSECONDS_PER_SECOND)
 _TIMEOUT_CHECK_SECONDS = 1.0

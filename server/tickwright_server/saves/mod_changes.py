@@ -8,7 +8,8 @@ from typing import Self
 from tickwright_proto.commands import SERVER
 from tickwright_proto.errors import RULES_ERRORS, SimulationError, describe_error
 from tickwright_proto.text import printable
-from tickwright_simulation.simulation import Simulation, removed_mods_of
+from tickwright_simulation.mods import removed_mods_of
+from tickwright_simulation.simulation import Simulation
 from tickwright_simulation.state.snapshot import Snapshot
 from tickwright_simulation.stepper import Stepper
 from tickwright_simulation.switches import pending_switch_commands

@@ -14,7 +14,8 @@ from tickwright_proto.messages import TICK_HASH_BYTES
 from tickwright_proto.text import printable
 from tickwright_server.saves.format import MAX_ENTRY_TICKS, Entry, StoredSnapshot
 from tickwright_server.saves.history import SaveReader
-from tickwright_simulation.simulation import Simulation, removed_mods_of
+from tickwright_simulation.mods import removed_mods_of
+from tickwright_simulation.simulation import Simulation
 from tickwright_simulation.state.snapshot import Snapshot
 from tickwright_simulation.stepper import Stepper
 from tickwright_simulation.switches import is_unknown_switch, lacking_switch

@@ -20,8 +20,9 @@ import msgspec
 import tickwright
 from tickwright.browser.rules.manifest import MANIFEST, Manifest
 from tickwright_proto.errors import SimulationError, explaining
+from tickwright_simulation.mods import Mod
 from tickwright_simulation.rule_files.listing import RuleFile, RuleFiles
-from tickwright_simulation.simulation import Mod, Simulation
+from tickwright_simulation.simulation import Simulation
 
 _SERVER_NAMES = (
     *("GameSettings", "Monitor", "MonitorSettings", "MultiplexTransport", "NetworkManager", "Site"),

@@ -17,9 +17,10 @@ from tickwright.browser.rules.libraries import missing_imports
 from tickwright.browser.rules.manifest import MANIFEST, SCRIPT_MODULE, Manifest, PackedMod, declarations_of
 from tickwright_proto.errors import SimulationError
 from tickwright_server.site.secrets import holds_secret
+from tickwright_simulation.mods import Mod
 from tickwright_simulation.rule_files.fingerprint import normalized
 from tickwright_simulation.rule_files.listing import RuleFile, RuleFiles, digest_of
-from tickwright_simulation.simulation import Mod, Simulation
+from tickwright_simulation.simulation import Simulation
 
 MAX_RULES_BYTES = 128 * 2**20
 _MAX_WARNINGS = 5
