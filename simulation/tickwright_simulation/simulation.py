@@ -36,7 +36,7 @@ from tickwright_simulation.rule_files import reads
 from tickwright_simulation.rule_files.fingerprint import fingerprint
 from tickwright_simulation.rule_files.listing import Owner, RuleFiles
 from tickwright_simulation.settings import SimulationSettings
-from tickwright_simulation.state.buffers import SnapshotBuffers
+from tickwright_simulation.state.buffers import SnapshotBuffer
 from tickwright_simulation.state.migration import load_and_mend, require_fit
 from tickwright_simulation.state.snapshot import Snapshot, require_savable, whole_hash
 from tickwright_simulation.state.state import State
@@ -87,7 +87,7 @@ class Simulation:
         self.rosters: list[Roster[Any]] = []
         self.systems: Roster[Callable[[], None]] = self.add_roster("systems")
         self.commands = CommandSet(self.add_roster("commands"))
-        self._snapshot_buffers = SnapshotBuffers()
+        self._engine_buffer: SnapshotBuffer | None = None
         self._engine_switches: dict[str, Switch] = {}
         self._engine_players: list[Players] = []
         self._engine_events = EventQueue()
@@ -254,10 +254,12 @@ class Simulation:
 
     def prepare_snapshot(self) -> bool:
         """Spend a moment on making the next snapshot quick. Returns whether there is nothing left to do."""
-        return self._snapshot_buffers.prepare(self.state)
+        self._engine_buffer = self._engine_buffer or SnapshotBuffer()
+        return self._engine_buffer.prepare(self.state.size_bytes)
 
     def snapshot(self) -> Snapshot:
-        return _snapshot_of(self, map(self._snapshot_buffers.copy, self.state))
+        buffer, self._engine_buffer = self._engine_buffer, None
+        return _snapshot_of(self, buffer.copy(self.state) if buffer else (table.copy() for table in self.state))
 
     def restore(self, snapshot: Snapshot, *, files_differ: bool = False, without: Collection[str] = ()) -> None:
         """Become a copy of the snapshot's world, also one of older rules or fewer mods. It may lose the mods `without`.
@@ -301,6 +303,16 @@ class Simulation:
 
 
 # Functions rather than methods, since a game may use any such name for an attribute of its own.
+
+
+def snapshot_into(simulation: Simulation, buffer: SnapshotBuffer) -> Snapshot:
+    simulation._engine_buffer = buffer
+    return simulation.snapshot()
+
+
+def shared_snapshot(simulation: Simulation) -> Snapshot:
+    """A snapshot that copies nothing, and so is true only until the world changes."""
+    return _snapshot_of(simulation, simulation.state)
 
 
 def events_of(simulation: Simulation) -> EventQueue:

@@ -1,5 +1,6 @@
 from tests.support.walkers import Walkers
-from tickwright_simulation.state.buffers import SLICE_BYTES
+from tickwright_simulation.simulation import snapshot_into
+from tickwright_simulation.state.buffers import SLICE_BYTES, SnapshotBuffer
 
 
 def test_preparing_takes_slices_and_starts_again_after_each_snapshot():
@@ -38,5 +39,19 @@ def test_the_copy_of_a_table_that_shrank_keeps_no_large_buffer_alive():
     simulation.state.add_table("large", SLICE_BYTES, {"byte": "uint8"})
     simulation.prepare_snapshot()
     simulation.state.resize({"large": 8})
-    buffer = simulation.snapshot().tables["large"].buffer
-    assert (buffer.base, len(buffer)) == (None, 8)
+    memory = simulation.snapshot().tables["large"].buffer.base.base.obj.base
+    assert memory.nbytes <= 2 * simulation.state.size_bytes
+
+
+def test_a_buffer_is_used_again_only_once_nothing_shows_its_last_copy():
+    simulation, buffer = Walkers(), SnapshotBuffer()
+    large = simulation.state.add_table("large", 1000, {"byte": "uint8"})
+
+    def copy_of(value):
+        large["byte"] = value
+        return snapshot_into(simulation, buffer).tables["large"]["byte"]
+
+    address = copy_of(1).ctypes.data
+    held = copy_of(2)[:10]
+    assert held.ctypes.data == address
+    assert (set(copy_of(3)), set(held)) == ({3}, {2})

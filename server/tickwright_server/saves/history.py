@@ -10,10 +10,21 @@ from tickwright_server.saves import connections
 from tickwright_server.saves.command_log import LoggedCommand, logged_commands
 from tickwright_server.saves.format import GAME_ROW, STORAGE_ERRORS, Entry, StoredSnapshot, explained, is_intact, unpack
 from tickwright_server.saves.journal import GameRecord, PlayerRecord, SavedGame
-from tickwright_simulation.state.snapshot import MAX_ENCODED_BYTES, Snapshot, decode_snapshot
+from tickwright_simulation.state.snapshot import MAX_ENCODED_BYTES, Snapshot, read_snapshot
 
 _MAX_DAMAGED_RUN = 1000
 """Unreadable journal entries in a row after which the rest of the journal is given up."""
+
+
+def read_pieces(connection: sqlite3.Connection, stored: StoredSnapshot) -> Iterator[bytes]:
+    """Raises SnapshotError if there is more than its record says."""
+    room_bytes = min(stored.size_bytes, MAX_ENCODED_BYTES)
+    query = "SELECT CAST(data AS BLOB) FROM pieces WHERE snapshot = ? AND data NOT NULL ORDER BY number"
+    for (piece,) in connection.execute(query, (stored.number,)):
+        room_bytes -= len(piece)
+        if room_bytes < 0:
+            raise SnapshotError("The snapshot is damaged: it is longer than its record says.")
+        yield piece
 
 
 class SaveReader:
@@ -40,16 +51,10 @@ class SaveReader:
 
     def load(self, stored: StoredSnapshot) -> Snapshot:
         """Raises SnapshotError if it is damaged."""
-        query = "SELECT CAST(data AS BLOB) FROM pieces WHERE snapshot = ? ORDER BY number"
-        data = bytearray()
         try:
-            for (piece,) in self._connection.execute(query, (stored.number,)):
-                data += piece or b""
-                if len(data) > min(stored.size_bytes, MAX_ENCODED_BYTES):
-                    raise SnapshotError("The snapshot is damaged: it is longer than its record says.")
+            snapshot = read_snapshot(lambda: read_pieces(self._connection, stored))
         except STORAGE_ERRORS as error:
             raise SnapshotError(f"The snapshot is damaged: {error}.") from error
-        snapshot = decode_snapshot(bytes(data))
         if (snapshot.tick, snapshot.rules) != (stored.tick, stored.rules):
             raise SnapshotError("The snapshot is damaged: it isn't the one that its record describes.")
         return snapshot

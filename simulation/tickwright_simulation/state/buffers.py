@@ -1,10 +1,12 @@
-"""Memory made ready for the next snapshot.
+"""Memory made ready for a copy of the world.
 
-A copy into fresh memory spends four fifths of its time on page faults. Those can be taken earlier, a few each frame.
+A copy into fresh memory spends nine tenths of its time on page faults. Those can be taken earlier, a few each frame,
+and not at all if the memory of an earlier copy is used again.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import weakref
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,37 +19,55 @@ _MAX_SLICES = 128
 _PAGE_BYTES = 4096
 
 
-@dataclass
-class _Spare:
-    buffer: NDArray[np.uint8]
-    ready_bytes: int = 0
+class SnapshotBuffer:
+    """Holds one copy of all the tables at a time."""
 
-
-class SnapshotBuffers:
     def __init__(self) -> None:
-        self._spares: dict[str, _Spare] = {}
+        self._memory = np.empty(0, np.uint8)
+        self._ready_bytes = 0
+        self._copy: weakref.ref[NDArray[np.uint8]] | None = None
 
-    def prepare(self, tables: Iterable[Table]) -> bool:
-        """Do a slice of the work, and return whether a copy of all these tables is now provided for."""
-        sizes = {table.name: table.size_bytes for table in tables}
-        budget_bytes = max(SLICE_BYTES, sum(sizes.values()) // _MAX_SLICES)
-        for name, size_bytes in sizes.items():
-            spare = self._spares.get(name)
-            if spare is None or len(spare.buffer) < size_bytes:
-                # With room to grow, or a growing table would start over each time. Untouched pages cost nothing.
-                spare = self._spares[name] = _Spare(np.empty(size_bytes + size_bytes // 4, np.uint8))
-            if (start := spare.ready_bytes) < size_bytes:
-                end = spare.ready_bytes = min(size_bytes, start + budget_bytes)
-                spare.buffer[start:end:_PAGE_BYTES] = 0
-                budget_bytes -= end - start
-                if end < size_bytes:
-                    return False
-        return True
+    def prepare(self, size_bytes: int) -> bool:
+        """Do a slice of the work, and return whether a copy of this size is provided for. A present copy is safe."""
+        self._fit(size_bytes)
+        if (start := self._ready_bytes) < size_bytes:
+            self._ready_bytes = min(size_bytes, start + max(SLICE_BYTES, size_bytes // _MAX_SLICES))
+            _touch(self._memory[start : self._ready_bytes])
+        return self._ready_bytes >= size_bytes
 
-    def copy(self, table: Table) -> Table:
-        """A copy that shares its memory with nothing, whether or not that was prepared."""
-        spare, size_bytes = self._spares.pop(table.name, None), table.size_bytes
-        # The copy keeps the whole buffer alive, so a table that has shrunk a lot gets a new one.
-        if spare and size_bytes <= len(spare.buffer) <= 2 * size_bytes:
-            return table.copy(spare.buffer[:size_bytes])
-        return table.copy()
+    def copy(self, tables: Iterable[Table]) -> list[Table]:
+        """If anything still refers to the last copy, that keeps its memory, and this one is slow."""
+        sizes = {table: table.size_bytes for table in tables}
+        size_bytes = sum(sizes.values())
+        if self._copy and self._copy() is not None:
+            self._allocate(size_bytes)
+        self._fit(size_bytes)
+        self._ready_bytes = max(self._ready_bytes, size_bytes)
+        # Through a memoryview, so that NumPy makes this array the base of its slices, which then keep it alive.
+        rest = np.asarray(self._memory[:size_bytes].data)
+        self._copy = weakref.ref(rest)
+        copies = []
+        for table, size in sizes.items():
+            copies.append(table.copy(rest[:size]))
+            rest = rest[size:]
+        return copies
+
+    def _fit(self, size_bytes: int) -> None:
+        if not self._ready_bytes // 2 <= size_bytes <= len(self._memory):
+            self._allocate(size_bytes)
+
+    def _allocate(self, size_bytes: int) -> None:
+        # With room to grow, or a growing world would start over each time. Untouched pages cost nothing.
+        self._memory, self._ready_bytes, self._copy = np.empty(2 * size_bytes, np.uint8), 0, None
+
+
+def touch_in_slices(array: NDArray[Any]) -> Iterator[None]:
+    """Take the page faults of an array whose values don't matter, a slice in each step."""
+    memory = array.reshape(-1).view(np.uint8)
+    for start in range(0, len(memory), SLICE_BYTES):
+        _touch(memory[start : start + SLICE_BYTES])
+        yield
+
+
+def _touch(memory: NDArray[np.uint8]) -> None:
+    memory[::_PAGE_BYTES] = 0

@@ -1,8 +1,7 @@
 """Zstandard. A browser's Python has it in the standard library, which Python before 3.14 doesn't."""
 
-import io
 import sys
-from typing import Any
+from typing import Any, BinaryIO
 
 __all__ = ["ZstdError", "compressor", "reader"]
 
@@ -12,8 +11,8 @@ if sys.platform == "emscripten":
     def compressor() -> Any:
         return ZstdCompressor(level=1)
 
-    def reader(compressed: memoryview) -> Any:
-        return ZstdFile(io.BytesIO(compressed))
+    def reader(compressed: BinaryIO) -> Any:
+        return ZstdFile(compressed)
 
 else:
     from zstandard import ZstdCompressor, ZstdDecompressor, ZstdError
@@ -22,6 +21,6 @@ else:
         """Has `compress` and `flush`."""
         return ZstdCompressor(level=1).compressobj()
 
-    def reader(compressed: memoryview) -> Any:
+    def reader(compressed: BinaryIO) -> Any:
         """Has `readinto`."""
-        return ZstdDecompressor().stream_reader(io.BytesIO(compressed))
+        return ZstdDecompressor().stream_reader(compressed, closefd=False)

@@ -160,14 +160,25 @@ class Entities(Table):
             self._lent[column] = np.asarray(super().integers(column)[: self.rows].data)
         return self._lent[column]
 
-    def copy(self, buffer: NDArray[np.uint8] | None = None) -> Table:
-        packed = Table(self.name, self.columns, self.rows, buffer)
-        if buffer is not None:
-            # The padding between the columns is hashed too.
-            buffer[:] = 0
-        for name, array in self._arrays.items():
-            packed.integers(name)[...] = array[: self.rows]
-        return packed
+    def parts(self) -> list[NDArray[np.uint8]]:
+        parts = []
+        for column in self.columns:
+            values = self._arrays[column.name][: self.rows].reshape(-1).view(np.uint8)
+            parts += [values, np.zeros(column.size_bytes(self.rows) - len(values), np.uint8)]
+        return parts
+
+    def make_room_for(self, rows: int) -> list[NDArray[Any]]:
+        self._values, self._lent = {}, {}
+        # With spare capacity, or the next spawn would move every column.
+        if not rows + rows // 16 <= len(self._arrays[ID]) <= 4 * rows + _RESERVED_ROWS:
+            self.rows = 0
+            self._reallocate(rows + rows // 2)
+        self.rows = rows
+        return [array[:rows] for array in self._arrays.values()]
+
+    def overwrite(self, source: Table) -> None:
+        for column, array in zip(self.columns, self.make_room_for(source.rows), strict=True):
+            array[...] = source.integers(column.name)
 
     def zero(self, rows: int) -> None:
         self._lay_out(0, None)

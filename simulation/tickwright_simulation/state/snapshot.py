@@ -1,10 +1,11 @@
 """A copy of a whole world between two ticks: its hash, and its encoding for the wire and for saves."""
 
+import io
 import json
 import struct
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, BinaryIO
 
 import msgspec
 import numpy as np
@@ -20,6 +21,8 @@ MAX_ENCODED_BYTES = MAX_STATE_BYTES + MAX_STATE_BYTES // 128 + _MAX_HEADER_BYTES
 """Tables that don't compress come out a little larger."""
 _MAGIC = b"TWSNAP01"
 _PREFIX = struct.Struct("<8sQI")  # magic, checksum of all that follows the prefix, length of the header
+_CHUNK_BYTES = 2**20
+"""So much is compressed or read at a time, which is all the memory that either needs besides the tables."""
 _HEADER_PLACES = {
     "$.rules[0]": "the simulation's name",
     "$.rules[1]": "the simulation's version",
@@ -62,34 +65,80 @@ class _Header(msgspec.Struct):
     table_mods: dict[str, str] | msgspec.UnsetType = msgspec.UNSET
 
 
+class _Joined(io.RawIOBase):
+    """Reads pieces as one file."""
+
+    def __init__(self, pieces: Iterable[bytes | bytearray]) -> None:
+        self._pieces = filter(None, pieces)
+        self._rest = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any, /) -> int:
+        rest = self._rest or memoryview(next(self._pieces, b""))
+        count = min(len(buffer), len(rest))
+        buffer[:count], self._rest = rest[:count], rest[count:]
+        return count
+
+
 def whole_hash(tick: int, settings: Mapping[str, Any], tables: Iterable[Table]) -> str:
     """The hash that people see. It covers everything, unlike a tick's hash."""
     hasher = xxhash.xxh3_64(json.dumps([tick, settings], sort_keys=True).encode())
     for table in tables:
         hasher.update(f"{table.name}\0{table.rows}\0".encode())
-        hasher.update(table.buffer.data)
+        for part in table.parts():
+            hasher.update(part.data)
     return hasher.hexdigest()
 
 
 def encode_snapshot(snapshot: Snapshot) -> bytes:
-    """Compress a snapshot. This releases the GIL for most of its time, so call it on a thread."""
-    tables, header = snapshot.tables.values(), _encode_header(snapshot)
-    compressor = compression.compressor()
-    body = b"".join([header, *(compressor.compress(table.buffer.data) for table in tables), compressor.flush()])
-    return _PREFIX.pack(_MAGIC, xxhash.xxh3_64_intdigest(body), len(header)) + body
+    file = io.BytesIO()
+    write_snapshot(snapshot, file)
+    return file.getvalue()
 
 
-def decode_snapshot(data: bytes, max_state_bytes: int = MAX_STATE_BYTES) -> Snapshot:
+def write_snapshot(snapshot: Snapshot, file: BinaryIO) -> None:
+    """Compress a snapshot into an empty file. This releases the GIL for most of its time, so call it on a thread."""
+    header, compressor, hasher = _encode_header(snapshot), compression.compressor(), xxhash.xxh3_64()
+
+    def write(data: bytes) -> None:
+        hasher.update(data)
+        file.write(data)
+
+    file.write(bytes(_PREFIX.size))
+    write(header)
+    for table in snapshot.tables.values():
+        for part in table.parts():
+            for start in range(0, len(part), _CHUNK_BYTES):
+                write(compressor.compress(part[start : start + _CHUNK_BYTES].data))
+    write(compressor.flush())
+    file.seek(0)
+    file.write(_PREFIX.pack(_MAGIC, hasher.intdigest(), len(header)))
+
+
+def decode_snapshot(data: bytes | bytearray, max_state_bytes: int = MAX_STATE_BYTES) -> Snapshot:
     """Read a snapshot from anywhere. Raises only SnapshotError, and allocates at most `max_state_bytes`."""
-    if len(data) < _PREFIX.size or not data.startswith(_MAGIC):
+    return read_snapshot(lambda: [data], max_state_bytes)
+
+
+def read_snapshot(
+    pieces: Callable[[], Iterable[bytes | bytearray]], max_state_bytes: int = MAX_STATE_BYTES
+) -> Snapshot:
+    """Like `decode_snapshot`, without joining the pieces. They are read twice: first for the checksum."""
+    file, hasher = io.BufferedReader(_Joined(pieces())), xxhash.xxh3_64()
+    prefix = file.read(_PREFIX.size)
+    if len(prefix) < _PREFIX.size or not prefix.startswith(_MAGIC):
         raise SnapshotError("The snapshot doesn't start like one that this version can read.")
-    _, checksum, header_bytes = _PREFIX.unpack_from(data)
-    body = memoryview(data)[_PREFIX.size :]
-    if xxhash.xxh3_64_intdigest(body) != checksum or header_bytes > _MAX_HEADER_BYTES:
+    _, checksum, header_bytes = _PREFIX.unpack(prefix)
+    while chunk := file.read(_CHUNK_BYTES):
+        hasher.update(chunk)
+    if hasher.intdigest() != checksum or header_bytes > _MAX_HEADER_BYTES:
         raise SnapshotError("The snapshot is damaged: its checksum is wrong.")
+    file = io.BufferedReader(_Joined(pieces()))
     try:
-        header = msgspec.json.decode(body[:header_bytes], type=_Header)
-        tables = _read_tables(header.tables, body[header_bytes:], max_state_bytes)
+        header = msgspec.json.decode(file.read(_PREFIX.size + header_bytes)[_PREFIX.size :], type=_Header)
+        tables = _read_tables(header.tables, file, max_state_bytes)
     except (msgspec.MsgspecError, compression.ZstdError, EOFError, UnicodeError, RecursionError) as error:
         raise SnapshotError(f"The snapshot is damaged: {error}.") from error
     table_mods = None if header.table_mods is msgspec.UNSET else header.table_mods
@@ -125,7 +174,7 @@ def _encode_header(snapshot: Snapshot) -> bytes:
     return msgspec.json.encode(header)
 
 
-def _read_tables(headers: list[_TableHeader], compressed: memoryview, room_bytes: int) -> dict[str, Table]:
+def _read_tables(headers: list[_TableHeader], compressed: BinaryIO, room_bytes: int) -> dict[str, Table]:
     reader = compression.reader(compressed)
     tables = {}
     for header in headers:
@@ -139,7 +188,7 @@ def _read_tables(headers: list[_TableHeader], compressed: memoryview, room_bytes
         buffer = np.empty(size_bytes, np.uint8)
         filled = 0
         while filled < size_bytes:
-            count = reader.readinto(buffer[filled:].data)
+            count = reader.readinto(buffer[filled : filled + _CHUNK_BYTES].data)
             if count == 0:
                 raise SnapshotError(f"The snapshot is damaged: it ends inside its table {header.name!r}.")
             filled += count

@@ -5,11 +5,18 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 import xxhash
 
 from tickwright_proto.errors import SimulationError
+from tickwright_simulation.state.buffers import touch_in_slices
 from tickwright_simulation.state.entities import LAST_ID_COLUMNS, Entities, last_id_table
 from tickwright_simulation.state.stale_arrays import StaleArrays
 from tickwright_simulation.state.tables import MAX_STATE_BYTES, Columns, Table, checked_count, describe_columns
 
 HASH_ROTATION_TICKS = 64
+LARGE_STATE_BYTES = 16 * 2**20
+"""From this size on, a server keeps fewer copies of the world and reuses their memory."""
+
+
+def is_large(size_bytes: int) -> bool:
+    return size_bytes >= LARGE_STATE_BYTES
 
 
 class State:
@@ -22,6 +29,9 @@ class State:
         self.depends_on: dict[str, str] = {}
         """Tables that a world has only if it has another one: that of their switch."""
         self.stale_arrays = StaleArrays()
+        self.reuses_memory = False
+        """Whether a large world is loaded into the memory that the tables have. That is ten times as fast, but hides
+        a `bind` that fails to take its arrays again, so only a server does it."""
         self._rebind = rebind
         self._entities: dict[str, Entities] = {}
         self._tables: dict[str, Table] = {}
@@ -39,6 +49,10 @@ class State:
 
     def __iter__(self) -> Iterator[Table]:
         return (table for table in self._tables.values() if table.name not in self._absent)
+
+    @property
+    def size_bytes(self) -> int:
+        return sum(table.size_bytes for table in self)
 
     def add_table(self, name: str, rows: int, columns: Columns, *, map_sized: bool = False) -> Table:
         """Add a table of zeros. A column is a type such as `"int32"`, `("uint8", 16)` for 16 values a row, or
@@ -117,13 +131,22 @@ class State:
             self._clear(self._tables[name])
         self._hash_plan = {}
 
+    def prepare_load(self, tables: Mapping[str, Table]) -> Iterator[None]:
+        """Make the next `load` of these tables quick, in short steps. The world is unusable until that load."""
+        for name in self._overwritten_by(tables):
+            for array in self._tables[name].make_room_for(tables[name].rows):
+                yield from touch_in_slices(array)
+
     def load(self, tick: int, tables: Mapping[str, Table]) -> None:
         """Copy in the tables of a snapshot. A table that it lacks is zeroed. The caller binds afterwards."""
         self.tick = tick
         self.stale_arrays.forgive()
         self._absent = self._tables.keys() - {table.name for table in self.tables_for(tables)}
+        overwritten = self._overwritten_by(tables)
         for name, table in self._tables.items():
-            if name in tables:
+            if name in overwritten:
+                table.overwrite(tables[name])
+            elif name in tables:
                 table.refill(tables[name], tables[name].rows)
             else:
                 self._clear(table)
@@ -146,6 +169,13 @@ class State:
             if name not in self._absent:
                 entities.update_hash(hasher)
         return hasher.intdigest() & 0xFFFFFFFF
+
+    def _overwritten_by(self, tables: Mapping[str, Table]) -> set[str]:
+        if not self.reuses_memory or not is_large(sum(table.size_bytes for table in tables.values())):
+            return set()
+        return {
+            name for name, table in self._tables.items() if name in tables and tables[name].columns == table.columns
+        }
 
     def _clear(self, table: Table) -> None:
         table.zero((self._declared_rows or {}).get(table.name, table.rows))

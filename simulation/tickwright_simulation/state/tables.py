@@ -111,27 +111,58 @@ class Table:
     def copy(self, buffer: NDArray[np.uint8] | None = None) -> "Table":
         """A plain table with these values, in `buffer` if one of `size_bytes` is given."""
         buffer = np.empty(self.size_bytes, np.uint8) if buffer is None else buffer
-        buffer[:] = self._buffer
-        return Table(self.name, self.columns, self.rows, buffer)
+        np.concatenate(self.parts(), out=buffer)
+        return _Copy(self.name, self.columns, self.rows, buffer)
+
+    def parts(self) -> list[NDArray[np.uint8]]:
+        """The bytes of `buffer`, in order, without copying any."""
+        return [self._buffer]
+
+    def make_room_for(self, rows: int) -> list[NDArray[Any]]:
+        """Become `rows` long, with any values, in the present memory if that fits. Returns that of the rows."""
+        if rows != self.rows:
+            self._lay_out(rows, None)
+        return [self._buffer]
+
+    def overwrite(self, source: "Table") -> None:
+        """Like `refill` from a table with the same columns, but arrays that were taken earlier may stay in use."""
+        self.make_room_for(source.rows)
+        np.concatenate(source.parts(), out=self._buffer)
 
     def _lay_out(self, rows: int, buffer: NDArray[np.uint8] | None) -> None:
         sizes = [column.size_bytes(rows) for column in self.columns]
         self.rows = rows
         self._buffer = np.zeros(sum(sizes), np.uint8) if buffer is None else buffer
-        self._arrays: dict[str, NDArray[Any]] = {}
-        self._values: dict[str, Any] = {}
+        arrays: dict[str, NDArray[Any]] = {}
         offset = 0
         for column, size in zip(self.columns, sizes, strict=True):
             values = self._buffer[offset : offset + size].view(column.stored_type)[: rows * max(column.width, 1)]
-            array = self._arrays[column.name] = values.reshape(column.shape(rows))
-            self._values[column.name] = self._as_declared(column, array)
+            arrays[column.name] = values.reshape(column.shape(rows))
             offset += size
+        self._arrays = arrays
+        self._values = {column.name: self._as_declared(column, arrays[column.name]) for column in self.columns}
 
     def _as_declared(self, column: Column, array: NDArray[Any]) -> Any:
         return TextColumn(array, f"{self.name}.{column.name}") if column.dtype == TEXT else array
 
     def _unknown(self, column: object) -> KeyError:
         return KeyError(f"the table {self.name} has the columns {', '.join(self._arrays)}, not {column}")
+
+
+class _Copy(Table):
+    """Makes the arrays of its columns on first use. Most copies are only compressed, if they are read at all."""
+
+    def _lay_out(self, rows: int, buffer: NDArray[np.uint8] | None) -> None:
+        if buffer is None:
+            super()._lay_out(rows, None)
+        else:
+            self.rows, self._buffer = rows, buffer
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("_arrays", "_values"):
+            raise AttributeError(name)
+        super()._lay_out(self.rows, self._buffer)
+        return vars(self)[name]
 
 
 def describe_columns(table: str, columns: Columns) -> list[Column]:
