@@ -20,6 +20,9 @@ class GoodbyeCode(enum.Enum):
     TOO_SLOW = "This machine can't keep up with the game: {}. A lower speed may help."
     PASSWORD_NEEDED = "This game needs a password."
     WRONG_PASSWORD = "The password is wrong."
+    WRONG_ADMIN_TOKEN = "The admin token is wrong."
+    UNKNOWN_CHOICE = "A message is malformed: Invalid enum value {}."
+    """How a server answers an action that is newer than it. The words are msgspec's, and a test holds them."""
 
     def sentence(self, detail: object = "") -> str:
         return self.value.format(detail)

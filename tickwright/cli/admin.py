@@ -24,9 +24,6 @@ from tickwright_proto.when import iso_time, parse_when
 from tickwright_transport.websocket.client import WebSocketClientTransport
 
 REPLY_TIMEOUT_SECONDS = 60
-_UNKNOWN_ACTION = "A message is malformed: Invalid enum value"
-"""How a server that is older than an action answers it."""
-_WRONG_TOKEN = "The admin token is wrong."
 _ARGUMENTS = {
     "speed": "a speed from 0 to 4",
     "kick": "a name",
@@ -119,18 +116,23 @@ async def _ask(url: str, control: Control, configuration: Configuration) -> Repl
                         return reply
                     case Goodbye(reason=reason) if is_stopping and GoodbyeCode.of(reason) is GoodbyeCode.STOPPED:
                         return Reply(control.request, True, "Saved and stopped.")
-                    case Goodbye(reason=reason) if reason.startswith(_UNKNOWN_ACTION):
-                        raise TickwrightError(f"This server is too old for {control.action}; upgrade it.")
-                    case Goodbye(reason=reason) if reason == _WRONG_TOKEN and control.action == "reload":
-                        raise TransportError(f"{reason} To change it, give the old one as TICKWRIGHT_ADMIN_TOKEN.")
                     case Goodbye(reason=reason):
-                        raise TransportError(reason)
+                        raise _refusal(reason, control.action)
     except TimeoutError:
         raise TransportError(f"{transport.url} didn't answer within {REPLY_TIMEOUT_SECONDS} seconds.") from None
     finally:
         if polling:
             polling.cancel()
         await transport.close()
+
+
+def _refusal(reason: str, action: str) -> TickwrightError:
+    match GoodbyeCode.of(reason):
+        case GoodbyeCode.UNKNOWN_CHOICE:
+            return TickwrightError(f"This server is too old for {action}; upgrade it.")
+        case GoodbyeCode.WRONG_ADMIN_TOKEN if action == "reload":
+            return TransportError(f"{reason} To change it, give the old one as TICKWRIGHT_ADMIN_TOKEN.")
+    return TransportError(reason)
 
 
 def _status_lines(status: Mapping[str, Any]) -> list[str]:

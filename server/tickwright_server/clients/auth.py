@@ -74,16 +74,17 @@ class SecretChecker:
             # The second limit keeps somebody who has made many installs from guessing that many times as fast.
             together = _Guesser("known", household(address), limits.KNOWN_GUESSERS_PER_ADDRESS)
             guessers = [_Guesser("install", known_install), together]
-        self._check(password, self.settings.password, "password", guessers, now)
+        self._check(password, self.settings.password, GoodbyeCode.WRONG_PASSWORD, guessers, now)
 
     def check_admin_token(self, token: str, address: str, now: float) -> None:
         if not self.settings.admin_token:
             raise RefusedError("This server has no admin token, so nobody is an admin.")
         if not token:
             raise RefusedError("That needs the admin token.")
-        self._check(token, self.settings.admin_token, "admin token", [_Guesser("admins", household(address))], now)
+        guessers = [_Guesser("admins", household(address))]
+        self._check(token, self.settings.admin_token, GoodbyeCode.WRONG_ADMIN_TOKEN, guessers, now)
 
-    def _check(self, guess: str, secret: str, noun: str, guessers: list[_Guesser], now: float) -> None:
+    def _check(self, guess: str, secret: str, if_wrong: GoodbyeCode, guessers: list[_Guesser], now: float) -> None:
         if not all(self._guesses[guesser].has_token(now) for guesser in guessers if guesser in self._guesses):
             raise RefusedError("Too many wrong guesses came from this address; wait a few seconds.", retry=True)
         if hmac.compare_digest(digest(guess), digest(secret)):
@@ -96,4 +97,4 @@ class SecretChecker:
                 del self._guesses[next(iter(self._guesses))]
             self._guesses[guesser] = guesses
             guesses.take(now)
-        raise RefusedError(f"The {noun} is wrong.")
+        raise RefusedError(if_wrong.sentence())
