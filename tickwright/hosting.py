@@ -134,7 +134,7 @@ async def hosting(
             if password.file and password.is_new:
                 keep_secret(password.file, password.text)
             reloader = Reloader(configuration, manager, transport, monitor, site, save_file)
-            manager._running_shell.reloads.reload = reloader.reload
+            manager.answer_reloads(reloader.reload)
             for report in configuration.overruled_by(manager.simulation.settings.world_values()):
                 log.warning("%s", report)
             yield HostedGame(

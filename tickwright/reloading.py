@@ -91,10 +91,10 @@ class Reloader:
 
     def _plan(self) -> _Plan:
         configuration, old = self._started_with.read_again(), self._values
-        wanted, served = self._read(configuration), self._transport._certificate
+        wanted, served = self._read(configuration), self._transport.served_certificate
         can_change, certificate, files = _CAN_CHANGE, None, [wanted[name] for name in _TLS_FILES]
         if served and any(files):
-            certificate = served.current.successor(*files)
+            certificate = served.successor(*files)
         elif served or any(files):
             # Turning TLS on or off would change the game's address.
             can_change -= set(_TLS_FILES)
@@ -121,15 +121,12 @@ class Reloader:
     def _apply(self, plan: _Plan, asker: Connection) -> None:
         old, values = self._values, plan.values
         self._values = values
-        self._manager._change_settings(_group(GameSettings, values), asker)
-        self._transport._change_settings(_group(WebSocketSettings, values))
-        if plan.certificate and (served := self._transport._certificate):
-            served.current = plan.certificate
-        self._monitor._change_settings(_group(MonitorSettings, values))
-        if values["admin_token"] != old["admin_token"]:
-            self._monitor._dismiss_admins()
+        self._manager.apply_reload(_group(GameSettings, values), asker)
+        self._transport.apply_reload(_group(WebSocketSettings, values), plan.certificate)
+        has_new_token = values["admin_token"] != old["admin_token"]
+        self._monitor.apply_reload(_group(MonitorSettings, values), has_new_token=has_new_token)
         if self._site:
-            self._site._follow_settings([admin_token_file(plan.configuration)])
+            self._site.apply_reload([admin_token_file(plan.configuration)])
         if any(values[name] != old[name] for name in ("log_level", "log_format")):
             configure_logs(values["log_level"], as_json=values["log_format"] == "json")
 
@@ -139,8 +136,7 @@ class Reloader:
         restart = [name for name in plan.waiting if name not in of_world]
         overridden = plan.configuration.overridden()
         lines = [self._describe(name, plan.values[name]) for name in changed] + plan.notes
-        served = self._transport._certificate
-        is_renewed = served and plan.certificate and plan.certificate is not served.current
+        is_renewed = plan.certificate and plan.certificate is not self._transport.served_certificate
         if is_renewed:
             changed.append("certificate")
             lines.append("The TLS certificate is new, for connections from now on.")

@@ -55,7 +55,7 @@ def circumstances_of(game: Game, stepper: Stepper, now: float, waiting_share: fl
     clock, health, simulation = game.clock, game.health, stepper.simulation
     troubled, troubled_count = health.troubled(LISTED_CLIENTS)
     troubles = [_trouble_of(client, clock.chosen_rate) for client in troubled]
-    name, diverged_at = game.last_desync
+    name, diverged_at = game.sync.last_desync
     if now - diverged_at < CURRENT_SECONDS:
         is_player = any(session.name == name and session.player for session in health.sessions)
         troubles.insert(0, Trouble("desync", name, "", f"{name}'s game diverged from the server's.", is_player))

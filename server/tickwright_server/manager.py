@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import sys
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,10 +20,10 @@ from tickwright_proto.transport import Connection, ServerTransport
 from tickwright_server.clients.auth import RefusedError
 from tickwright_server.clients.health import ClientHealth
 from tickwright_server.clients.tick_log import TickLog
-from tickwright_server.flight.sampling import recording_lag
 from tickwright_server.game.game import Game
 from tickwright_server.game.status import GameCounters
-from tickwright_server.lag import CHECK_SECONDS, CpuWait, LagLog, circumstances_of
+from tickwright_server.lag import CpuWait, circumstances_of
+from tickwright_server.lag_watch import watching_lag
 from tickwright_server.saves.file import SaveFile
 from tickwright_server.saves.journal import RewindRecord
 from tickwright_server.saves.writer import SaveHealth
@@ -82,7 +82,7 @@ class NetworkManager:
         self._stop_requested = asyncio.Event()
         self._start_is_over = asyncio.Event()
         self._serving: asyncio.Task[None] | None = None
-        self._logging: list[asyncio.Task[None]] = []
+        self._stats_log: asyncio.Task[None] | None = None
 
     async def start(self) -> None:
         """Compile the rules, open the world, and listen. Raises TickwrightError if any of that fails."""
@@ -183,13 +183,18 @@ class NetworkManager:
 
     @property
     def paused(self) -> bool:
-        """Whether the game is paused for any reason; `status` lists them. Raises TickwrightError before `start`."""
+        """Whether the game is paused for any reason. Raises TickwrightError before `start`."""
         return self._started_game.paused
+
+    @property
+    def pause_reasons(self) -> list[str]:
+        """Why the game is paused, in words. Raises TickwrightError before `start`."""
+        return list(self._started_game.clock.pauses.values())
 
     @property
     def speed(self) -> int:
         """The chosen speed from 1 to 4, or 0 while paused. Raises TickwrightError before `start`."""
-        return self._started_game.speed
+        return 0 if self.paused else self._started_game.clock.speed
 
     @property
     def counters(self) -> GameCounters:
@@ -203,11 +208,11 @@ class NetworkManager:
 
     def clients(self) -> list[ClientStatus]:
         """List who is connected, players first, each with its lag and round trip."""
-        return self._game.clients() if self._game else []
+        return self._game.reporter.clients() if self._game else []
 
     def client_health(self) -> list[ClientHealth]:
         """Like `clients`, with what each reports of its own machine and link, and what its trouble is, if any."""
-        return self._game.client_health() if self._game else []
+        return self._game.reporter.client_health() if self._game else []
 
     def watch_client(self, name: str) -> TickLog | None:
         """Have a client send each tick's times for 2 s more. None if it is absent, or four others are watched."""
@@ -225,10 +230,24 @@ class NetworkManager:
         if not self._game:
             return "The server is still starting."
         try:
-            self._game.check_admin_token(admin_token, address, monotonic())
+            self._game.secret_checker.check_admin_token(admin_token, address, monotonic())
         except RefusedError as refusal:
             return str(refusal)
         return None
+
+    def answer_reloads(self, reload: Callable[[Connection], Awaitable[dict[str, Any]]]) -> None:
+        """For the command line, which knows where the settings come from. See `Reloads.reload`."""
+        self._running_shell.reloads.reload = reload
+
+    def apply_reload(self, settings: GameSettings, asker: Connection) -> None:
+        """For `admin reload`, which passes on only the changes that need no restart."""
+        shell, old = self._running_shell, self.settings
+        self.settings = settings
+        shell.change_settings(settings, asker)
+        if settings.profiler_enabled != old.profiler_enabled:
+            self.profiler_enabled = settings.profiler_enabled
+        if settings.stats_seconds != old.stats_seconds:
+            self._restart_stats_log(shell.game)
 
     @property
     def _running_shell(self) -> GameShell:
@@ -283,42 +302,32 @@ class NetworkManager:
             on_rewound=lambda: self.spikes.forget_ticks(),
         )
         game = self._game = shell.game
-        background = [_start_background("Sending stats to clients", self._send_summaries(shell, game))]
-        self._restart_logging(game)
+        summaries = _start_background("Sending stats to clients", self._send_summaries(shell, game))
+        self._restart_stats_log(game)
         try:
             if not self._stop_requested.is_set():
                 await shell.start()
                 self._stream.start()
                 self.running = True
                 self._start_is_over.set()
-                with recording_lag(self, game, save):
+                with watching_lag(self, game, save):
                     await self._stop_requested.wait()
         finally:
             self.running = False
-            for task in (*background, *self._logging):
+            for task in filter(None, (summaries, self._stats_log)):
                 task.cancel()
             await shell.stop()
 
-    def _change_settings(self, settings: GameSettings, asker: Connection) -> None:
-        shell, old = self._running_shell, self.settings
-        self.settings = settings
-        shell.change_settings(settings, asker)
-        if settings.profiler_enabled != old.profiler_enabled:
-            self.profiler_enabled = settings.profiler_enabled
-        if settings.stats_seconds != old.stats_seconds:
-            self._restart_logging(shell.game)
-
-    def _restart_logging(self, game: Game) -> None:
-        while self._logging:
-            self._logging.pop().cancel()
+    def _restart_stats_log(self, game: Game) -> None:
+        if self._stats_log:
+            self._stats_log.cancel()
         if self.settings.stats_seconds:
-            self._logging.append(_start_background("Logging stats", self._log_stats(game)))
-            self._logging.append(_start_background("Logging lag", self._log_lag(game)))
+            self._stats_log = _start_background("Logging stats", self._log_stats(game))
 
     async def _send_summaries(self, shell: GameShell, game: Game) -> None:
         summary = RunningSummary()
         while True:
-            if game.has_stats_readers:
+            if game.lobby.stats_readers:
                 self.performance_data_event += summary.add
             await asyncio.sleep(_SUMMARY_SECONDS)
             self.performance_data_event -= summary.add
@@ -326,7 +335,7 @@ class NetworkManager:
                 shell.send_stats(merged)
 
     async def _log_stats(self, game: Game) -> None:
-        log = StatsLog(self.simulation, game.pacer, game.counters, monotonic())
+        log = StatsLog(self.simulation, game.clock.pacer, game.counters, monotonic())
         self.performance_data_event.subscribe_batches(log.add)
         try:
             while True:
@@ -338,12 +347,6 @@ class NetworkManager:
                     logger.exception("The simulation's stats lines raised.")
         finally:
             self.performance_data_event.unsubscribe_batches(log.add)
-
-    async def _log_lag(self, game: Game) -> None:
-        log = LagLog()
-        while True:
-            await asyncio.sleep(CHECK_SECONDS)
-            log.check(self.spikes.verdict().troubles if game.health.sessions else [], monotonic())
 
     def _circumstances(self) -> Circumstances:
         now = monotonic()

@@ -63,7 +63,7 @@ def slow_down(machine, seconds):
 
 
 def health(sandbox):
-    return {client.name: client for client in sandbox.server.game.client_health()}
+    return {client.name: client for client in sandbox.server.game.reporter.client_health()}
 
 
 def troubles(sandbox):

@@ -76,7 +76,7 @@ def test_a_token_of_version_0_1_stays_and_its_ban_holds_new_names(game, tmp_path
     sandbox = game(admin_token="key")
     arrive(sandbox, "Ada")
     ban(sandbox, "Ada")
-    assert sandbox.server.game._lobby.bans[0].token_digest == hashlib.sha256(b"a" * 32).hexdigest()
+    assert sandbox.server.game.lobby.bans[0].token_digest == hashlib.sha256(b"a" * 32).hexdigest()
     assert arrive(sandbox, "Cy").goodbye == HELD
 
 

@@ -50,7 +50,7 @@ def test_invisible_characters_get_nobody_past_a_taken_name_or_a_ban(game, twin):
 
 def test_a_saved_ban_on_an_invisible_name_can_be_lifted(game):
     sandbox = game(admin_token="key")
-    sandbox.server.game._lobby.bans = (Ban("\u3164", ""), Ban("Bob", ""))
+    sandbox.server.game.lobby.bans = (Ban("\u3164", ""), Ban("Bob", ""))
     admin = RawPeer(sandbox).hello(role="admin", admin_token="key")
     admin.send(Control(1, "unban", "\u3164"), Control(2, "status"))
     assert admin.all_of(Reply)[-1].status["bans"] == ["Bob"]

@@ -12,6 +12,6 @@ def test_a_crowd_hears_news_at_once_and_the_list_of_clients_seldom(game):
     assert repeats == 1
     assert (status.client_count, len(status.clients)) == (MAX_LISTED_CLIENTS + 1, MAX_LISTED_CLIENTS)
 
-    sandbox.server.game._clock.set_speed(2, by="an admin")
+    sandbox.server.game.clock.set_speed(2, by="an admin")
     sandbox.run(0.1)
     assert watcher.status.speed == 2

@@ -93,8 +93,8 @@ class Site:
     async def __aexit__(self, *exception: object) -> None:
         await self.stop()
 
-    def _follow_settings(self, private_files: Iterable[str | Path] = ()) -> None:
-        """Take up the manager's and the port's settings. Earlier secrets stay withheld."""
+    def apply_reload(self, private_files: Iterable[str | Path] = ()) -> None:
+        """For `admin reload`: take up the manager's and the port's settings. Earlier secrets stay withheld."""
         port = self._transport.settings
         self._check.change(port.origins(), has_password=bool(self._manager.settings.password))
         files = (Path(file).absolute() for file in (port.tls_key_file, *private_files) if file)
@@ -119,7 +119,7 @@ class Site:
         from tickwright.browser.gathering import gather_engine, gather_rules, gather_runtime
         from tickwright_server.site.web import SiteServer
 
-        self._follow_settings()
+        self.apply_reload()
         manager, contents, secrets = self._manager, self._contents, self._secrets
         # Tickwright's own files are public anyway, and one that was withheld would give a short password away.
         page = PublicFolder(self._page, secrets, self._never) if self._page else PublicFolder(DEFAULT_PAGE)

@@ -8,15 +8,14 @@ from typing import Any, NamedTuple
 from tickwright_proto import messages
 from tickwright_proto.commands import Command
 from tickwright_proto.errors import SimulationError, describe_error
-from tickwright_proto.fitting import MAX_KEY_BYTES, MAX_SERVER_ITEMS, fitted_figures
-from tickwright_proto.messages import ClientStatus, Frame
-from tickwright_proto.pacing import FRAME_SECONDS, CatchUpPacer
-from tickwright_proto.record import OMITTED_KEYS, Figures, ProfilerTickData
+from tickwright_proto.messages import Frame
+from tickwright_proto.pacing import FRAME_SECONDS
+from tickwright_proto.record import Figures, ProfilerTickData
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.transport import Connection
 from tickwright_server.clients import limits
 from tickwright_server.clients.auth import SecretChecker
-from tickwright_server.clients.health import ClientHealth, HealthBoard
+from tickwright_server.clients.health import HealthBoard
 from tickwright_server.clients.lobby import Lobby
 from tickwright_server.clients.players import PlayerRegistry
 from tickwright_server.clients.presence import PresenceRelay
@@ -62,7 +61,10 @@ class _FrameOutput(NamedTuple):
 
 
 class Game:
-    """Every method that returns effects must have them carried out, in order, before the next call."""
+    """Every method that returns effects must have them carried out, in order, before the next call.
+
+    The host may read the public parts, such as `clock` and `lobby`. Whatever makes effects goes through a method.
+    """
 
     def __init__(
         self,
@@ -86,7 +88,7 @@ class Game:
         self.counters = counters = GameCounters()
         self.record_builder = RecordBuilder(stepper)
 
-        self._clock = clock = GameClock(saved.game, settings, tick_rate_of(stepper.simulation))
+        self.clock = clock = GameClock(saved.game, settings, tick_rate_of(stepper.simulation))
         self.world = saved.game.world
         self._stepper = stepper
         self._simulation = stepper.simulation
@@ -103,13 +105,13 @@ class Game:
         )
         self._overload = OverloadDetector(settings.overload_tick_ms, saved.game.overloaded, now)
         self._broadcaster = Broadcaster(outbox)
-        self._sync = sync = Sync(outbox, timeline, self._broadcaster, counters, Stepper(spare, stepper.clock_ns))
+        self.sync = sync = Sync(outbox, timeline, self._broadcaster, counters, Stepper(spare, stepper.clock_ns))
         self._presence = PresenceRelay(outbox)
         self.health = HealthBoard(outbox, self._simulation, clock, self._overload, now)
         files = ServerFiles(self._simulation)
-        self._secret_checker = SecretChecker(settings)
-        self._lobby = lobby = Lobby(
-            outbox, settings, self._secret_checker, files, players, saved.game.bans, membership, self._forget, now
+        self.secret_checker = SecretChecker(settings)
+        self.lobby = lobby = Lobby(
+            outbox, settings, self.secret_checker, files, players, saved.game.bans, membership, self._forget, now
         )
         autosave_seconds = settings.autosave_seconds if has_save else None
         self._commit_policy = CommitPolicy(outbox, timeline, players, self._game_record, autosave_seconds, now)
@@ -127,10 +129,10 @@ class Game:
             sync,
             counters,
         )
-        self._status = StatusReporter(
-            timeline, clock, lobby, command_queue, self._game_record, counters, self.health, lag_verdict
+        self.reporter = StatusReporter(
+            outbox, timeline, clock, lobby, command_queue, self._game_record, counters, self.health, lag_verdict
         )
-        self._requests = RequestHandler(outbox, lobby, clock, self._commit_policy, self._status, rewinds)
+        self._requests = RequestHandler(outbox, lobby, clock, self._commit_policy, self.reporter, rewinds)
         self._dispatcher = MessageDispatcher(
             self.world,
             rewinds,
@@ -142,7 +144,7 @@ class Game:
             self._requests,
             self._presence,
             self.health,
-            self._status,
+            self.reporter,
             clock,
             self.record_builder,
             counters,
@@ -171,7 +173,7 @@ class Game:
 
         # 2. Run the ticks that are due, hashing the state after each.
         ticks, ticks_ns = self._run_ticks(elapsed_seconds, deadline_ns, now)
-        frame = self._timeline.end_frame(self._clock.stated_rate)
+        frame = self._timeline.end_frame(self.clock.stated_rate)
 
         # 3. Commit to the save: at once if the frame has commands, and otherwise four times a second.
         commit = self._commit_policy.add(frame, now, may_snapshot=not self.failure)
@@ -187,7 +189,7 @@ class Game:
         if not self.failure:
             self._housekeep(ticks_ns, now)
             # 5. Close the record of each tick, which the shell then publishes.
-            self._close_records(elapsed_seconds, ticks, needs_record=bool(self._clock.pauses))
+            self._close_records(elapsed_seconds, ticks, needs_record=bool(self.clock.pauses))
         return self._outbox.take()
 
     def _schedule_next_frame(self, now: float) -> None:
@@ -196,13 +198,13 @@ class Game:
         self.next_frame_at = max(self.next_frame_at + FRAME_SECONDS, now + FRAME_BUDGET_SECONDS / 2)
 
     def _set_rate(self, now: float) -> None:
-        clock = self._clock
-        is_empty = self._lobby.settings.pause_when_empty and not self._lobby.players
+        clock = self.clock
+        is_empty = self.lobby.settings.pause_when_empty and not self.lobby.players
         clock.set_pause(Pause.EMPTY, "no player is connected" if is_empty else None)
         clock.set_pause(Pause.SAVE, self._commit_policy.hold_reason())
         clock.speed_factor = speed_factor_of(self._simulation)
         if now - self._steered_at >= _STEER_SECONDS:
-            behind = [session for session in self._lobby.players if session.pace.backlog_ticks]
+            behind = [session for session in self.lobby.players if session.pace.backlog_ticks]
             paces = [(session.name, session.pace) for session in behind if session.stage is Stage.PLAYING]
             clock.steer(paces, self._overload.attainable_rate, now - self._steered_at, now)
             self._worst_backlog_ticks = max((pace.backlog_ticks for _, pace in paces), default=0)
@@ -214,7 +216,7 @@ class Game:
             self.counters.commands_refused += len(refusals)
             # No commit can be written, and a refusal needs none, since it changes no state.
             self._delivery.send_receipts(refusals)
-        if Pause.SAVE in self._clock.pauses or self.rewinds.is_under_way:
+        if Pause.SAVE in self.clock.pauses or self.rewinds.is_under_way:
             return [], []
 
         def out_of_time() -> bool:
@@ -223,7 +225,7 @@ class Game:
         self._command_queue.tell_overload(self._overload.overloaded, now)
         for player, failure in self._membership.apply(out_of_time):
             if player.connection:
-                self._lobby.disconnect(self._lobby.sessions[player.connection], f"You can't join. {failure}", now)
+                self.lobby.disconnect(self.lobby.sessions[player.connection], f"You can't join. {failure}", now)
         answers = self._command_queue.apply_from_host(now, out_of_time)
         decisions = self._command_queue.apply_from_players(now, out_of_time)
         for _, receipt in decisions:
@@ -232,7 +234,7 @@ class Game:
         return answers, decisions
 
     def _run_ticks(self, elapsed_seconds: float, deadline_ns: int, now: float) -> tuple[int, int]:
-        due, dropped_seconds = self._clock.begin_frame(elapsed_seconds)
+        due, dropped_seconds = self.clock.begin_frame(elapsed_seconds)
         # Only just before the first tick, so that an older world keeps its hash for as long as it is paused.
         if due and self._switches_checked_at_rewind != self.rewinds.record.count:
             try:
@@ -254,7 +256,7 @@ class Game:
             self.failure = SimulationError(f"The game stopped because tick {tick} raised {describe_error(error)}.")
         self.counters.ticks += ticks
         self._overload.note(ticks, (ended_ns - started_ns) / NANOSECONDS_PER_SECOND, now)
-        self.record_builder.add_seconds(Key.CATCH_UP_DROPPED, dropped_seconds + self._clock.end_frame(ticks))
+        self.record_builder.add_seconds(Key.CATCH_UP_DROPPED, dropped_seconds + self.clock.end_frame(ticks))
         return ticks, ended_ns - started_ns
 
     def _send_committed(self) -> None:
@@ -272,22 +274,22 @@ class Game:
     def _housekeep(self, ticks_ns: int, now: float) -> None:
         """The work between frames: checkpoints, snapshots for clients, presence, timeouts and the status."""
         self._timeline.keep_history(ticks_ns)
-        self._sync.work(now, paused=self.paused)
+        self.sync.work(now, paused=self.paused)
         self._presence.work(now)
         self.health.work(self._broadcaster.sent_frame, now)
         is_due = now >= self._timeouts_at
         if is_due:
             self._timeouts_at = now + _TIMEOUT_CHECK_SECONDS
-            self._lobby.check_timeouts(now)
-            for session in self._sync.stalled_downloads(now):
+            self.lobby.check_timeouts(now)
+            for session in self.sync.stalled_downloads(now):
                 reason = f"The download made no progress for {limits.SILENCE_SECONDS:.0f} s."
-                self._lobby.disconnect(session, reason, now, retry=True)
-        self._status.broadcast(heartbeat=is_due)
+                self.lobby.disconnect(session, reason, now, retry=True)
+        self.reporter.broadcast(heartbeat=is_due)
 
     def _close_records(self, elapsed_seconds: float, ticks: int, *, needs_record: bool) -> None:
         if not self._stepper.recording:
             return
-        clock = self._clock
+        clock = self.clock
         self.record_builder.add_seconds(Key.FRAME_INTERVAL, elapsed_seconds)
         gauges = {
             Key.PAUSED: 1 if clock.pauses else 0,
@@ -303,19 +305,19 @@ class Game:
     # What the transport reports.
 
     def connect(self, connection: Connection, now: float) -> None:
-        self._lobby.add(connection, now)
+        self.lobby.add(connection, now)
 
     def receive(self, connection: Connection, payload: bytes, now: float) -> list[Effect]:
-        if session := self._lobby.sessions.get(connection):
+        if session := self.lobby.sessions.get(connection):
             self._dispatcher.receive(session, payload, now)
         return self._outbox.take()
 
     def disconnect(self, connection: Connection, reason: str, now: float) -> None:
-        if session := self._lobby.sessions.get(connection):
-            self._lobby.remove(session, reason, now, may_return=True)
+        if session := self.lobby.sessions.get(connection):
+            self.lobby.remove(session, reason, now, may_return=True)
 
     def _forget(self, session: Session) -> None:
-        self._sync.leave(session)
+        self.sync.leave(session)
         self._presence.leave(session)
         self.health.leave(session)
 
@@ -323,55 +325,18 @@ class Game:
 
     @property
     def paused(self) -> bool:
-        return bool(self._clock.pauses)
-
-    @property
-    def speed(self) -> int:
-        """0 while paused."""
-        return 0 if self.paused else self._clock.speed
-
-    @property
-    def pacer(self) -> CatchUpPacer:
-        return self._clock.pacer
-
-    @property
-    def clock(self) -> GameClock:
-        return self._clock
-
-    @property
-    def last_desync(self) -> tuple[str, float]:
-        """The client's name, and when."""
-        return self._sync.last_desync
-
-    @property
-    def has_stats_readers(self) -> bool:
-        """Whether any client has asked for what `send_stats` sends."""
-        return bool(self._lobby.stats_readers)
-
-    def clients(self) -> list[ClientStatus]:
-        return self._status.clients()
-
-    def client_health(self) -> list[ClientHealth]:
-        return self._status.client_health()
+        return bool(self.clock.pauses)
 
     def status(self) -> dict[str, Any]:
-        return self._status.for_host()
-
-    def check_password(self, password: str, address: str, install: str, now: float) -> None:
-        """Raises RefusedError. Wrong guesses here and in a join count against the same limit."""
-        self._lobby.check_password(password, address, install, now)
-
-    def check_admin_token(self, token: str, address: str, now: float) -> None:
-        """Raises RefusedError. Wrong guesses here and on the game port count against the same limit."""
-        self._secret_checker.check_admin_token(token, address, now)
+        return self.reporter.for_host()
 
     def pause(self, reason: str) -> None:
         """Pause as a player or an admin would."""
-        self._clock.set_pause(Pause.ASKED, reason)
+        self.clock.set_pause(Pause.ASKED, reason)
 
     def resume(self) -> None:
         """End a pause that somebody asked for. Other reasons to pause remain."""
-        self._clock.set_pause(Pause.ASKED, None)
+        self.clock.set_pause(Pause.ASKED, None)
 
     # What the shell reports.
 
@@ -389,8 +354,8 @@ class Game:
         return self._requests.ban(name, now), self._outbox.take()
 
     def change_settings(self, settings: GameSettings, asker: Connection | None, now: float) -> list[Effect]:
-        self._lobby.change_settings(settings, asker, now)
-        self._clock.change_settings(settings)
+        self.lobby.change_settings(settings, asker, now)
+        self.clock.change_settings(settings)
         self._overload.limit_ms = settings.overload_tick_ms
         self._commit_policy.set_autosave(settings.autosave_seconds, now)
         return self._outbox.take()
@@ -412,18 +377,11 @@ class Game:
         return self._outbox.take()
 
     def snapshot_encoded(self, number: int, data: bytes, now: float) -> list[Effect]:
-        self._sync.snapshot_encoded(number, data, now)
+        self.sync.snapshot_encoded(number, data, now)
         return self._outbox.take()
 
     def send_stats(self, summary: ProfilerTickData) -> list[Effect]:
-        figures = fitted_figures(summary.tick_data)
-        if OMITTED_KEYS in figures:
-            self._simulation.probe_sink.warn_once(
-                OMITTED_KEYS,
-                f"The stats sent to clients leave out {figures[OMITTED_KEYS]} of the simulation's keys: "
-                f"they hold at most {MAX_SERVER_ITEMS} keys, of {MAX_KEY_BYTES} bytes each.",
-            )
-        self._outbox.broadcast(tuple(self._lobby.stats_readers), messages.Stats(summary.tick_id, figures))
+        self.reporter.send_stats(summary)
         return self._outbox.take()
 
     def final_commit(self, now: float, *, state_is_good: bool) -> list[Effect]:
@@ -436,8 +394,8 @@ class Game:
     def disconnect_all(self, reason: str, now: float) -> list[Effect]:
         """The last step of a stop. Clients will try to come back."""
         self._broadcaster.flush_batches()
-        for session in list(self._lobby.sessions.values()):
-            self._lobby.disconnect(session, reason, now, retry=True)
+        for session in list(self.lobby.sessions.values()):
+            self.lobby.disconnect(session, reason, now, retry=True)
         return self._outbox.take()
 
     def last_records(self) -> list[Figures]:
@@ -446,7 +404,7 @@ class Game:
         return self.record_builder.take_records()
 
     def _game_record(self) -> GameRecord:
-        clock, command_queue = self._clock, self._command_queue
+        clock, command_queue = self.clock, self._command_queue
         return GameRecord(
             self.world,
             clock.speed,
@@ -454,6 +412,6 @@ class Game:
             command_queue.overloaded,
             command_queue.accepted,
             self._players.players_seen,
-            self._lobby.bans,
+            self.lobby.bans,
             self.rewinds.record,
         )

@@ -6,11 +6,14 @@ from typing import Any
 
 import msgspec
 
-from tickwright_proto.messages import MAX_LISTED_CLIENTS, ClientStatus, GameStatus
+from tickwright_proto.fitting import MAX_KEY_BYTES, MAX_SERVER_ITEMS, fitted_figures
+from tickwright_proto.messages import MAX_LISTED_CLIENTS, ClientStatus, GameStatus, Stats
+from tickwright_proto.record import OMITTED_KEYS, ProfilerTickData
 from tickwright_server.clients.health import ClientHealth, HealthBoard
 from tickwright_server.clients.lobby import Lobby
 from tickwright_server.clients.session import Session
 from tickwright_server.game.command_queue import CommandQueue
+from tickwright_server.game.effects import Outbox
 from tickwright_server.game.timeline import Timeline
 from tickwright_server.pacing.clock import GameClock
 from tickwright_server.saves.journal import GameRecord
@@ -34,6 +37,7 @@ class GameCounters:
 class StatusReporter:
     def __init__(
         self,
+        outbox: Outbox,
         timeline: Timeline,
         clock: GameClock,
         lobby: Lobby,
@@ -43,6 +47,7 @@ class StatusReporter:
         health: HealthBoard,
         lag_verdict: Callable[[], str],
     ) -> None:
+        self._outbox = outbox
         self._timeline = timeline
         self._clock = clock
         self._lobby = lobby
@@ -104,3 +109,13 @@ class StatusReporter:
         if is_due or pacing != self._last_sent:
             self._last_sent, self._heartbeats_due = pacing, 0
             self._lobby.broadcast(self.for_clients())
+
+    def send_stats(self, summary: ProfilerTickData) -> None:
+        figures = fitted_figures(summary.tick_data)
+        if OMITTED_KEYS in figures:
+            self._timeline.simulation.probe_sink.warn_once(
+                OMITTED_KEYS,
+                f"The stats sent to clients leave out {figures[OMITTED_KEYS]} of the simulation's keys: "
+                f"they hold at most {MAX_SERVER_ITEMS} keys, of {MAX_KEY_BYTES} bytes each.",
+            )
+        self._outbox.broadcast(tuple(self._lobby.stats_readers), Stats(summary.tick_id, figures))

@@ -24,7 +24,7 @@ from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.record import key_spec
 from tickwright_server.manager import NetworkManager
 from tickwright_server.monitor.overview import overview_of, picture_of
-from tickwright_server.monitor.routes import Query, Reply, Routes
+from tickwright_server.monitor.routes import NOT_RUNNING, Query, Reply, Routes
 from tickwright_server.saves.file import SaveFile
 from tickwright_simulation.state.snapshot import encode_snapshot
 
@@ -159,7 +159,7 @@ class _AnalyzerSession:
     def _attach(self, token: str, max_periods: int | None) -> Viewer | Message:
         self._detach()
         if not self._manager.running:
-            return messages.Starting("The game is starting, or has stopped.")
+            return messages.Starting(NOT_RUNNING)
         if reason := self._manager.authorize(token, self._socket.address):
             return messages.Refused(reason)
         if not self._manager.profiler_enabled:

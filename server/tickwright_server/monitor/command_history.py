@@ -13,7 +13,7 @@ from tickwright_proto.errors import TickwrightError
 from tickwright_proto.messages import Count
 from tickwright_proto.text import printable
 from tickwright_server.manager import NetworkManager
-from tickwright_server.monitor.routes import Query, Routes
+from tickwright_server.monitor.routes import NOT_RUNNING, Query, Routes
 from tickwright_server.monitor.save_reading import SaveReading, unhurried
 from tickwright_server.saves.command_log import CommandLog, LoggedCommand
 from tickwright_server.saves.wall_times import entries
@@ -135,7 +135,7 @@ class _HistorySession:
         except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
             return Problem(f"That is no request that the history knows: {error!s:.200}.")
         if not self._manager.running:
-            return Answer(request.number, Problem("The game is starting, or has stopped."))
+            return Answer(request.number, Problem(NOT_RUNNING))
         if reason := self._manager.authorize(request.token, self._socket.address):
             return Answer(request.number, Refused(reason))
         try:
@@ -155,7 +155,7 @@ class _HistorySession:
                 return Done("The game is paused.")
             case Pause():
                 manager.resume()
-                reasons = "; ".join(manager.status()["pause_reasons"])
+                reasons = "; ".join(manager.pause_reasons)
                 return Done(f"The game is still paused: {reasons}." if reasons else "The game goes on.")
             case _ if request.rewinds != rewinds:
                 raise TickwrightError("The game was rewound since this list was made. Nothing was changed.")

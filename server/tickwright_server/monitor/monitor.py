@@ -14,7 +14,7 @@ from tickwright_server.monitor.metrics import MetricsPage
 from tickwright_server.monitor.origin_check import OriginCheck, parse_origins
 from tickwright_server.monitor.players import PlayersSocket
 from tickwright_server.monitor.reruns import ReplayCommand, RerunSocket
-from tickwright_server.monitor.routes import Query, Reply, Routes
+from tickwright_server.monitor.routes import NOT_RUNNING, Query, Reply, Routes
 from tickwright_server.monitor.save_reading import SaveReading
 from tickwright_server.monitor.settings import MonitorSettings
 from tickwright_server.monitor.stats import StatsRequest, StatsSocket
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 _DEFAULT_PORT = 9765
 _SOCKETS_WITHOUT_TOKEN = ("/stats", "/players")
-_NOT_RUNNING = Reply("The game is starting, or has stopped.\n", status=HTTPStatus.SERVICE_UNAVAILABLE)
+_UNAVAILABLE = Reply(f"{NOT_RUNNING}\n", status=HTTPStatus.SERVICE_UNAVAILABLE)
 
 
 class Monitor:
@@ -63,9 +63,9 @@ class Monitor:
         self.web.socket("/rerun", RerunSocket(manager, replay_command).serve)
         self.web.socket("/trace", TraceSocket(manager).serve)
         add_analyzer_routes(self.web, manager)
-        save = SaveReading(manager)
-        add_lag_route(self.web, save)
-        add_history_route(self.web, manager, save)
+        # A queue each, since anyone may fill that of /lag, and an admin's search mustn't wait behind it.
+        add_lag_route(self.web, SaveReading(manager))
+        add_history_route(self.web, manager, SaveReading(manager))
 
     @property
     def url(self) -> str:
@@ -98,12 +98,10 @@ class Monitor:
     async def __aexit__(self, *exception: object) -> None:
         await self.stop()
 
-    def _change_settings(self, settings: MonitorSettings) -> None:
+    def apply_reload(self, settings: MonitorSettings, *, has_new_token: bool) -> None:
+        """For `admin reload`. Whatever was begun with an earlier token ends, and its page asks for the new one."""
         self._origin_check.allow(parse_origins(settings.monitor_origins))
-
-    def _dismiss_admins(self) -> None:
-        """Whatever was begun with the earlier token ends. A page reconnects, and asks for the new one."""
-        if self._server:
+        if has_new_token and self._server:
             self._server.dismiss_sockets("The admin token has changed.", but=_SOCKETS_WITHOUT_TOKEN)
 
     def _trusted_proxies(self) -> TrustedProxies:
@@ -112,12 +110,12 @@ class Monitor:
 
     async def _health(self, _query: Query) -> Reply:
         if not self._manager.running:
-            return _NOT_RUNNING
+            return _UNAVAILABLE
         if not self._manager.healthy:
             return Reply("The game's frames have stalled.\n", status=HTTPStatus.SERVICE_UNAVAILABLE)
         return Reply("ok\n")
 
     async def _status(self, _query: Query) -> Reply:
         if not self._manager.running:
-            return _NOT_RUNNING
+            return _UNAVAILABLE
         return Reply(json.dumps(self._manager.status()) + "\n", "application/json")

@@ -13,7 +13,7 @@ from tickwright_server.manager import NetworkManager
 from tickwright_server.monitor.overview import run_of
 from tickwright_server.monitor.rerun_jobs import Command, Explain, Failed, Job, Progress, Refused
 from tickwright_server.monitor.rerun_process import answers_to, order_for
-from tickwright_server.monitor.routes import Query
+from tickwright_server.monitor.routes import NOT_RUNNING, Query
 
 if TYPE_CHECKING:
     from tickwright_server.web.websocket import WebSocket
@@ -50,7 +50,7 @@ class RerunSocket:
     async def _answer(self, socket: "WebSocket", request: _Request) -> None:
         manager, job = self._manager, request.job
         if not manager.running:
-            raise TickwrightError("The game is starting, or has stopped.")
+            raise TickwrightError(NOT_RUNNING)
         if reason := manager.authorize(request.token, socket.address):
             return await socket.send_json(Refused(reason))
         run = request.run or run_of(manager)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 MONITOR_HEADER = "Tickwright-Monitor"
 """On every response, so that a tool that was given the game port by mistake can say so at once."""
+NOT_RUNNING = "The game is starting, or has stopped."
 
 # Not `mimetypes`, which on Windows believes whatever the registry says of .js.
 _CONTENT_TYPES = {

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from tickwright_proto.errors import SaveError, TickwrightError
 from tickwright_server.manager import NetworkManager
+from tickwright_server.monitor.routes import NOT_RUNNING
 from tickwright_server.saves.connections import reading
 from tickwright_server.saves.format import StorageError, explained
 
@@ -16,7 +17,7 @@ Result = TypeVar("Result")
 
 _WORK_SECONDS = 0.001
 _REST_SECONDS = 0.001
-_MAX_WAITING = 8
+MAX_WAITING = 8
 
 
 class SaveReading:
@@ -28,7 +29,7 @@ class SaveReading:
         self._waiting = 0
 
     async def run(self, work: Callable[[sqlite3.Connection], Result]) -> Result:
-        if self._waiting >= _MAX_WAITING:
+        if self._waiting >= MAX_WAITING:
             raise TickwrightError("Too many viewers are reading the save. Try again in a moment.")
         self._waiting += 1
         # A viewer who leaves can't end the thread, so the turn lasts until that has ended.
@@ -48,7 +49,7 @@ class SaveReading:
         if path is None:
             raise TickwrightError("This game has no save, so nothing of its past is kept.")
         if not self._manager.running:
-            raise TickwrightError("The game is starting, or has stopped.")
+            raise TickwrightError(NOT_RUNNING)
         if health and health.failing:
             # Its path may hold another file, or none.
             raise TickwrightError("The save can't be read while it is failing.")

@@ -13,7 +13,7 @@ from tickwright_profiler.tracing.wrapping import Label
 from tickwright_proto.clock import monotonic
 from tickwright_proto.errors import ProtocolError
 from tickwright_server.manager import NetworkManager
-from tickwright_server.monitor.routes import Query
+from tickwright_server.monitor.routes import NOT_RUNNING, Query
 
 if TYPE_CHECKING:
     from tickwright_server.web.websocket import WebSocket
@@ -63,7 +63,7 @@ class TraceSocket:
 
     def _refusal(self, request: TraceRequest, address: str) -> str | None:
         if not self._manager.running:
-            return "The game is starting, or has stopped."
+            return NOT_RUNNING
         busy = "Another trace is being taken; try again when it is done." if self._is_tracing else None
         return self._manager.authorize(request.token, address) or busy
 

@@ -101,7 +101,7 @@ class SiteServer:
         password = unquote(request.headers.get(PASSWORD_HEADER, ""))
         address, install = _connection_of(request).address, request.headers.get(INSTALL_HEADER, "")
         try:
-            self._manager._started_game.check_password(password, address, install, monotonic())
+            self._manager._started_game.lobby.check_password(password, address, install, monotonic())
         except RefusedError as refusal:
             if refusal.retry:
                 raise web.HTTPTooManyRequests(text=str(refusal), headers={"Retry-After": "2"}) from None

@@ -67,13 +67,15 @@ class WebSocketTransport(TrafficCounter):
             )
 
     @property
-    def _certificate(self) -> tls.ServedCertificate | None:
-        return self._port.certificate if self._port else None
+    def served_certificate(self) -> tls.Certificate | None:
+        return self._port.certificate.current if self._port and self._port.certificate else None
 
-    def _change_settings(self, settings: WebSocketSettings) -> None:
-        """For a reload, which sees to the certificate. Connections that are open keep the limits that they have."""
+    def apply_reload(self, settings: WebSocketSettings, certificate: tls.Certificate | None) -> None:
+        """For `admin reload`. Connections that are open keep the limits and the certificate that they have."""
         self.settings = settings
         if self._port:
+            if certificate and self._port.certificate:
+                self._port.certificate.current = certificate
             self._port.shared.settings = settings
             limits = self._port.shared.limits
             limits.proxies = TrustedProxies(settings.trusted_proxies)
