@@ -1,32 +1,21 @@
-"""Plays this checkout against the release, each as the other's server: `.venv/bin/python .ci/against_release.py UV`.
+"""Plays this checkout against the release, each as the other's server: `PYTHONPATH=. .venv/bin/python` runs it.
 
-The release is installed from this repository's history, with the dependencies that it locked. Both ends run the
-released snakes, which is a game that its author hasn't changed.
+Both ends run the released snakes, which is a game that its author hasn't changed.
 """
 
 import json
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from programs import ROOT, get, hosting, run, run_for_json
+from programs import get, hosting, run, run_for_json
 
-RELEASE = "5d0132a722306e12938ccfb1905a1eca8a66b15b"
+from benchmarks.support.release import released_checkout, released_command
+
 SNAKES = ("--simulation", "snakes.py:Snakes")
-
-
-def install_release(uv: str, folder: Path) -> Path:
-    if subprocess.run(["git", "cat-file", "-e", RELEASE], cwd=ROOT, check=False).returncode:
-        sys.exit(f"This clone lacks the release, commit {RELEASE}. Fetch it with `git fetch --unshallow`.")
-    source = folder / "release"
-    run("git", "clone", "--quiet", "--no-checkout", ROOT, source, cwd=folder)
-    run("git", "checkout", "--quiet", "--detach", RELEASE, cwd=source)
-    run(uv, "sync", "--quiet", "--frozen", "--no-dev", "--no-editable", "--python", sys.executable, cwd=source)
-    return source / ".venv" / "bin" / "tickwright"
 
 
 def play(host: Path, guest: Path, save: Path) -> None:
@@ -66,11 +55,11 @@ def rewind(host: Path, guest: Path, save: Path) -> None:
         assert 1 < status["commands"] <= bot["commands_accepted"], (status, bot)
 
 
-def main(uv: str) -> None:
+def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        released, current = install_release(uv, folder), Path(sys.executable).with_name("tickwright")
-        shutil.copy(folder / "release" / "examples" / "snakes.py", folder)
+        released, current = released_command(), Path(sys.executable).with_name("tickwright")
+        shutil.copy(released_checkout() / "examples" / "snakes.py", folder)
         play(current, released, folder / "current.save")
         print("The release's bot, admin and stats work on this server.", flush=True)
         rewind(current, released, folder / "rewound.save")
@@ -80,4 +69,4 @@ def main(uv: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()
