@@ -10,8 +10,10 @@ from tickwright.testing.machines import Machine, Network
 from tickwright.testing.server import FakeServer
 from tickwright.testing.transport import FakeClientTransport
 from tickwright_client.client import Client
-from tickwright_client.replica import Phase
+from tickwright_client.connection_loop import ConnectionLoop
+from tickwright_client.replica import Phase, Replica
 from tickwright_client.submissions import Submission
+from tickwright_proto.codec import encode
 from tickwright_proto.commands import Command
 from tickwright_proto.errors import TickwrightError
 from tickwright_proto.messages import Action, FollowRewinds, GameStatus, Reply, Said
@@ -20,6 +22,25 @@ from tickwright_simulation.state.diff import DesyncReport
 
 _RECONNECT_SECONDS = 0.3
 _MAX_FRAMES_PER_SECOND = 1000
+
+
+class _SandboxClient(Client):
+    """Opens up what a test needs of a Client, and no other program should rely on."""
+
+    @property
+    def replica(self) -> Replica:
+        return self._replica
+
+    @property
+    def connection_loop(self) -> ConnectionLoop:
+        return self._connection_loop
+
+    def submit(self, command: Command) -> tuple[Submission, asyncio.Future[str | None]]:
+        return self._submit(command)
+
+    def cancel(self) -> None:
+        if self._task:
+            self._task.cancel()
 
 
 class FakeClient(Machine):
@@ -42,7 +63,8 @@ class FakeClient(Machine):
         self.network = Network(clock, chance)
         self._transport = FakeClientTransport(self.loop, lambda *ends: server.accept(self, self.network, *ends))
         self_paced = frames_per_second is None
-        self._client = client = Client(make_simulation, self._transport, self_paced=self_paced, runtime=self, **options)
+        client = _SandboxClient(make_simulation, self._transport, self_paced=self_paced, runtime=self, **options)
+        self._client = client
         self.name = client.name
         self.simulation: Any = client.simulation
         self.counters = client.counters
@@ -59,8 +81,8 @@ class FakeClient(Machine):
         """Called when whoever awaited `Client.send` would go on."""
         self.on_frame: Callable[[], object] = lambda: None
         """With `frames_per_second`, called where a window would draw: after each frame's ticks, once it has a world."""
-        self._replica = client._replica
-        self._connection_loop = connecting = client._connection_loop
+        self._replica = client.replica
+        self._connection_loop = connecting = client.connection_loop
         connecting.waits_for_server = True
         self._backoffs = connecting.first_backoff_seconds, connecting.longest_backoff_seconds
         # Whatever the length of an outage, a test needn't wait long after it.
@@ -98,7 +120,7 @@ class FakeClient(Machine):
         """Once the result is `settled`, it has a `refusal`, or is `lost` with the client, or else was applied."""
         if self.ended:
             raise TickwrightError(f"{self.name} is out of the game: {self.ended}")
-        submission, outcome = self.loop.run_now(lambda: self._client._submit(command))
+        submission, outcome = self.loop.run_now(lambda: self._client.submit(command))
         outcome.add_done_callback(lambda _: self.on_done(submission))
         return submission
 
@@ -131,8 +153,7 @@ class FakeClient(Machine):
 
     def reconnect_at_rewinds(self) -> None:
         """Like a client from before rewinds, it won't offer to follow one on its connection. Call before it joins."""
-        send = self._replica._send
-        vars(self._replica)["_send"] = lambda message: None if isinstance(message, FollowRewinds) else send(message)
+        self._transport.withheld.add(encode(FollowRewinds()))
 
     def back_off_as_usual(self) -> None:
         self._connection_loop.first_backoff_seconds, self._connection_loop.longest_backoff_seconds = self._backoffs
@@ -141,8 +162,7 @@ class FakeClient(Machine):
         """End its tasks, and leave it to be read as it was."""
         self._last_phase = self.phase
         self.on_done = lambda submission: None
-        if task := self._client._task:
-            self.loop.run_now(task.cancel)
+        self.loop.run_now(self._client.cancel)
         self.loop.close()
 
     def _start(self, work: Coroutine[Any, Any, None]) -> None:

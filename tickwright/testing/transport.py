@@ -100,6 +100,8 @@ Dial = Callable[[Callable[[bytes], None], Callable[[], None]], FakeConnection]
 class FakeClientTransport:
     def __init__(self, loop: FakeLoop, dial: Dial) -> None:
         self.connection: FakeConnection | None = None
+        self.withheld: set[bytes] = set()
+        """Payloads that it never sends."""
         self._loop = loop
         self._dial = dial
         self._inbox: deque[bytes] = deque()
@@ -114,7 +116,7 @@ class FakeClientTransport:
         self.connection = self._dial(self._put, self._wake)
 
     def send(self, payload: bytes) -> None:
-        if self.connection:
+        if self.connection and payload not in self.withheld:
             self.connection.send_to_server(payload)
 
     async def receive(self) -> bytes:
