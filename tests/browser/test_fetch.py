@@ -15,7 +15,7 @@ from tests.browser.registries import NODE_WHEEL, TARBALL, WHEEL, Registries
 from tests.support.waiting import until
 from tickwright import TickwrightError
 from tickwright.browser.runtime import fetch, fetch_runtime, find_runtime, pins
-from tickwright.browser.runtime.store import export_runtime, runtime_path
+from tickwright.browser.runtime.store import export_runtime, publish, runtime_path
 
 pytestmark = [
     pytest.mark.skipif(not shutil.which("npm"), reason="needs Node.js with npm"),
@@ -91,6 +91,17 @@ async def test_any_damage_is_noticed_and_mended(registries):
     runtime.files["packages.zip"].write_bytes(b"")
     assert await fetch_runtime() == runtime == find_runtime()
     assert folders() == [runtime.folder]
+
+
+def test_only_the_cache_loses_its_oldest_versions(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    for path, kept in ((runtime_path(None), {"v2", "v3"}), (runtime_path(tmp_path / "stick"), {"v1", "v2", "v3"})):
+        for age, name in enumerate(["v3", "v2", "v1", ".v4-partial-x"]):
+            (path.parent / name).mkdir(parents=True)
+            os.utime(path.parent / name, (1000 - age, 1000 - age))
+        (tmp_path / "new").mkdir()
+        publish(tmp_path / "new", path)
+        assert {folder.name for folder in path.parent.iterdir()} == {path.name, ".v4-partial-x", *kept}
 
 
 async def test_two_servers_at_once_download_once(registries):

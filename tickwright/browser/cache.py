@@ -6,8 +6,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-import platformdirs
 import xxhash
+
+from tickwright.browser.runtime.store import cache_path
 
 ENTRIES_KEPT = 64
 _CHECKSUM_BYTES = 16
@@ -43,4 +44,4 @@ def write_cached(name: str, content: bytes) -> None:
 
 
 def _folder() -> Path:
-    return platformdirs.user_cache_path("tickwright", appauthor=False) / "site"
+    return cache_path() / "site"

@@ -17,6 +17,8 @@ from tickwright.browser.runtime import pins
 
 PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json", "python_stdlib.zip")
 FILES = (*PYODIDE_FILES, "packages.zip", "licenses.txt")
+VERSIONS_KEPT = 3
+
 _CHECKSUMS = "checksums.json"
 
 
@@ -84,6 +86,17 @@ def publish(finished: Path, path: Path) -> None:
     if path.exists():
         path.rename(finished.with_name("replaced"))
     finished.rename(path)
+    if path.parent in (cache_path() / "runtime", cache_path() / "node"):
+        _delete_old_versions(path)
+
+
+def _delete_old_versions(newest: Path) -> None:
+    """A running server has its runtime in memory, and an older install fetches its own again."""
+    with suppress(OSError):
+        # Locks and workspaces are hidden.
+        others = [folder for folder in newest.parent.glob("[!.]*") if folder != newest]
+        for folder in sorted(others, key=lambda folder: -folder.stat().st_mtime)[VERSIONS_KEPT - 1 :]:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def export_runtime(runtime: BrowserRuntime, folder: Path) -> Path:
