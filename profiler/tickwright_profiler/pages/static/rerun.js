@@ -2,8 +2,7 @@
 import { element, setText } from "./dom.js";
 import { flameGraph } from "./flame.js";
 import { count } from "./format.js";
-import { currentRun } from "./link.js";
-import { openSocket } from "./link.js";
+import { currentRun, openSocket } from "./link.js";
 import { imageOf } from "./picture.js";
 import { dropToken, keepToken, keptToken } from "./token.js";
 
@@ -25,9 +24,6 @@ const SILENCE_MS = 5000;
  */
 
 class TokenRefused extends Error {}
-
-const styles = new URL("rerun.css", import.meta.url).href;
-document.head.append(Object.assign(element("link"), { rel: "stylesheet", href: styles }));
 
 /** @param {SlowTick} slowTick */
 export function rerunButton(slowTick) {

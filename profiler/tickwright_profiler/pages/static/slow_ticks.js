@@ -12,7 +12,6 @@ import { rerunButton } from "./rerun.js";
  * @property {Record<string, number>} parts_ms The longest first.
  * @property {number} gc_ms
  * @property {number} save_ms
- * @typedef {{ spikes: Spike[] }} Overview
  */
 
 /** @type {Spike[]} */
@@ -23,7 +22,7 @@ onRestart(() => {
   byId("spikes").replaceChildren();
 });
 
-/** @param {Overview} overview */
+/** @param {import("./overview.js").Overview} overview */
 export function showSlowTicks(overview) {
   const list = byId("spikes");
   const current = new Set(overview.spikes.map(keyOf));
