@@ -7,10 +7,8 @@ import sys
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from tickwright.process.streams import MAX_WAITING_LINES, output_that_never_blocks
+from tickwright.process.streams import output_that_never_blocks
 from tickwright_proto.text import printable
-
-MAX_WAITING_ENTRIES = MAX_WAITING_LINES
 
 
 def _timestamp(entry: logging.LogRecord) -> str:

@@ -64,9 +64,9 @@ def test_compare_shows_the_difference_from_a_capture_of_format_1(tmp_path):
     (tmp_path / "b.json").write_text(json.dumps(capture), encoding="utf-16")
     output = CliRunner().invoke(main, ["compare", str(FORMAT_1), str(tmp_path / "b.json")]).stdout
     lines = [" ".join(line.split()) for line in output.splitlines()]
-    assert "work core 2.00 ms 500.0 µs -1.50 ms -75% 2.00 ms 2.00 ms" in lines
-    assert "sweep core 1.0 µs - -1.0 µs gone 1.0 µs -" in lines
-    assert "[red]\\x1b core - 1.0 µs +1.0 µs new - 1.0 µs" in lines
+    assert "work core 2.00 ms 500 µs -1.50 ms -75% 2.00 ms 2.00 ms" in lines
+    assert "sweep core 1.00 µs - -1.00 µs gone 1.00 µs -" in lines
+    assert "[red]\\x1b core - 1.00 µs +1.00 µs new - 1.00 µs" in lines
 
 
 def test_compare_keeps_rows_of_one_name_apart_and_takes_no_idle_row_for_a_quick_one(tmp_path):

@@ -5,7 +5,8 @@ import subprocess
 import sys
 from datetime import datetime
 
-from tickwright.logs import MAX_WAITING_ENTRIES, configure_logs
+from tickwright.logs import configure_logs
+from tickwright.process.streams import MAX_WAITING_LINES
 
 HOSTILE = "hi\n2030-01-01T00:00:00.000Z ERROR   forged\r\x1b[2J\x9b\x7f\u2028\u202e"
 ENTRY = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z (INFO|ERROR) ")
@@ -75,7 +76,7 @@ def test_a_log_that_nobody_reads_holds_up_neither_the_work_nor_the_exit():
 
 def test_dropped_entries_are_counted_once_the_log_is_read_again():
     with flood() as process:
-        kept = [process.stderr.readline() for _ in range(MAX_WAITING_ENTRIES)]
+        kept = [process.stderr.readline() for _ in range(MAX_WAITING_LINES)]
         print(file=process.stdin, flush=True)
         while not kept[-1].endswith("later\n"):
             kept.append(process.stderr.readline())

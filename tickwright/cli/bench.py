@@ -12,8 +12,8 @@ from tickwright.cli.options import RULES, WORLD, from_save_option, players_optio
 from tickwright.cli.progress import tick_progress
 from tickwright.playtest.acceptance import describe_never_accepted
 from tickwright.settings.configuration import Configuration
+from tickwright_profiler.stream.summary import parts_of
 from tickwright_proto.errors import RULES_ERRORS, SimulationError, describe_error, is_explained
-from tickwright_proto.record import TIME_PREFIX
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.text import printable
 from tickwright_simulation.queries import stats_lines_of
@@ -67,10 +67,10 @@ def _as_json(result: BenchResult) -> dict[str, Any]:
 
 def _describe(result: BenchResult) -> list[str]:
     times, whole_ns = result.tick_ms, max(result.totals[Key.TICK_DURATION], 1)
-    parts = sorted(((ns, key) for key, ns in result.totals.items() if key.startswith(TIME_PREFIX)), reverse=True)
+    parts = parts_of(result.totals).most_common()
     return [
         f"{result.ticks:,} ticks at {result.ticks_per_cpu_second:,.0f} per CPU second; hash {result.hash}",
         f"Tick: mean {times.mean:.3f} ms, p99 {times.p99:.3f} ms, worst {times.max:.3f} ms",
-        "Time: " + ", ".join(f"{key.removeprefix(TIME_PREFIX)} {ns / whole_ns:.0%}" for ns, key in parts),
+        "Time: " + ", ".join(f"{name} {time_ns / whole_ns:.0%}" for name, time_ns in parts),
         *result.lines,
     ]

@@ -12,7 +12,7 @@ from tickwright.cli.progress import tick_progress
 from tickwright.playtest.acceptance import describe_never_accepted
 from tickwright.settings.configuration import Configuration
 from tickwright.settings.host import ProgramSettings
-from tickwright_proto.errors import SimulationError, describe_error
+from tickwright_proto.errors import SimulationError
 from tickwright_proto.text import printable
 from tickwright_simulation.warmup import warm_up_blocking
 
@@ -46,12 +46,8 @@ def command(
     hash seed and clock, in settings, CPU features and environment, in being saved and loaded, in sharing their
     process, and in the questions they are asked.
     """
-    try:
-        factory = configuration.simulation
-        warm_up_blocking(factory())
-    except SystemExit as error:
-        # Its status may be 0, which would read as a pass.
-        raise SimulationError(f"The rules raised {describe_error(error)}.") from error
+    factory = configuration.simulation
+    warm_up_blocking(factory())
     folder = configuration.read(ProgramSettings).runtime_folder
     with tick_progress("Checking", 0, ticks) as progress:
         result = check(

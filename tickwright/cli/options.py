@@ -1,10 +1,11 @@
-"""The flags that stand for settings, declared once for every command that takes them."""
+"""The flags that several commands share, most of which stand for settings."""
 
 import contextlib
 import functools
 import math
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -15,6 +16,7 @@ from tickwright.playtest.players import MAX_PLAYERS
 from tickwright.settings.configuration import Configuration
 from tickwright.settings.host import HostSettings, ProgramSettings
 from tickwright.settings.raw import RawSetting, setting_name
+from tickwright_proto.errors import TickwrightError
 
 _FLAGS: dict[str, dict[str, Any]] = {
     "host": {"metavar": "ADDRESS", "help": f"Address of the game port.  [default: {HostSettings.host}]"},
@@ -75,6 +77,16 @@ players_option = click.option(
     help="Have this many players join, leave and send commands, and the server send its own.",
 )
 from_save_option = click.option("--from-save", metavar="FILE", help="Go on where this save ends. It is never changed.")
+
+
+def check_trace_file(trace: Path | None, out: Path | None) -> None:
+    """Call it before the work, so that a typing mistake doesn't waste that."""
+    if trace is None:
+        return
+    if not trace.parent.is_dir():
+        raise TickwrightError(f"The trace can't be written to {trace}: there is no folder {trace.parent}.")
+    if out and out.resolve() == trace.resolve():
+        raise click.UsageError("--out and --trace need a file each.")
 
 
 def settings_options(*flags: str) -> Callable[[Handler], Handler]:

@@ -1,18 +1,20 @@
 """`tickwright profile`: a capture from a live server."""
 
 import asyncio
+import contextlib
 import logging
+from collections.abc import AsyncIterator
 from datetime import datetime
 from pathlib import Path
 
 import click
 import msgspec
+from websockets.asyncio.client import ClientConnection
 from websockets.exceptions import ConnectionClosed
 
 from tickwright.cli.monitor_socket import open_monitor_socket
-from tickwright.cli.options import SECONDS, settings_options
+from tickwright.cli.options import SECONDS, check_trace_file, settings_options
 from tickwright.cli.running import run
-from tickwright.cli.trace_option import check_trace_file
 from tickwright.credentials import admin_token_for
 from tickwright.settings.configuration import Configuration
 from tickwright_profiler.analyzer import messages
@@ -133,42 +135,40 @@ async def _record_and_trace(
 async def _trace(monitor_url: str, request: TraceRequest) -> list[Span]:
     spans: list[Span] = []
     part = TracePart()
-    async with await open_monitor_socket(monitor_url, "/trace") as connection:
-        try:
-            async with asyncio.timeout(request.seconds + _PATIENCE_SECONDS):
-                await connection.send(msgspec.json.encode(request), text=True)
-                while not part.is_last:
-                    part = msgspec.json.decode(await connection.recv(), type=TracePart)
-                    if part.refusal:
-                        raise TickwrightError(part.refusal)
-                    spans += part.spans
-        except (ConnectionClosed, TimeoutError) as error:
-            raise _cut_short(monitor_url, "trace", error) from error
-        except msgspec.DecodeError as error:
-            raise TransportError(f"{monitor_url} sent something other than a trace: {error}.") from error
+    async with _asking(monitor_url, "/trace", request, "trace") as connection:
+        while not part.is_last:
+            part = msgspec.json.decode(await connection.recv(), type=TracePart)
+            if part.refusal:
+                raise TickwrightError(part.refusal)
+            spans += part.spans
     if part.is_cut_short:
         log.warning("The trace ends early, at its limit on size, after %d events.", len(spans))
     return spans
 
 
 async def _record(monitor_url: str, request: messages.Record) -> Capture:
-    async with await open_monitor_socket(monitor_url, "/analyzer", {}) as connection:
+    async with _asking(monitor_url, "/analyzer", request, "capture") as connection:
+        while True:
+            answer = msgspec.json.decode(await connection.recv(), type=_Answer)
+            if answer.capture:
+                return answer.capture
+            if answer.type in ("refused", "starting", "problem"):
+                raise TickwrightError(answer.text)
+
+
+@contextlib.asynccontextmanager
+async def _asking(
+    monitor_url: str, route: str, request: messages.Record | TraceRequest, work: str
+) -> AsyncIterator[ClientConnection]:
+    """Send the request. The block reads the answers, and `work` names them in an error."""
+    async with await open_monitor_socket(monitor_url, route) as connection:
         try:
             async with asyncio.timeout(request.seconds + _PATIENCE_SECONDS):
                 await connection.send(msgspec.json.encode(request), text=True)
-                while True:
-                    answer = msgspec.json.decode(await connection.recv(), type=_Answer)
-                    if answer.capture:
-                        return answer.capture
-                    if answer.type in ("refused", "starting", "problem"):
-                        raise TickwrightError(answer.text)
+                yield connection
         except (ConnectionClosed, TimeoutError) as error:
-            raise _cut_short(monitor_url, "capture", error) from error
+            reason = error.rcvd.reason if isinstance(error, ConnectionClosed) and error.rcvd else ""
+            lost = f"The connection to {monitor_url} was lost before the {work} ended."
+            raise TransportError(f"{lost} {printable(reason)}".rstrip()) from error
         except msgspec.DecodeError as error:
-            raise TransportError(f"{monitor_url} sent something other than a capture: {error}.") from error
-
-
-def _cut_short(monitor_url: str, work: str, error: Exception) -> TransportError:
-    reason = error.rcvd.reason if isinstance(error, ConnectionClosed) and error.rcvd else ""
-    lost = f"The connection to {monitor_url} was lost before the {work} ended."
-    return TransportError(f"{lost} {printable(reason)}".rstrip())
+            raise TransportError(f"{monitor_url} sent something other than a {work}: {error}.") from error

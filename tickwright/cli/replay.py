@@ -10,9 +10,8 @@ from typing import Any
 import click
 import msgspec
 
-from tickwright.cli.options import RULES, settings_options
+from tickwright.cli.options import RULES, check_trace_file, settings_options
 from tickwright.cli.progress import tick_progress
-from tickwright.cli.trace_option import check_trace_file
 from tickwright.replay import Replay
 from tickwright.reruns.slow_tick import LEAD_TICKS, SlowTick, explain, require_within
 from tickwright.settings.configuration import Configuration

@@ -18,6 +18,7 @@ from websockets.exceptions import ConnectionClosedError
 
 from tickwright.cli.monitor_socket import open_monitor_socket
 from tickwright.cli.running import run
+from tickwright_profiler.stream.summary import parts_of
 from tickwright_proto.errors import TransportError
 from tickwright_proto.record import ENGINE_KEYS, TIME_PREFIX, Figures
 from tickwright_proto.record import ProfilerConstants as Key
@@ -148,7 +149,6 @@ def _game_rows(figures: Mapping[str, int]) -> Iterator[tuple[str, str]]:
 def _part_rows(figures: Mapping[str, int]) -> Iterator[tuple[str, str]]:
     if not (ticks := figures[Key.TICKS]):
         return
-    parts = sorted((key for key in figures if key.startswith(TIME_PREFIX)), key=lambda key: -figures[key])
-    for key in (Key.TICK_DURATION, *parts):
-        name = "whole" if key == Key.TICK_DURATION else key.removeprefix(TIME_PREFIX)
-        yield name, f"{figures[key] / ticks / 1000:,.1f} µs {figures[key] / (figures[Key.TICK_DURATION] or 1):5.0%}"
+    whole_ns = figures[Key.TICK_DURATION]
+    for name, time_ns in [("whole", whole_ns), *parts_of(figures).most_common()]:
+        yield name, f"{time_ns / ticks / 1000:,.1f} µs {time_ns / (whole_ns or 1):5.0%}"

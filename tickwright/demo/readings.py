@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from tickwright_profiler.stream.summary import Summary
-from tickwright_proto.record import TIME_PREFIX, ProfilerTickData
+from tickwright_profiler.stream.summary import Summary, parts_of
 from tickwright_proto.record import ProfilerConstants as Key
+from tickwright_proto.record import ProfilerTickData
 
 HISTORY_LENGTH = 60
 
@@ -26,9 +26,8 @@ class Reading:
 
     def shares(self) -> list[tuple[str, float]]:
         """The parts of a tick, largest first."""
-        parts = {key.removeprefix(TIME_PREFIX): ns for key, ns in self.totals.items() if key.startswith(TIME_PREFIX)}
-        whole = sum(parts.values())
-        return sorted(((name, ns / whole) for name, ns in parts.items() if ns), key=lambda part: -part[1])
+        parts = parts_of(self.totals)
+        return [(name, time_ns / parts.total()) for name, time_ns in parts.most_common() if time_ns]
 
 
 class Readings:

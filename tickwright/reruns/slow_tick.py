@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from tickwright.replay import Replay
+from tickwright_profiler.analyzer.durations import duration
 from tickwright_profiler.analyzer.origins import Origins
 from tickwright_profiler.tracing import call_tree
 from tickwright_profiler.tracing.call_tree import Played
@@ -92,7 +93,7 @@ def explain(replay: Replay, tick: int, played: Played | None, report: Report) ->
     cause, (verdict, *notes) = call_tree.judge(tree, first_parts_ms, played)
     # Other code, or another world, may be quick where the game was not.
     if doubts and (cause != "rules" or not replay.faithful):
-        took = f"The rerun took {call_tree.duration(tree.total_ms)}"
+        took = f"The rerun took {duration(tree.total_ms)}"
         cause, verdict, notes = "unknown", f"{took}, but that doesn't show what happened in the game.", []
     explained = Explained(tick, cause, verdict, call_tree.where_time_went(tree), doubts + notes, tree)
     return SlowTick(explained, lambda: call_tree.spans_of(tracer, mod_of))

@@ -19,13 +19,14 @@ from tickwright_profiler.analyzer.history import WINDOW_PERIODS, Category, Histo
 from tickwright_profiler.analyzer.hooks import Hooks
 from tickwright_profiler.analyzer.origins import Origins
 from tickwright_profiler.analyzer.recorder import Recorder
-from tickwright_profiler.analyzer.report import FRAMES_PER_SECOND, Reading, Readings, Window, used_rows
+from tickwright_profiler.analyzer.report import Reading, Readings, Window, used_rows
 from tickwright_profiler.analyzer.scope import Scope
 from tickwright_profiler.analyzer.tabs import TabMaker, rows_named
 from tickwright_profiler.analyzer.tabs_file import MAX_TABS, Tab
 from tickwright_profiler.analyzer.targets import Mode, Names, Namesakes, Target, TargetError, functions_in
 from tickwright_profiler.stream.event import StatsEvent
 from tickwright_proto.errors import TickwrightError
+from tickwright_proto.pacing import FRAMES_PER_SECOND
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_simulation.stepper import Stepper
 

@@ -11,11 +11,13 @@ from tickwright_profiler.analyzer.history import Category
 from tickwright_profiler.analyzer.hooks import Hooks
 from tickwright_profiler.analyzer.meters import Meter, SiteMeter
 from tickwright_profiler.analyzer.origins import Origin, Origins
-from tickwright_profiler.analyzer.recorder import FRAME_UNATTRIBUTED, OWN_COST, WHOLE_FRAME, Recorder, part_keys
+from tickwright_profiler.analyzer.recorder import FRAME_UNATTRIBUTED, OWN_COST, WHOLE_FRAME, Recorder
 from tickwright_profiler.analyzer.targets import Timeable, timeable, written_code
+from tickwright_proto.record import TIME_PREFIX
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_simulation.hooks import Hook as ModHook
 from tickwright_simulation.simulation import Simulation
+from tickwright_simulation.tick_parts import tick_parts
 
 _FRAME_ROWS = {
     Key.TICK_DURATION: "ticks",
@@ -124,8 +126,8 @@ class RowMaker:
 def tick_entries(simulation: Simulation, origins: Origins, recorder: Recorder, maker: RowMaker) -> list[Entry]:
     keys = recorder.keys
     parts = []
-    for name, key in part_keys(simulation).items():
-        system = timeable(simulation.systems.functions.get(name))
+    for name in tick_parts(simulation):
+        key, system = TIME_PREFIX + name, timeable(simulation.systems.functions.get(name))
         timed = maker.timing(system) if system else None
         parts.append(Row(name, keys[key], timed.origin, system, timed.meter) if timed else Row(name, keys[key]))
     sources = {mod.name: Origin(mod.name, mod.package, file=str(mod.source)) for mod in simulation.mods}

@@ -13,11 +13,11 @@ from tickwright_profiler.analyzer.meters import IN_TICK, MAX_NODES, CallTree, Me
 from tickwright_profiler.analyzer.origins import Origins
 from tickwright_profiler.analyzer.probes import ProbeObserver
 from tickwright_profiler.analyzer.scope import Scope
-from tickwright_proto.record import ENGINE_KEYS, TIME_PREFIX, Figures, KeyUnit, ProfilerTickData, declare_key
+from tickwright_proto.record import TIME_PREFIX, Figures, KeyUnit, ProfilerTickData, declare_key
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_simulation.mods import CORE
-from tickwright_simulation.simulation import Simulation
 from tickwright_simulation.stepper import Stepper
+from tickwright_simulation.tick_parts import tick_parts
 
 WHOLE_FRAME = "wholeFrame"
 FRAME_UNATTRIBUTED = "frameUnattributed"
@@ -28,13 +28,6 @@ OWN_COST = declare_key(
 
 _IN_FRAME = (Key.SEND_DURATION, Key.SAVE_DURATION)
 _BETWEEN_FRAMES = (Key.RECEIVE_DURATION, Key.SUBSCRIBER_DURATION)
-
-
-def part_keys(simulation: Simulation) -> dict[str, str]:
-    """The parts of a tick, with their record keys."""
-    keys = [TIME_PREFIX + system for system in simulation.systems]
-    keys += (key for key in ENGINE_KEYS if key.startswith(TIME_PREFIX))
-    return {key.removeprefix(TIME_PREFIX): key for key in keys}
 
 
 class Recorder(ProbeObserver):
@@ -48,7 +41,8 @@ class Recorder(ProbeObserver):
         self.tick_rate = 0
         self._held_up = held_up
         self._stepper = stepper
-        self._parts = [(key, self.keys[key].slot) for key in part_keys(stepper.simulation).values()]
+        part_keys = (TIME_PREFIX + part for part in tick_parts(stepper.simulation))
+        self._parts = [(key, self.keys[key].slot) for key in part_keys]
         self._frame_tabs = 0
         self._frame = Figures()
         self._ticks_of_frame: dict[int, tuple[int, int]] = {}
@@ -142,7 +136,7 @@ class Recorder(ProbeObserver):
 
     @contextmanager
     def own_work(self) -> Iterator[None]:
-        """Own up to work of the analyzer's between frames, which no record holds."""
+        """Report the time of the analyzer's work between frames, which no record holds."""
         with self._off_the_clock(self._held_up):
             yield
 

@@ -15,7 +15,6 @@ from tickwright_profiler.analyzer.recorder import OWN_COST, WAITED, Recorder
 from tickwright_simulation.state.entities import Entities
 from tickwright_simulation.state.tables import Table
 
-FRAMES_PER_SECOND = 60
 SCAN_SHARE = 0.5
 """A call that visits this share of a table's used rows is a scan."""
 MIN_SCAN_ROWS = 8

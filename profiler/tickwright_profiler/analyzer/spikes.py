@@ -20,14 +20,13 @@ from tickwright_profiler.analyzer.verdict import (
     verdict_of,
 )
 from tickwright_profiler.stream.batches import Batch
-from tickwright_profiler.stream.summary import merge
-from tickwright_proto.record import TIME_PREFIX, Figures, ProfilerTickData
+from tickwright_profiler.stream.summary import merge, parts_of
+from tickwright_proto.pacing import FRAMES_PER_SECOND
+from tickwright_proto.record import Figures, ProfilerTickData
 from tickwright_proto.record import ProfilerConstants as Key
 
-__all__ = ["Spike", "SpikeWatch", "Verdict"]
-
 KEPT_SPIKES = 10
-FRAME_NS = 1_000_000_000 // 60
+FRAME_NS = 1_000_000_000 // FRAMES_PER_SECOND
 """A hold-up shorter than a frame can't be seen."""
 SPIKE_FACTOR = 4
 """A spike is also this many times the usual tick. Otherwise every tick is slow, which is steady load."""
@@ -358,7 +357,3 @@ def _without_start(run: _Run, excess_ns: int) -> _Run:
         if figures[Key.FRAMES]:
             first = position + 1
     return _Run(merge(run.rows[first:]), (), run.ended_ns) if first else run
-
-
-def parts_of(figures: Mapping[str, int]) -> Counter[str]:
-    return Counter({key.removeprefix(TIME_PREFIX): ns for key, ns in figures.items() if key.startswith(TIME_PREFIX)})

@@ -11,6 +11,7 @@ from rich.text import Text
 
 from tickwright_profiler.analyzer.callers import Caller
 from tickwright_profiler.analyzer.capture import Capture
+from tickwright_profiler.analyzer.durations import duration
 from tickwright_profiler.analyzer.report import RowFigures, labels_of
 from tickwright_proto.text import printable
 
@@ -19,14 +20,14 @@ _ROOMY_WIDTH = 125
 _NOTICEABLE_CHANGE = 0.1
 _FIGURES: dict[str, Callable[[RowFigures], str]] = {
     "share": lambda row: f"{row.share:.0%}",
-    "average": lambda row: _duration(row.average_ms),
-    "median": lambda row: _duration(row.median_ms),
-    "p99": lambda row: _duration(row.p99_ms),
-    "max": lambda row: _duration(row.max_ms),
+    "average": lambda row: duration(row.average_ms),
+    "median": lambda row: duration(row.median_ms),
+    "p99": lambda row: duration(row.p99_ms),
+    "max": lambda row: duration(row.max_ms),
     "calls": lambda row: f"{row.calls:,}",
-    "a call": lambda row: _duration(row.per_call_ms),
-    "total": lambda row: _duration(row.total_ms),
-    "self": lambda row: _duration(row.self_ms),
+    "a call": lambda row: duration(row.per_call_ms),
+    "total": lambda row: duration(row.total_ms),
+    "self": lambda row: duration(row.self_ms),
 }
 _ESSENTIAL = ("share", "average", "max", "calls")
 _OF_ONE_TICK = ("share", "total", "self", "calls")
@@ -51,7 +52,7 @@ def print_capture(capture: Capture, *, uncalled: bool = False) -> None:
     for title, callers in capture.callers.items():
         _print_callers(console, title, callers)
     ticks = f"{capture.ticks:,} tick{'s' * (capture.ticks != 1)}"
-    console.print(f"{ticks}. The analyzer's own cost: {_duration(capture.analyzer_ms)} a tick.")
+    console.print(f"{ticks}. The analyzer's own cost: {duration(capture.analyzer_ms)} a tick.")
     for words, style in ((capture.verdict, ""), (capture.warning, "yellow")):
         if words:
             console.print(_text(words, style), soft_wrap=True)
@@ -77,9 +78,9 @@ def print_comparison(before: Capture, after: Capture) -> None:
             row = next(filter(None, reversed(pair)))
             if not index:
                 table.add_row(_heading(row))
-            averages = [_duration(side.average_ms) if side else "-" for side in pair]
-            maxima = [_duration(side.max_ms) if side else "-" for side in pair if roomy]
-            difference = ("-" if _difference_ms(pair) < 0 else "+") + _duration(abs(_difference_ms(pair)))
+            averages = [duration(side.average_ms) if side else "-" for side in pair]
+            maxima = [duration(side.max_ms) if side else "-" for side in pair if roomy]
+            difference = ("-" if _difference_ms(pair) < 0 else "+") + duration(abs(_difference_ms(pair)))
             table.add_row(_name(row, row.name), _text(row.mod), *averages, difference, _change(pair), *maxima)
         table.add_section()
     console.print(table)
@@ -141,11 +142,3 @@ def _name(row: RowFigures, label: str) -> Text:
 
 def _text(words: str, style: str = "") -> Text:
     return Text(printable(words), style)
-
-
-def _duration(time_ms: float) -> str:
-    if time_ms >= 1000:
-        return f"{time_ms / 1000:.2f} s"
-    if time_ms >= 1:
-        return f"{time_ms:.2f} ms"
-    return f"{time_ms * 1000:.1f} µs" if time_ms else "0"

@@ -1,11 +1,11 @@
 """Many records merged into one, each key by its kind."""
 
 import operator
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from tickwright_proto.record import ENGINE_KEYS, OMITTED_KEYS, Figures, KeyKind, ProfilerTickData, key_spec
+from tickwright_proto.record import ENGINE_KEYS, OMITTED_KEYS, TIME_PREFIX, Figures, KeyKind, ProfilerTickData, key_spec
 
 BATCH_RECORDS = 128
 """Records are merged this many at a time, a column for each key, which costs a fraction of a loop over each one."""
@@ -70,6 +70,11 @@ def merge(rows: Iterable[Mapping[str, int]]) -> Figures:
         for offset, key in enumerate(keys):
             columns[key] += table.values[offset :: len(keys)]
     return Figures({key: _MERGERS[key_spec(key).kind](column) for key, column in columns.items()})
+
+
+def parts_of(figures: Mapping[str, int]) -> Counter[str]:
+    """The nanoseconds in each part of the tick, by the part's name."""
+    return Counter({key.removeprefix(TIME_PREFIX): ns for key, ns in figures.items() if key.startswith(TIME_PREFIX)})
 
 
 @dataclass(slots=True)

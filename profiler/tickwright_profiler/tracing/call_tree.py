@@ -7,6 +7,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
+from tickwright_profiler.analyzer.durations import duration
 from tickwright_profiler.analyzer.spikes import FRAME_NS
 from tickwright_profiler.tracing.trace_file import GAME_THREAD, Span
 from tickwright_profiler.tracing.tracer import MAX_LOGGED_EVENTS, Node, Tracer
@@ -188,13 +189,6 @@ def tree_lines(tree: Call) -> Iterator[str]:
 
     yield f"{'share':>5} {'total':>9} {'self':>9} {'calls':>9}"
     yield from lines_of(tree, 0)
-
-
-def duration(time_ms: float) -> str:
-    value, unit = (
-        (time_ms / 1000, "s") if time_ms >= 1000 else (time_ms, "ms") if time_ms >= 1 else (time_ms * 1e3, "µs")
-    )
-    return f"{value:.{0 if value >= 99.95 else 1 if value >= 9.995 else 2}f} {unit}" if time_ms else "0"
 
 
 def _owned(call: Call) -> str:

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Mapping
 
 import msgspec
 
-from tickwright_profiler.analyzer.spikes import FRAME_NS, parts_of
+from tickwright_profiler.analyzer.spikes import FRAME_NS
 from tickwright_profiler.analyzer.verdict import Trouble
 from tickwright_profiler.stream.batches import Batch
-from tickwright_profiler.stream.summary import Summary
+from tickwright_profiler.stream.summary import Summary, parts_of
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.text import well_formed
 from tickwright_server.saves.format import MAX_UNIX_MS
