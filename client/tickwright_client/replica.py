@@ -75,6 +75,8 @@ class ClientCounters:
     reconnects: int = 0
     rewinds: int = 0
     """How often the replica has taken a world that was rewound, or whose rewind was undone."""
+    snapshots: int = 0
+    """How often it has taken the server's world, for whatever reason, and so skipped the commands before that."""
 
 
 class Decode(NamedTuple):
@@ -251,6 +253,7 @@ class Replica:
             epoch = self.welcome.epoch if self.welcome else ""
             self.counters.rewinds += self.has_world and was_rewound(self._world_epoch, epoch)
             self._world_epoch = epoch
+            self.counters.snapshots += 1
             self.counters.repairs += self._needs_repair
             self._download, self.has_world, self._needs_repair = None, True, False
         elif report := self._comparer.compare(download, snapshot):
