@@ -3,10 +3,12 @@
 import logging
 from collections import deque
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from tickwright_profiler.analyzer.verdict import CURRENT_SECONDS, LISTED_CLIENTS, Circumstances, Trouble
+from tickwright_profiler.tracing.run_clock import SCHEDULER_STATS, RunClock
 from tickwright_proto.text import printable
 from tickwright_server.clients.health import ClientHealth
 from tickwright_server.clients.session import Stage
@@ -22,7 +24,6 @@ _CHECKS_WITHOUT_A_CAUSE = 5
 _QUIET_SECONDS = 5.0
 _QUIET_SECONDS_AFTER_SPIKES = 60.0
 """Spikes that come every few seconds are one trouble, not many."""
-_SCHEDULER_STATS = Path("/proc/thread-self/schedstat")
 _WAIT_SAMPLE_SECONDS = 0.4
 _WAIT_SECONDS = 2.0
 """As long as the verdict's load covers."""
@@ -33,7 +34,7 @@ logger = logging.getLogger("tickwright.stats")
 class CpuWait:
     """How much of the time the calling thread is ready to run but has no CPU. Only Linux tells."""
 
-    def __init__(self, scheduler_stats: Path = _SCHEDULER_STATS) -> None:
+    def __init__(self, scheduler_stats: Path = SCHEDULER_STATS) -> None:
         self._stats = scheduler_stats
         self._samples: deque[tuple[float, float]] = deque()
 
@@ -41,10 +42,10 @@ class CpuWait:
         """Of about the last two seconds; 0 unless it was also asked back then."""
         samples = self._samples
         if not samples or now - samples[-1][0] >= _WAIT_SAMPLE_SECONDS:
-            try:
-                samples.append((now, int(self._stats.read_text().split()[1]) / 1e9))
-            except (OSError, ValueError, IndexError):
-                return 0.0
+            with closing(RunClock(self._stats)) as clock:
+                if not clock.knows_waits:
+                    return 0.0
+                samples.append((now, clock.waited_ns() / 1e9))
         while len(samples) > 1 and (now - samples[1][0] >= _WAIT_SECONDS or now - samples[0][0] > 3 * _WAIT_SECONDS):
             samples.popleft()
         (began_at, before), (ended_at, after) = samples[0], samples[-1]

@@ -328,6 +328,7 @@ def test_a_spike_on_a_busy_machine_is_doubted_and_left_out_of_the_usual_tick(wat
     assert text.endswith("at 0.00 ms a tick between spikes.")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux tells how long a thread waits for a CPU.")
 def test_the_wait_for_a_cpu_covers_only_the_last_seconds(tmp_path):
     stats = tmp_path / "schedstat"
     wait = CpuWait(stats)
