@@ -61,12 +61,17 @@ async def test_an_endless_request_is_cut_short(serve, cleanup):
 
 
 async def test_only_listed_web_pages_may_connect(serve, cleanup):
-    closed, listing = await serve(), await serve(allowed_origins="https://Overlay.example/, http://localhost:3000")
+    listed = "https://Overlay.example/, https://secure.example:443 http://plain.example:80/, http://odd.example:443"
+    closed, listing = await serve(), await serve(allowed_origins=listed)
     for server, origin, status in [
         (closed, b"https://overlay.example", 403),
         (closed, b"http://localhost", 403),
         (listing, b"https://overlay.example", 101),
         (listing, b"https://overlay.example.org", 403),
+        (listing, b"https://secure.example", 101),
+        (listing, b"http://plain.example", 101),
+        (listing, b"http://odd.example:443", 101),
+        (listing, b"http://odd.example", 403),
         (listing, b"null", 403),
     ]:
         response = await ask(server, cleanup, UPGRADE + b"Origin: " + origin + b"\r\n\r\n")

@@ -8,6 +8,7 @@ from tickwright_proto.errors import TransportError
 
 DEFAULT_PORT = 8765
 _SCHEMES = {"ws": "ws", "wss": "wss", "http": "ws", "https": "wss"}
+_USUAL_PORTS = {"http": ":80", "https": ":443"}
 
 
 def parse_ip(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
@@ -78,6 +79,12 @@ def websocket_url(text: str, default_port: int = DEFAULT_PORT) -> str:
         raise TransportError(f"{text!r} is not a server's address, such as HOST or ws://HOST:PORT.") from None
     port = port or (default_port if bare else 443 if scheme == "wss" else 80)
     return parts._replace(scheme=scheme, netloc=host_and_port(_host_in_url(host), port), fragment="").geturl()
+
+
+def origins_in(text: str) -> list[str]:
+    """The origins in a setting, as browsers send them: in lower case, without a slash or the scheme's usual port."""
+    origins = (origin.rstrip("/") for origin in text.lower().replace(",", " ").split())
+    return [origin.removesuffix(_USUAL_PORTS.get(origin.partition(":")[0], "")) for origin in origins]
 
 
 def _host_in_url(host: str) -> str:

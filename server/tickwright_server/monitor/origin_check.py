@@ -9,17 +9,18 @@ from collections.abc import Mapping
 
 from tickwright_proto.errors import SettingsError
 from tickwright_server.web.host_names import is_private_name, name_in
+from tickwright_transport.address import origins_in
 
 _ORIGIN = re.compile(r"https?://([a-z0-9_.-]+|\[[0-9a-f:.]+\])(:[0-9]{1,5})?")
 
 
 def parse_origins(text: str) -> list[str]:
     """Read the setting `monitor_origins`, into the form in which browsers send an origin."""
-    origins = [origin.rstrip("/") for origin in text.lower().replace(",", " ").split()]
+    origins = origins_in(text)
     for origin in origins:
         if not _ORIGIN.fullmatch(origin):
             raise SettingsError(f"monitor_origins must list origins like http://localhost:3000, not {origin!r}.")
-    return [origin.removesuffix(":443" if origin.startswith("https") else ":80") for origin in origins]
+    return origins
 
 
 class OriginCheck:

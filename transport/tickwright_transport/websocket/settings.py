@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from tickwright_proto.errors import SettingsError
 from tickwright_simulation.settings import Settings, setting
+from tickwright_transport.address import origins_in
 from tickwright_transport.proxies import TrustedProxies
 
 
@@ -46,4 +47,4 @@ class WebSocketSettings(Settings):
 
     def origins(self) -> list[str]:
         """`allowed_origins` as a browser would send them."""
-        return [origin.rstrip("/") for origin in self.allowed_origins.lower().replace(",", " ").split()]
+        return origins_in(self.allowed_origins)
