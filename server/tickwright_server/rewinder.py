@@ -91,6 +91,8 @@ class Rewinder:
         return self._finish(plan, rebuilt, rewritten, request.by)
 
     async def _rebuild(self, past: Past) -> Rebuilt:
+        while not self._rewinds.is_spare_free:
+            await self._rest()
         rebuild, clock_ns = Rebuild(past, self._stepper), self._stepper.clock_ns
         report_at = self._runtime.time() + _PROGRESS_SECONDS
         deadline_ns = clock_ns() + _SLICE_NS

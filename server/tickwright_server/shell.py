@@ -5,28 +5,32 @@ import dataclasses
 import logging
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, Protocol
 
 from tickwright_profiler.stream.stream import RecordStream
 from tickwright_profiler.tracing.timeline import TracePoint
 from tickwright_profiler.tracing.wrapping import Label
+from tickwright_proto.codec import encode
 from tickwright_proto.commands import Command
 from tickwright_proto.errors import RULES_ERRORS, SimulationError, TickwrightError, describe_error
 from tickwright_proto.futures import fail, resolve
+from tickwright_proto.messages import SnapshotPiece
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.record import ProfilerTickData
 from tickwright_proto.transport import Connection, ServerTransport
-from tickwright_server.game.effects import Answer, Close, Effect, Encode, Reload, Rewind, Send, Stop
+from tickwright_server.game.effects import Answer, Close, Effect, Encode, Reload, Rewind, Send, SendPiece, Stop
 from tickwright_server.game.game import Game
 from tickwright_server.reloads import Reloads
 from tickwright_server.rewinder import Outcome, Rewinder, SaveCaller
 from tickwright_server.saves.file import SaveFile
 from tickwright_server.saves.journal import Commit, GameRecord, SavedGame
+from tickwright_server.saves.spool import Spool
 from tickwright_server.saves.writer import SaveHealth, SaveWriter
 from tickwright_server.settings import GameSettings
 from tickwright_simulation.runtime import Runtime
 from tickwright_simulation.simulation import Simulation
-from tickwright_simulation.state.snapshot import encode_snapshot
+from tickwright_simulation.state.snapshot import Snapshot
 from tickwright_simulation.stepper import Stepper
 
 _SAVE_CLOSE_SECONDS = 20.0
@@ -56,6 +60,11 @@ def make_live_and_spare(make_simulation: Callable[[], Simulation]) -> tuple[Simu
             "The function that makes the simulation must make a new one, of the same rules, each time."
         )
     return live, spare
+
+
+def encode_for_clients(snapshot: Snapshot, folder: Path | None) -> Spool:
+    """A function of its own, so that the analyzer can tell it from the compressing of autosaves."""
+    return Spool.compress(snapshot, folder)
 
 
 class GameShell:
@@ -233,6 +242,8 @@ class GameShell:
                 case Send(connections, payload):
                     for connection in connections:
                         connection.send(payload)
+                case SendPiece(connection, number, data, start, size_bytes):
+                    connection.send(encode(SnapshotPiece(number, data.size_bytes, data.read(start, size_bytes))))
                 case Close(connection, reason):
                     connection.close(reason)
                 case Commit() if self._writer:
@@ -249,15 +260,16 @@ class GameShell:
                     self._request_stop()
 
     def _encode(self, request: Encode) -> None:
-        def deliver(encoding: asyncio.Future[bytes]) -> None:
+        def deliver(encoding: asyncio.Future[Spool]) -> None:
             if self._is_stopping or encoding.cancelled():
                 return
             try:
-                self._carry_out(self.game.snapshot_encoded(request.number, encoding.result(), self._runtime.time()))
+                self._carry_out(self.game.snapshot_encoded(number, encoding.result(), self._runtime.time()))
             except Exception as error:
                 self._fail(error, "compressing a snapshot")
 
-        self._runtime.run_off_loop(lambda: encode_snapshot(request.snapshot)).add_done_callback(deliver)
+        number, folder = request.number, self.save.path.parent if self.save else None
+        self._runtime.run_off_loop(lambda: encode_for_clients(request.snapshot, folder)).add_done_callback(deliver)
 
     def _from_thread(self, report: Callable[[Any], list[Effect]]) -> Callable[[Any], None]:
         def on_loop(value: Any) -> None:

@@ -40,10 +40,10 @@ async def test_an_exit_in_the_rules_stops_the_server_with_the_reason():
 
 
 async def test_a_snapshot_that_cannot_be_compressed_stops_the_server(monkeypatch):
-    def run_out_of_memory(snapshot):
+    def run_out_of_memory(snapshot, folder):
         raise MemoryError
 
-    monkeypatch.setattr("tickwright_server.shell.encode_snapshot", run_out_of_memory)
+    monkeypatch.setattr("tickwright_server.shell.encode_for_clients", run_out_of_memory)
     transport = MemoryTransport()
     manager, client = NetworkManager(Walkers, transport), Client(Walkers, transport.client())
     await manager.start()

@@ -164,7 +164,7 @@ async def test_a_rewound_save_that_is_overwritten_is_rescued_as_rewound(tmp_path
     async with NetworkManager(Walkers, MemoryTransport(), save=path) as manager:
         await manager.rewind(100)
         # A write during a fold is the one that can't be noticed.
-        await until(lambda: not manager._shell._writer._fold_is_due)
+        await until(lambda: not manager._shell._writer._folding.is_due)
         path.write_bytes(b"Dear diary")
         await until((tmp_path / "game.save.rescued1").exists)
         path.unlink()

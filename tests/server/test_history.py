@@ -6,6 +6,7 @@ from tests.support.peers import RawPeer
 from tests.support.walkers import Walkers
 from tickwright_server.game.game import Game
 from tickwright_server.saves.journal import Commit
+from tickwright_simulation.state.buffers import SnapshotBuffer
 
 ROWS = 140_000
 
@@ -23,9 +24,9 @@ def resizing(rows_at, tables=1):
     return Resizing
 
 
-class NeverReady(Walkers):
-    def prepare_snapshot(self):
-        return False
+@pytest.fixture
+def never_ready(monkeypatch):
+    monkeypatch.setattr(SnapshotBuffer, "prepare", lambda buffer, size_bytes: False)
 
 
 @pytest.fixture
@@ -49,9 +50,8 @@ def autosaved(monkeypatch):
         resizing(lambda tick: ROWS + tick, tables=2),
         resizing(lambda tick: ROWS - tick),
         resizing(lambda tick: ROWS * (1 + tick % 2)),
-        NeverReady,
     ],
-    ids=["grows", "two grow", "shrinks", "swings", "never ready"],
+    ids=["grows", "two grow", "shrinks", "swings"],
 )
 def test_autosaves_come_on_time(game, autosaved, rules):
     game(rules, autosave_seconds=1).run(4)
@@ -59,8 +59,12 @@ def test_autosaves_come_on_time(game, autosaved, rules):
     assert autosaved[0] <= 80
 
 
-def test_kept_frames_are_bounded_though_memory_is_never_ready(game):
-    sandbox = game(NeverReady)
+def test_autosaves_come_on_time_though_memory_is_never_ready(game, autosaved, never_ready):
+    test_autosaves_come_on_time(game, autosaved, Walkers)
+
+
+def test_kept_frames_are_bounded_though_memory_is_never_ready(game, never_ready):
+    sandbox = game()
     for number in range(30):
         RawPeer(sandbox).hello(f"joiner {number}").connection.cut(server_notices=True)
         sandbox.run(1)

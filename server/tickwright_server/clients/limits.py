@@ -65,6 +65,9 @@ class TokenBucket:
         self._tokens -= 1
         return True
 
+    def give_back(self) -> None:
+        self._tokens += 1
+
     def set_rate(self, rate: float) -> None:
         self._rate = rate
 

@@ -7,12 +7,23 @@ from tickwright_proto.codec import encode
 from tickwright_proto.messages import ServerMessage
 from tickwright_proto.transport import Connection
 from tickwright_server.saves.journal import Commit
+from tickwright_server.saves.spool import Spool
 from tickwright_simulation.state.snapshot import Snapshot
 
 
 class Send(NamedTuple):
     connections: Sequence[Connection]
     payload: bytes
+
+
+class SendPiece(NamedTuple):
+    """Read this part of a compressed snapshot, and send it as a `SnapshotPiece`."""
+
+    connection: Connection
+    number: int
+    data: Spool
+    start: int
+    size_bytes: int
 
 
 class Close(NamedTuple):
@@ -52,7 +63,7 @@ class Stop(NamedTuple):
     """An admin asked for a clean stop."""
 
 
-Effect: TypeAlias = Send | Close | Encode | Commit | Answer | Rewind | Reload | Stop
+Effect: TypeAlias = Send | SendPiece | Close | Encode | Commit | Answer | Rewind | Reload | Stop
 
 
 class Outbox:

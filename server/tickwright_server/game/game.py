@@ -36,6 +36,7 @@ from tickwright_server.replication.broadcast import Broadcaster
 from tickwright_server.replication.sync import Sync
 from tickwright_server.saves.commit_policy import CommitPolicy
 from tickwright_server.saves.journal import GameRecord, SavedGame
+from tickwright_server.saves.spool import Spool
 from tickwright_server.settings import GameSettings
 from tickwright_simulation.queries import speed_factor_of
 from tickwright_simulation.record_builder import NANOSECONDS_PER_SECOND, RecordBuilder
@@ -376,7 +377,7 @@ class Game:
             self._requests.fail_saves(self._commit_policy.failure)
         return self._outbox.take()
 
-    def snapshot_encoded(self, number: int, data: bytes, now: float) -> list[Effect]:
+    def snapshot_encoded(self, number: int, data: Spool, now: float) -> list[Effect]:
         self.sync.snapshot_encoded(number, data, now)
         return self._outbox.take()
 

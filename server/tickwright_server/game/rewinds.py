@@ -58,6 +58,10 @@ class Rewinds:
     def is_under_way(self) -> bool:
         return Pause.REWIND in self._clock.pauses
 
+    @property
+    def is_spare_free(self) -> bool:
+        return self._sync.is_spare_free
+
     def begin(self, when: str, by: str, now: float, asker: tuple[Session, int] | None = None) -> None:
         """Raises RefusedError. The `asker` is a session and its request, which gets the outcome as a Reply."""
         if not self._commit_policy.has_save:
@@ -69,6 +73,7 @@ class Rewinds:
         self._asker, self.is_cancelled = asker, False
         self._clock.set_pause(Pause.REWIND, _UNDER_WAY)
         self._sync.lend_spare(is_lent=True)
+        self._timeline.checkpoints.keep_only_one(True)
         self._commit_policy.commit(now)
         self._outbox.add(Rewind(when, by))
 
@@ -130,6 +135,7 @@ class Rewinds:
     def _end(self, is_done: bool, text: str) -> None:
         self._commit_policy.is_suspended = False
         self._sync.lend_spare(is_lent=False)
+        self._timeline.checkpoints.keep_only_one(False)
         self._clock.set_pause(Pause.REWIND, None)
         if self._asker and self._asker[0].connection in self._lobby.sessions:
             self._outbox.send(self._asker[0].connection, Reply(self._asker[1], is_done, text))

@@ -2,7 +2,6 @@
 
 import logging
 from collections import deque
-from typing import NamedTuple
 
 from tickwright_proto.codec import unpack_command
 from tickwright_proto.commands import Command
@@ -10,6 +9,7 @@ from tickwright_proto.errors import SimulationError
 from tickwright_proto.messages import MAX_TEXT_LENGTH, TICK_HASH_BYTES, Frame, Issued
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.text import well_formed
+from tickwright_server.game.checkpoints import Checkpoint, Checkpoints
 from tickwright_server.game.describer import Describer, WorldChangedError
 from tickwright_simulation.playback import DivergenceError, Playback
 from tickwright_simulation.record_builder import NANOSECONDS_PER_SECOND, RecordBuilder
@@ -18,24 +18,19 @@ from tickwright_simulation.stepper import Stepper
 
 _CHECKPOINT_FRAMES = 300
 _GRACE_FRAMES = 30
-"""How long a checkpoint that is due waits for its memory to be prepared."""
-_CHECKPOINTS_KEPT = 4
-"""Together they reach further back than a client may lag."""
+"""How long a checkpoint that is due waits until taking it would be quick."""
 _MAX_REPLAY_NS = NANOSECONDS_PER_SECOND // 2
 """A checkpoint is taken early once the ticks since the last one took this long, since a rollback runs them again.
 
-The limit is doubled while the checkpoint's memory isn't prepared.
+It waits as long again until taking it would be quick.
 """
+_LARGE_WORLD_PATIENCE = 6
+"""A large world waits so many times as long, since the memory that it needs may be being compressed."""
 
 RULES_RAISED = "The rules failed on this command, so it was undone"
 NOT_DETERMINISTIC = "the rules are not deterministic; `tickwright check` finds where"
 
 logger = logging.getLogger("tickwright.game")
-
-
-class Checkpoint(NamedTuple):
-    frame: int
-    snapshot: Snapshot
 
 
 class CommandRaisedError(SimulationError):
@@ -58,8 +53,8 @@ class Timeline:
         self._stepper = stepper
         self._record_builder = record_builder
         self._frames: deque[Frame] = deque()
-        self._newest = Checkpoint(0, self.simulation.snapshot())
-        self._checkpoints = deque([self._newest], maxlen=_CHECKPOINTS_KEPT)
+        self.checkpoints = Checkpoints(self.simulation)
+        self.simulation.state.reuses_memory = True
         self._start_tick = self.simulation.state.tick
         self._issued: list[Issued] = []
         self._descriptions: list[str] = []
@@ -67,8 +62,11 @@ class Timeline:
         self._hashes = bytearray()
         self._hash: str | None = None
         self._replay_ns = 0
-        self.is_ready_to_copy = False
-        """Whether the memory for the next checkpoint is prepared, so that taking it would be quick."""
+
+    @property
+    def is_ready_to_copy(self) -> bool:
+        """Whether `checkpoint` would be quick."""
+        return self.checkpoints.is_ready or self.checkpoints.newest_frame == self.frame_number
 
     @property
     def tick(self) -> int:
@@ -116,8 +114,7 @@ class Timeline:
     def restart(self, snapshot: Snapshot) -> None:
         """Go on from another world, between two frames. No earlier frame can be resumed from or rebuilt."""
         self.simulation.restore(snapshot)
-        self._newest = Checkpoint(self.frame_number, snapshot)
-        self._checkpoints = deque([self._newest], maxlen=_CHECKPOINTS_KEPT)
+        self.checkpoints.restart(self.frame_number)
         self._frames.clear()
         self._start_tick, self._hash, self._replay_ns = snapshot.tick, None, 0
 
@@ -129,41 +126,44 @@ class Timeline:
 
     def checkpoint(self) -> Checkpoint:
         """The state between this frame and the next. Everyone who asks in one frame shares one copy."""
-        if self._newest.frame != self.frame_number:
-            started_ns = self.clock_ns()
-            self._newest = Checkpoint(self.frame_number, self.simulation.snapshot())
-            self._replay_ns, self.is_ready_to_copy = 0, False
-            self._record_builder.add(Key.SAVE_DURATION, self.clock_ns() - started_ns)
-        return self._newest
+        self._take_checkpoint()
+        return self.checkpoints.newest()
 
     def keep_history(self, ticks_ns: int) -> None:
         """Call once a frame, with the time that its ticks took."""
-        self._replay_ns += ticks_ns
-        late_frames = self.frame_number - self._checkpoints[-1].frame - _CHECKPOINT_FRAMES
-        if late_frames >= (0 if self.is_ready_to_copy else _GRACE_FRAMES):
-            self._checkpoints.append(self.checkpoint())
-            while self._frames and self._frames[0].number <= self._checkpoints[0].frame:
-                self._frames.popleft()
-        elif self._replay_ns >= _MAX_REPLAY_NS * (1 if self.is_ready_to_copy else 2):
-            self.checkpoint()
-        elif not self.is_ready_to_copy:
-            started_ns = self.clock_ns()
-            self.is_ready_to_copy = self.simulation.prepare_snapshot()
+        checkpoints, started_ns = self.checkpoints, self.clock_ns()
+        was_ready = checkpoints.is_ready
+        checkpoints.prepare()
+        if not was_ready:
             self._record_builder.add(Key.SAVE_DURATION, self.clock_ns() - started_ns)
+        self._replay_ns += ticks_ns
+        patience = 0 if self.is_ready_to_copy else _LARGE_WORLD_PATIENCE if checkpoints.is_large else 1
+        if self.frame_number - checkpoints.periodic_frame >= _CHECKPOINT_FRAMES + patience * _GRACE_FRAMES:
+            self._take_checkpoint(periodic=True)
+            while self._frames and self._frames[0].number <= checkpoints.first_frame:
+                self._frames.popleft()
+        elif self._replay_ns >= _MAX_REPLAY_NS * (1 + patience):
+            self._take_checkpoint()
 
     def frames_after(self, number: int) -> list[Frame] | None:
         """None if some of them are no longer kept."""
-        if not self._checkpoints[0].frame <= number <= self.frame_number:
+        if not self.checkpoints.first_frame <= number <= self.frame_number:
             return None
         return [frame for frame in self._frames if frame.number > number]
 
     def history_to(self, tick: int) -> tuple[Checkpoint, list[Frame]] | None:
         """A checkpoint and the frames that lead from it through `tick`; None if it is too old or in the future."""
-        candidates = [self._newest, *reversed(self._checkpoints)]
-        start = next((checkpoint for checkpoint in candidates if checkpoint.snapshot.tick < tick), candidates[-1])
+        start = self.checkpoints.before(tick)
         if not start.snapshot.tick <= tick <= self._start_tick:
             return None
         return start, self.frames_after(start.frame) or []
+
+    def _take_checkpoint(self, *, periodic: bool = False) -> None:
+        is_new, started_ns = self.checkpoints.newest_frame != self.frame_number, self.clock_ns()
+        self.checkpoints.take(self.frame_number, periodic=periodic)
+        if is_new:
+            self._replay_ns = 0
+            self._record_builder.add(Key.SAVE_DURATION, self.clock_ns() - started_ns)
 
     def _submit(self, command: Command, player: int) -> str | None:
         self._describer.words, self._stepper.before_apply = "", self._describer.describe
@@ -173,16 +173,16 @@ class Timeline:
             self._stepper.before_apply = None
 
     def _roll_back(self) -> None:
-        start = self._newest
+        start = self.checkpoints.newest_frame
         with self._stepper.redoing():
-            self.simulation.restore(start.snapshot)
+            self.simulation.restore(self.checkpoints.newest().snapshot)
             try:
-                Playback(self._stepper, start.frame, self.frames_after(start.frame) or []).run_to_end()
+                Playback(self._stepper, start, self.frames_after(start) or []).run_to_end()
             except DivergenceError as error:
                 raise SimulationError(
                     f"The game stopped because a command that raised can't be undone: {NOT_DETERMINISTIC}."
                 ) from error
             # So that a second such command doesn't replay the same ticks again.
-            self.checkpoint()
+            self._take_checkpoint()
             for issued in self._issued:
                 self._stepper.submit(unpack_command(issued.command), issued.player)

@@ -26,7 +26,7 @@ from tickwright_server.manager import NetworkManager
 from tickwright_server.monitor.overview import overview_of, picture_of
 from tickwright_server.monitor.routes import NOT_RUNNING, Query, Reply, Routes
 from tickwright_server.saves.file import SaveFile
-from tickwright_simulation.state.snapshot import encode_snapshot
+from tickwright_server.shell import encode_for_clients
 
 if TYPE_CHECKING:
     from tickwright_server.web.websocket import WebSocket
@@ -39,7 +39,7 @@ _REQUEST_GAP_SECONDS = 0.01
 _COMPLETIONS = 30
 _FRAME_WORK = {
     "Network": FrameWork(
-        (Key.SEND_DURATION, Key.RECEIVE_DURATION), {"encoding snapshots for joiners (on a thread)": encode_snapshot}
+        (Key.SEND_DURATION, Key.RECEIVE_DURATION), {"encoding snapshots for joiners (on a thread)": encode_for_clients}
     ),
     "Saving": FrameWork(
         (Key.SAVE_DURATION,),

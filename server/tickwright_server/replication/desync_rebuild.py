@@ -1,15 +1,18 @@
 """Rebuilds the server's state at the tick of a desync, a little each frame, for the client to compare with its own."""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tickwright_proto.errors import describe_error
 from tickwright_proto.messages import EvidenceComing, Frame
 from tickwright_server.clients.session import Session
+from tickwright_server.game.checkpoints import Checkpoint
 from tickwright_server.game.effects import Outbox
-from tickwright_server.game.timeline import NOT_DETERMINISTIC, Checkpoint, Timeline
+from tickwright_server.game.timeline import NOT_DETERMINISTIC, Timeline
 from tickwright_server.replication.transfers import Transfers
 from tickwright_simulation.playback import DivergenceError, Playback
+from tickwright_simulation.simulation import shared_snapshot
 from tickwright_simulation.state.snapshot import Snapshot
 from tickwright_simulation.stepper import Stepper
 
@@ -24,6 +27,7 @@ class _Job:
     tick: int
     start: Checkpoint
     frames: list[Frame]
+    preparation: Iterator[None] | None = None
     playback: Playback | None = None
 
 
@@ -34,6 +38,7 @@ class DesyncRebuilder:
         self._transfers = transfers
         self._spare = spare
         spare.recording = False
+        spare.simulation.state.reuses_memory = True
         self._jobs: dict[Session, _Job] = {}
         self._is_spare_lent = False
 
@@ -41,11 +46,14 @@ class DesyncRebuilder:
         """While a rewind uses the spare simulation, the jobs wait. They then begin again."""
         self._is_spare_lent = is_lent
         for job in self._jobs.values():
-            job.playback = None
+            job.preparation = job.playback = None
 
     def request(self, session: Session, tick: int) -> None:
         history = self._timeline.history_to(tick)
-        if session in self._jobs or len(self._jobs) >= _MAX_JOBS:
+        starts = {job.start.frame for job in self._jobs.values()} | ({history[0].frame} if history else set())
+        # Of a large world's two checkpoints, one must stay free to be replaced.
+        is_short_of_memory = self._timeline.checkpoints.is_large and len(starts) > 1
+        if session in self._jobs or len(self._jobs) >= _MAX_JOBS or is_short_of_memory:
             self._give_up(session, tick, "the server is still rebuilding earlier desyncs")
         elif history is None:
             self._give_up(session, tick, "the server no longer holds that tick in memory")
@@ -75,6 +83,9 @@ class DesyncRebuilder:
         simulation, clock_ns = self._spare.simulation, self._spare.clock_ns
         deadline_ns = clock_ns() + _SLICE_NS
         if job.playback is None:
+            job.preparation = job.preparation or simulation.state.prepare_load(job.start.snapshot.tables)
+            if any(clock_ns() >= deadline_ns for _ in job.preparation) or not self._timeline.checkpoints.claim_frame():
+                return None
             simulation.restore(job.start.snapshot)
             job.playback = Playback(self._spare, job.start.frame, job.frames)
         while simulation.state.tick < job.tick:
@@ -82,7 +93,8 @@ class DesyncRebuilder:
                 return None
             job.playback.apply_commands()
             job.playback.step()
-        return simulation.snapshot()
+        # Neither the next job nor a rewind touches the spare until this is compressed.
+        return shared_snapshot(simulation)
 
     def _give_up(self, session: Session, tick: int, problem: str) -> None:
         logger.warning("The desync of %s at tick %d can't be explained: %s.", session.name, tick, problem)

@@ -18,10 +18,13 @@ from tickwright_server.game.timeline import Timeline
 from tickwright_server.replication.broadcast import Broadcaster
 from tickwright_server.replication.desync_rebuild import DesyncRebuilder
 from tickwright_server.replication.transfers import Transfers
+from tickwright_server.saves.spool import Spool
 from tickwright_simulation.state.diff import DesyncReport
 from tickwright_simulation.stepper import Stepper
 
 _SNAPSHOT_SPACING_SECONDS = 0.25
+_LARGE_WORLD_GRACE_SECONDS = 3.0
+"""How long a joiner waits at most until copying a large world would be quick."""
 _STRIKE_MINUTES = round(limits.STRIKE_SECONDS / 60)
 # For acks, where looking a member up on its enum would be a good part of the work.
 _DOWNLOADING, _PLAYING = Stage.DOWNLOADING, Stage.PLAYING
@@ -41,6 +44,7 @@ class Sync:
         self._transfers = Transfers(outbox)
         self._outbox = outbox
         self._timeline = timeline
+        self._verified_frames = timeline.checkpoints.verified_frames
         self._broadcaster = broadcaster
         self._counters = counters
         self._rebuilder = DesyncRebuilder(outbox, timeline, self._transfers, spare)
@@ -49,6 +53,7 @@ class Sync:
         self._fresh_snapshots = Strikes()
         self._waiting: dict[Session, None] = {}
         self._snapshot_allowed_at = -math.inf
+        self._copy_wanted_at: float | None = None
         self._recent_numbers = deque([0], maxlen=limits.MAX_LAG_FRAMES + 1)
         """The last number that was given out, as of each frame of play. At a low rate, most frames get none."""
 
@@ -64,9 +69,15 @@ class Sync:
 
     def leave(self, session: Session) -> None:
         self._waiting.pop(session, None)
+        self._verified_frames.pop(session, None)
         self._broadcaster.unfollow(session.connection)
         self._transfers.cancel(session)
         self._rebuilder.cancel(session)
+
+    @property
+    def is_spare_free(self) -> bool:
+        """False while the world of a desync may still be being compressed out of it."""
+        return not self._transfers.is_encoding
 
     def lend_spare(self, *, is_lent: bool) -> None:
         self._rebuilder.lend_spare(is_lent=is_lent)
@@ -86,7 +97,7 @@ class Sync:
             return
         if ack.frame > self._timeline.frame_number or ack.tick > self._timeline.tick:
             raise ProtocolError("The client acknowledged a tick that hasn't happened.")
-        session.tick = ack.tick
+        session.tick, self._verified_frames[session] = ack.tick, ack.frame
         if ack.frame >= session.caught_up_at_frame:
             session.stage = _PLAYING
             if session.player:
@@ -104,7 +115,7 @@ class Sync:
             session.start_catching_up(finished.frame, self._timeline.frame_number)
             session.set_sees_abandoned(False)
 
-    def snapshot_encoded(self, number: int, data: bytes, now: float) -> None:
+    def snapshot_encoded(self, number: int, data: Spool, now: float) -> None:
         self._transfers.encoded(number, data, now)
         self._transfers.send_pieces(now)
 
@@ -139,6 +150,8 @@ class Sync:
             self._recent_numbers.append(self._timeline.frame_number)
         if self._waiting:
             self._serve_waiting(now)
+        else:
+            self._copy_wanted_at = None
         self._rebuilder.work(now)
         self._transfers.send_pieces(now)
 
@@ -152,6 +165,7 @@ class Sync:
 
     def _want_snapshot(self, session: Session) -> None:
         session.stage = Stage.DOWNLOADING
+        self._verified_frames.pop(session, None)
         self._waiting[session] = None
 
     def _serve_waiting(self, now: float) -> None:
@@ -161,7 +175,11 @@ class Sync:
         ready = [session for session in self._waiting if now >= session.snapshot_allowed_at]
         if not ready or now < self._snapshot_allowed_at or not self._transfers.has_room:
             return
-        self._snapshot_allowed_at = now + _SNAPSHOT_SPACING_SECONDS
+        if self._timeline.checkpoints.is_large and not self._timeline.is_ready_to_copy:
+            self._copy_wanted_at = self._copy_wanted_at or now
+            if now - self._copy_wanted_at < _LARGE_WORLD_GRACE_SECONDS:
+                return
+        self._snapshot_allowed_at, self._copy_wanted_at = now + _SNAPSHOT_SPACING_SECONDS, None
         frame, snapshot = self._timeline.checkpoint()
         number = self._transfers.begin(ready, snapshot, frame, now)
         self._outbox.broadcast([session.connection for session in ready], SnapshotComing(number, frame))
@@ -170,5 +188,5 @@ class Sync:
             del self._waiting[session]
             if session.token_digest in self._repairs:
                 session.snapshot_allowed_at = now + limits.REPAIR_SPACING_SECONDS
-            session.tick = snapshot.tick
+            session.tick, self._verified_frames[session] = snapshot.tick, frame
             self._broadcaster.follow(session.connection, session.batched)

@@ -19,6 +19,7 @@ _LONGEST_COUNTED_FRAME_SECONDS = 0.25
 _AUTOSAVE_GRACE_SHARE = 0.1
 _LONGEST_AUTOSAVE_GRACE_SECONDS = 0.5
 """An autosave that is due waits this long at most for its memory to be prepared."""
+_LARGE_WORLD_GRACE_SECONDS = 3.0
 
 
 class CommitPolicy:
@@ -83,7 +84,8 @@ class CommitPolicy:
         has_commands = bool(frame and frame.commands)
         if not has_commands and (now < self._progress_at or self.is_suspended or self.hold_reason()):
             return 0
-        autosave_at = self._autosave_at + (0 if self._timeline.is_ready_to_copy else self._grace_seconds)
+        grace_seconds = _LARGE_WORLD_GRACE_SECONDS if self._timeline.checkpoints.is_large else self._grace_seconds
+        autosave_at = self._autosave_at + (0 if self._timeline.is_ready_to_copy else grace_seconds)
         autosave = may_snapshot and now >= autosave_at and self._snapshot_frame != self._timeline.frame_number
         if autosave or self._frames or self._players.has_changes or self._game_record() != self._last_record:
             self.commit(now, snapshot=autosave)

@@ -26,6 +26,8 @@ from tickwright_server.saves.log_files import FILE_HEADER_BYTES, LOG_HEADER_BYTE
 
 log = logging.getLogger("tickwright.saves")
 
+_REWRITE_FIRST_PAGE = f"PRAGMA application_id = {APPLICATION_ID}"
+
 
 class Database:
     def __init__(self, path: Path, *, durable: bool) -> None:
@@ -69,7 +71,7 @@ class Database:
         try:
             if not self._is_marked:
                 # This changes nothing, but puts the first page in the log with the present mark.
-                self.connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+                self.connection.execute(_REWRITE_FIRST_PAGE)
                 self.connection.execute(f"PRAGMA schema_version = {2**16 + secrets.randbelow(2**30)}")
                 self._mark = read_mark(self.connection)
                 self._marks.add(self._mark)
@@ -79,10 +81,25 @@ class Database:
             self._note_log()
 
     def sync(self) -> None:
-        """The only method that another thread may call."""
+        """Another thread may call this and `flush_main_file`, and nothing else."""
         with self._sync_lock:
             if self._durable and not self._log.closed:
                 connections.sync_file(self._log)
+
+    def flush_main_file(self) -> None:
+        """Only spares the next fold the wait: that syncs the file too, and meets any error."""
+        with self._sync_lock, suppress(OSError):
+            if self._durable and not self._log.closed:
+                os.fsync(self._main)
+
+    def fold_most(self) -> None:
+        """SQLite syncs the main file only in a fold that completes, so a reader keeps one last write out of this."""
+        with self._reader:
+            self._reader.execute("BEGIN")
+            read_mark(self._reader)
+            with self.writing():
+                self.connection.execute(_REWRITE_FIRST_PAGE)
+            self.fold()
 
     def fold(self, mode: str = "PASSIVE") -> bool:
         """Returns False if another program kept some of the log from being folded."""

@@ -22,7 +22,7 @@ from tickwright_server.saves.past import Rebuilt
 from tickwright_server.saves.placement import Placement
 from tickwright_server.saves.recovery import Recovery, recover
 from tickwright_server.saves.store import PendingSnapshot, Store
-from tickwright_simulation.simulation import Simulation
+from tickwright_simulation.simulation import Simulation, shared_snapshot
 
 log = logging.getLogger("tickwright.saves")
 
@@ -30,7 +30,7 @@ log = logging.getLogger("tickwright.saves")
 class SaveFile:
     """Get one from `open`. Any method may raise SaveError, and may then be called again with the same arguments.
 
-    Use it from one thread at a time, except that `compress` and `sync` may run on others.
+    Use it from one thread at a time, except that `compress`, `sync` and `flush_main_file` may run on others.
     """
 
     def __init__(self, name: Path, simulation: Simulation, max_bytes: int, durable: bool) -> None:
@@ -50,7 +50,7 @@ class SaveFile:
             self.saved = recovery.saved
             database = Database(path, durable=durable)
             stack.callback(database.close)
-            self._store = Store(database.connection, self.saved, recovery.snapshots, recovery.last_entry)
+            self._store = Store(database.connection, path.parent, self.saved, recovery.snapshots, recovery.last_entry)
             if self._store.has_damaged_rows():
                 with database.writing():
                     self._store.delete_damaged_rows()
@@ -58,7 +58,9 @@ class SaveFile:
             is_needed = not recovery.faithful
             if is_needed or recovery.last_entry > recovery.snapshots[-1].entry:
                 position = (recovery.last_entry, self.saved.game.commands)
-                pending = PendingSnapshot.compress(simulation.snapshot(), *position, origin=is_needed)
+                pending = PendingSnapshot.compress(
+                    shared_snapshot(simulation), path.parent, *position, origin=is_needed
+                )
                 if recovery.may_wait:
                     self._unwritten_origin = pending
                 else:
@@ -121,7 +123,8 @@ class SaveFile:
         for number in list(self._snapshot_entries):
             if number < commit.number:
                 del self._snapshot_entries[number]
-        return PendingSnapshot.compress(commit.snapshot, self._snapshot_entries[commit.number], commit.game.commands)
+        entry = self._snapshot_entries[commit.number]
+        return PendingSnapshot.compress(commit.snapshot, self.path.parent, entry, commit.game.commands)
 
     def write_piece(self, pending: PendingSnapshot) -> bool:
         """Returns whether the snapshot is whole. Commits may come between its pieces, but `tidy` may not."""
@@ -170,10 +173,18 @@ class SaveFile:
     def has_long_log(self) -> bool:
         return self._placement.database.has_long_log
 
-    def fold(self) -> None:
-        """Move what the log holds into the main file, as far as readers allow. It waits for the disk."""
+    def fold(self) -> bool:
+        """Move what the log holds into the main file. It waits for the disk. False if a reader kept a part of it."""
         with explained(self.path, "written"):
-            self._placement.database.fold()
+            return self._placement.database.fold()
+
+    def fold_most(self) -> None:
+        """Do the copying for the next `fold`. With a `sync` before it and a `flush_main_file` after, both are quick."""
+        with explained(self.path, "written"):
+            self._placement.database.fold_most()
+
+    def flush_main_file(self) -> None:
+        self._placement.database.flush_main_file()
 
     def check_place(self) -> None:
         """Raise SaveError unless a restart would find this game. Nothing may be written until `restore` succeeds."""
@@ -236,10 +247,11 @@ def write_afresh(
     """With `salvage`, the flight recorder's minutes are taken over from the damaged file at the path."""
     with copies.Draft(path, durable=durable) as draft:
         with draft.empty_save() as connection:
-            store = Store(connection, saved, [], 0)
+            store = Store(connection, path.parent, saved, [], 0)
             format.put(connection, "game", GAME_ROW, saved.game)
             store.append(Commit(0, (), saved.game, saved.players))
-            store.write_whole(PendingSnapshot.compress(simulation.snapshot(), 0, saved.game.commands, origin=True))
+            world = shared_snapshot(simulation)
+            store.write_whole(PendingSnapshot.compress(world, path.parent, 0, saved.game.commands, origin=True))
             if salvage:
                 with connections.reading(path) as source:
                     copy_readable(source, connection)

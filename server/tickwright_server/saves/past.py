@@ -4,7 +4,7 @@ import re
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +22,8 @@ from tickwright_server.saves.format import Entry, StoredSnapshot
 from tickwright_server.saves.history import SaveReader
 from tickwright_server.saves.rerun import Finding, Rerun
 from tickwright_server.saves.wall_times import Point
+from tickwright_simulation.simulation import snapshot_into
+from tickwright_simulation.state.buffers import SnapshotBuffer
 from tickwright_simulation.state.snapshot import Snapshot
 from tickwright_simulation.state.state import HASH_ROTATION_TICKS
 from tickwright_simulation.stepper import Stepper
@@ -127,7 +129,7 @@ def read_past(
 
 
 class Rebuild:
-    """Runs a past on the stepper's simulation. Iterate over `steps` to its end, and then read `result`."""
+    """Runs a past, once, on the stepper's simulation. Iterate over `steps` to its end, and then read `result`."""
 
     result: Rebuilt
 
@@ -145,13 +147,19 @@ class Rebuild:
         """Each step is a tick or a frame's commands. Raises SaveError unless the world is the recorded one."""
         past, findings = self._past, list[Finding]()
         try:
+            yield from self._state.prepare_load(past.snapshot.tables)
             rerun = Rerun(past, self._stepper, past.start, past.snapshot, findings.append, undoes_errors=False)
+            # The result needs their memory.
+            past.snapshot = replace(past.snapshot, tables={})
             # With its ticks cut off, the last entry's commands count as given while paused, and so apply.
             while rerun.faithful and rerun.advance(past.cut.point.tick, past.cut.point.entry):
                 yield
             if not rerun.faithful:
                 raise self._unverified(findings[0].text if findings else self._mismatch(rerun))
-            result = Rebuilt(self._stepper.simulation.snapshot(), rerun.commands, rerun.has_other_rules)
+            buffer = SnapshotBuffer()
+            while not buffer.prepare(self._state.size_bytes):
+                yield
+            result = Rebuilt(snapshot_into(self._stepper.simulation, buffer), rerun.commands, rerun.has_other_rules)
             # A tick's hash covers only a part of the map-sized tables, so the next ones check the rest.
             for start in range(0, len(past.later_hashes), TICK_HASH_BYTES)[:HASH_ROTATION_TICKS]:
                 recorded = int.from_bytes(past.later_hashes[start : start + TICK_HASH_BYTES], "little")

@@ -94,7 +94,7 @@ def carry_out(
     store: Store, path: Path, plan: Plan, rebuilt: Rebuilt, overloaded: bool | None, by: str, *, durable: bool
 ) -> Rewritten:
     """If it raises, the save is as it was."""
-    pending = _compress(plan.past, rebuilt)
+    pending = _compress(plan.past, rebuilt, path.parent)
     kept, number = copies.keep_future(store.connection, path, durable=durable)
     if plan.future:
         saved = _after_undo(store.saved, plan.future.saved_game(), _notice(plan, by))
@@ -167,7 +167,7 @@ def save_cut(
             saved = SavedGame(replace(saved.game, world=secrets.token_hex(8), rewinds=RewindRecord()), saved.players)
         with transaction(connection):
             connection.execute("DELETE FROM minutes")
-            _end_history(connection, history.snapshots, past, _compress(past, rebuilt), saved)
+            _end_history(connection, history.snapshots, past, _compress(past, rebuilt, target.parent), saved)
         connection.executescript("PRAGMA incremental_vacuum")
         with copies.Draft(target, durable=True, permissions=history.path.stat().st_mode) as draft:
             draft.copy(connection)
@@ -247,10 +247,10 @@ def _after_undo(now: SavedGame, then: SavedGame, notice: str) -> SavedGame:
     return SavedGame(game, tuple(as_in_future(player, earlier.get(player.player)) for player in now.players))
 
 
-def _compress(past: Past, rebuilt: Rebuilt) -> PendingSnapshot:
+def _compress(past: Past, rebuilt: Rebuilt, folder: Path) -> PendingSnapshot:
     # New ticks must follow a snapshot of the rules that run them.
     is_origin = rebuilt.has_other_rules
-    return PendingSnapshot.compress(rebuilt.snapshot, past.cut.point.entry, rebuilt.commands, origin=is_origin)
+    return PendingSnapshot.compress(rebuilt.snapshot, folder, past.cut.point.entry, rebuilt.commands, origin=is_origin)
 
 
 def _copy_history(source: sqlite3.Connection, target: sqlite3.Connection) -> None:

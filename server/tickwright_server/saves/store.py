@@ -4,6 +4,8 @@ import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
 
 import msgspec
 
@@ -17,17 +19,20 @@ from tickwright_server.saves.format import (
     transaction,
     unpack,
 )
+from tickwright_server.saves.history import read_pieces
 from tickwright_server.saves.journal import Commit, GameRecord, PlayerRecord, SavedGame
 from tickwright_server.saves.minutes import MinuteTable
+from tickwright_server.saves.spool import Spool
 from tickwright_server.saves.thinning import next_to_drop
 from tickwright_server.saves.wall_times import stamped
-from tickwright_simulation.state.snapshot import Snapshot, encode_snapshot
+from tickwright_simulation.state.snapshot import Snapshot
 
 _MAX_HASH_BYTES = 232 * TICK_HASH_BYTES
 """Four full entries fit in one page, with their times."""
 _PIECES_PER_DELETE = 4
 _ENTRIES_PER_DELETE = 500
 _PAGES_PER_SHRINK = 64
+_STORED_BYTES_PER_BYTE = 1.02
 _PUT_PIECE = "REPLACE INTO pieces VALUES (?, ?, ?)"
 
 
@@ -36,20 +41,32 @@ class PendingSnapshot:
     """A compressed snapshot on its way into the file."""
 
     stored: StoredSnapshot
-    data: bytes
+    data: Spool
     pieces_written: int = 0
 
     @classmethod
-    def compress(cls, snapshot: Snapshot, entry: int, commands: int, *, origin: bool = False) -> "PendingSnapshot":
-        data = encode_snapshot(snapshot)
-        return cls(StoredSnapshot(0, snapshot.tick, entry, commands, snapshot.rules, origin, len(data), 0.0), data)
+    def compress(
+        cls, snapshot: Snapshot, folder: Path, entry: int, commands: int, *, origin: bool = False
+    ) -> "PendingSnapshot":
+        data = Spool.compress(snapshot, folder)
+        stored = StoredSnapshot(0, snapshot.tick, entry, commands, snapshot.rules, origin, data.size_bytes, 0.0)
+        return cls(stored, data)
+
+    @property
+    def pieces_left(self) -> int:
+        return -(-self.data.size_bytes // PIECE_BYTES) - self.pieces_written
 
 
 class Store:
-    """It also keeps the newest snapshot and all after it in memory, for when another program overwrites the file."""
+    """It also keeps the newest snapshot and all after it outside the file, for when another program overwrites that."""
 
     def __init__(
-        self, connection: sqlite3.Connection, saved: SavedGame, snapshots: Sequence[StoredSnapshot], last_entry: int
+        self,
+        connection: sqlite3.Connection,
+        folder: Path,
+        saved: SavedGame,
+        snapshots: Sequence[StoredSnapshot],
+        last_entry: int,
     ) -> None:
         """Whatever else the file holds of snapshots, or of later entries, was found damaged in reading."""
         self.connection = connection
@@ -60,11 +77,11 @@ class Store:
         """The last entry, for as long as further ticks may join it."""
         self._game: GameRecord = saved.game
         self._players: dict[int, PlayerRecord] = {player.player: player for player in saved.players}
-        self._newest_data = b""
+        self._newest_data: Spool | None = None
         self._recent_entries: dict[int, Entry] = {}
         self._unfinished: PendingSnapshot | None = None
         if snapshots:
-            self._read_recent(snapshots[-1])
+            self._read_recent(snapshots[-1], folder)
 
     def has_damaged_rows(self) -> bool:
         later_entry = self.connection.execute("SELECT 1 FROM journal WHERE id > ?", (self.last_entry,)).fetchall()
@@ -76,7 +93,8 @@ class Store:
         self._delete("journal WHERE id > ?", self.last_entry)
 
     def write_recent(self, connection: sqlite3.Connection) -> None:
-        """Fill an empty save from memory: the whole game, without the history before its newest snapshot."""
+        """Fill an empty save with the whole game, without the history before its newest snapshot."""
+        assert self._newest_data
         newest = self.snapshots[-1]
         with transaction(connection):
             put(connection, "game", GAME_ROW, self._game)
@@ -91,7 +109,7 @@ class Store:
     def saved(self) -> SavedGame:
         return SavedGame(self._game, tuple(self._players.values()))
 
-    def go_on_from(self, saved: SavedGame, snapshots: Sequence[StoredSnapshot], newest_data: bytes) -> None:
+    def go_on_from(self, saved: SavedGame, snapshots: Sequence[StoredSnapshot], newest_data: Spool) -> None:
         """The file's history was replaced, and now ends in the last of these snapshots."""
         self._game, self._players = saved.game, {player.player: player for player in saved.players}
         self.snapshots, self._newest_data = list(snapshots), newest_data
@@ -130,13 +148,11 @@ class Store:
 
     def write_piece(self, pending: PendingSnapshot) -> bool:
         """Returns whether the snapshot is now whole. It counts only from then on."""
-        start = pending.pieces_written * PIECE_BYTES
-        is_last = start + PIECE_BYTES >= len(pending.data)
+        data, is_last = pending.data.read(pending.pieces_written * PIECE_BYTES, PIECE_BYTES), pending.pieces_left == 1
         with transaction(self.connection):
             number = pending.stored.number or self._unused_snapshot_number()
             pending.stored = msgspec.structs.replace(pending.stored, number=number, written_unix=time.time())
-            piece = (number, pending.pieces_written, pending.data[start : start + PIECE_BYTES])
-            self.connection.execute(_PUT_PIECE, piece)
+            self.connection.execute(_PUT_PIECE, (number, pending.pieces_written, data))
             if is_last:
                 put(self.connection, "snapshots", number, pending.stored)
         pending.pieces_written += 1
@@ -165,7 +181,9 @@ class Store:
             self._delete("snapshots WHERE id = ?", dropped.number)
             self.snapshots = [stored for stored in self.snapshots if stored is not dropped]
             return True
-        if free_bytes and file_bytes > max_bytes:
+        # Shrinking moves pages, which is wasted on room that the next snapshot would take again.
+        needed_bytes = file_bytes - free_bytes + self.snapshots[-1].size_bytes * _STORED_BYTES_PER_BYTE
+        if file_bytes > max(max_bytes, needed_bytes):
             # As a script, since `execute` would stop this pragma after its first page.
             self.connection.executescript(f"PRAGMA incremental_vacuum({_PAGES_PER_SHRINK})")
             return self._bytes_of("freelist_count") < free_bytes
@@ -177,9 +195,12 @@ class Store:
     def _damaged_snapshots(self) -> set[int]:
         return self._listed_snapshots() - {stored.number for stored in self.snapshots}
 
-    def _read_recent(self, newest: StoredSnapshot) -> None:
-        pieces = "SELECT CAST(data AS BLOB) FROM pieces WHERE snapshot = ? ORDER BY number"
-        self._newest_data = b"".join(piece or b"" for (piece,) in self.connection.execute(pieces, (newest.number,)))
+    def _read_recent(self, newest: StoredSnapshot, folder: Path) -> None:
+        def copy(file: BinaryIO) -> None:
+            for piece in read_pieces(self.connection, newest):
+                file.write(piece)
+
+        self._newest_data = Spool(copy, newest.size_bytes, folder)
         query = "SELECT id, CAST(record AS BLOB), checksum FROM journal WHERE id > ? AND id <= ?"
         rows = self.connection.execute(query, (newest.entry, self.last_entry))
         self._recent_entries = {row[0]: entry for row in rows if (entry := unpack(row, Entry))}
@@ -216,10 +237,10 @@ class Store:
         return int(pages * page_bytes)
 
 
-def put_snapshot(connection: sqlite3.Connection, stored: StoredSnapshot, data: bytes) -> None:
+def put_snapshot(connection: sqlite3.Connection, stored: StoredSnapshot, data: Spool) -> None:
     """All its pieces at once, within the caller's transaction."""
-    for piece, start in enumerate(range(0, len(data), PIECE_BYTES)):
-        connection.execute(_PUT_PIECE, (stored.number, piece, data[start : start + PIECE_BYTES]))
+    for piece, start in enumerate(range(0, data.size_bytes, PIECE_BYTES)):
+        connection.execute(_PUT_PIECE, (stored.number, piece, data.read(start, PIECE_BYTES)))
     put(connection, "snapshots", stored.number, stored)
 
 

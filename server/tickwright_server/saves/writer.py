@@ -1,7 +1,7 @@
 """Writes a running game's save off its loop.
 
 One thread does all the writing, and always takes the journal first, so a receipt waits for one piece of a snapshot or
-one fold of the log at most. Compressing and syncing are slow and can't be cut into pieces, so each has its own thread.
+one step of a fold at most. Compressing and syncing are slow and can't be cut into pieces, so each has its own thread.
 """
 
 import dataclasses
@@ -16,6 +16,7 @@ from tickwright_profiler.log_limiter import LogLimiter
 from tickwright_proto.clock import monotonic
 from tickwright_proto.errors import SaveError
 from tickwright_server.saves.file import SaveFile
+from tickwright_server.saves.folding import Folding
 from tickwright_server.saves.format import StorageError
 from tickwright_server.saves.journal import Commit
 from tickwright_server.saves.store import PendingSnapshot
@@ -68,7 +69,7 @@ class SaveWriter:
         self._last_urgent = 0
         """The latest commit whose snapshot somebody waits for. A later snapshot may stand in for it."""
         self._untidy = True
-        self._fold_is_due = False
+        self._folding = Folding(save)
         self._unsynced_since: float | None = monotonic()
         """When the oldest write was made that no sync has begun on."""
         self._synced_at = monotonic()
@@ -189,8 +190,8 @@ class SaveWriter:
             if self._commits:
                 return "journal", self._write_commit
             # Closing folds the log anyway, and thinning can wait for the next start.
-            if not self._closing and (self._fold_is_due or self._save.has_long_log):
-                return "fold", self._fold
+            if not self._closing and self._folding.is_due:
+                return None if self._folding.is_waiting else ("fold", self._fold)
             if self._to_write:
                 return "snapshots", self._write_piece
             if self._calls and not self._snapshots_owed and not self._failures and not self._closing:
@@ -240,9 +241,9 @@ class SaveWriter:
         commit, pending = self._to_write
         is_whole = self._save.write_piece(pending)
         self._note_write()
+        self._folding.note_piece(pending, is_whole)
         if not is_whole:
             return
-        self._fold_is_due = True
         with self._changed:
             is_awaited = self._snapshots_owed[0] <= self._last_urgent
         if is_awaited:
@@ -262,7 +263,7 @@ class SaveWriter:
     def _make_call(self) -> None:
         work, future = self._calls.popleft()
         if future.set_running_or_notify_cancel():
-            self._fold_is_due = True
+            self._folding.request()
             try:
                 future.set_result(work(self._save))
             except Exception as error:
@@ -288,9 +289,10 @@ class SaveWriter:
         self._note_write()
 
     def _fold(self) -> None:
-        self._fold_is_due = True
-        self._save.fold()
-        self._fold_is_due = False
+        self._folding.step()
+        if self._folding.needs_flush:
+            with self._changed:
+                self._changed.notify_all()
 
     def _note_write(self) -> None:
         with self._changed:
@@ -315,7 +317,7 @@ class SaveWriter:
             return
         # Compressing is one long call, which counts as progress for as long as a slow machine would need.
         if "compression" not in self._failures:
-            size_bytes = sum(table.buffer.nbytes for table in commit.snapshot.tables.values())
+            size_bytes = sum(table.size_bytes for table in commit.snapshot.tables.values())
             self._compression_due_at = monotonic() + size_bytes / _SLOWEST_COMPRESSION_BYTES_PER_S
         try:
             pending = self._save.compress(commit)
@@ -332,10 +334,20 @@ class SaveWriter:
 
     def _keep_syncing(self) -> None:
         sync_at = monotonic() + SYNC_INTERVAL_S
-        while self._rest(sync_at - monotonic()):
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._ended or self._folding.needs_flush, sync_at - monotonic())
+                if self._ended:
+                    return
+                is_for_fold = self._folding.needs_flush
             sync_at = monotonic() + SYNC_INTERVAL_S
             if self._unsynced_since or self._syncing_since:
                 self._attempt("sync", self._sync)
+            if is_for_fold:
+                self._save.flush_main_file()
+                with self._changed:
+                    self._folding.needs_flush = False
+                    self._changed.notify_all()
 
     def _sync(self) -> None:
         with self._sync_lock:
