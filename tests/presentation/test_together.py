@@ -129,6 +129,15 @@ async def test_the_feed_says_who_ordered_what_and_where_and_counts_repeats(pair)
     assert lines(ada)[-1] == "You ordered a farm (2 times)"
 
 
+async def test_a_player_called_you_is_not_taken_for_the_reader(join):
+    ada, other = pair = [Interface((await join(name)).source) for name in ("Ada", "You")]
+    x, y = free_tile(ada.view.colony, "farm")
+    drag(other, "farm", (x + 1, y + 1))
+    await settled(pair)
+    await until(lambda: '"You" ordered a farm' in lines(ada))
+    assert lines(other)[-1] == "You ordered a farm"
+
+
 async def test_chat_and_a_mods_words_cannot_break_a_line_or_turn_it_round(pair):
     ada, ben = pair
     ada.news.say("Hi\n\u202e!")
@@ -222,7 +231,7 @@ async def test_undo_leaves_a_site_whose_owner_it_cannot_be_sure_of(pair):
     ada, _ = pair
     drag(ada, "gatherer", (24.5, 35.5))
     await settled(pair)
-    ada.view.client.counters.reconnects += 1
+    ada.view.client.counters.snapshots += 1
     ada.act("undo")
     await settled(pair)
     assert sites(ada) == {(24, 35)}
@@ -262,6 +271,25 @@ async def test_whoever_comes_back_is_told_what_changed(pair):
     ben.absence.dismiss()
     with later(120, "time"):
         assert not changes(ben.absence)
+
+
+async def test_a_jump_in_the_ticks_is_an_absence_only_just_after_one(pair):
+    ada, _ = pair
+    state, start = ada.view.colony.state, time.time()
+
+    def look(seconds, phase=Phase.LIVE):
+        with mock.patch("time.time", return_value=start + seconds), mock.patch.object(Client, "phase", phase):
+            return changes(ada.absence)
+
+    assert not look(0)
+    for seconds in (10, 20, 30):
+        assert not look(seconds, Phase.DOWNLOADING)
+    state.tick += 10_000
+    assert not look(32)
+
+    assert not look(500)
+    state.tick += 10_000
+    assert look(510) == ["1 day passed, up to day 2."]
 
 
 async def test_days_people_and_a_rewind_are_told_too(pair):

@@ -203,7 +203,7 @@ def test_zooming_keeps_the_spot_under_the_pointer():
 
 
 def test_snow_comes_and_goes_by_way_of_frost():
-    looks = [season_of(tick) for tick in range(0, seasons.YEAR_TICKS + seasons.DAY_TICKS, 500)]
+    looks = [season_of(tick, seasons.Calendar()) for tick in range(0, seasons.YEAR_TICKS + seasons.DAY_TICKS, 500)]
     changes = [look for look, before in zip(looks, [None, *looks], strict=False) if look != before]
     assert changes == [Season.SUMMER, Season.AUTUMN, Season.FROST, Season.WINTER, Season.FROST, Season.SUMMER]
 

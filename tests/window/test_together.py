@@ -146,8 +146,8 @@ async def test_a_ping_out_of_view_gets_an_arrow_that_leads_there(evening, how):
     else:
         with mock.patch("pygame.key.get_mods", return_value=pygame.KMOD_LALT):
             ada.click(ada.at(60, 5))
-    await ben.until(lambda: ben.window.game.companions.signposts, ada)
-    ((box, _),) = ben.window.game.companions.signposts
+    await ben.until(lambda: ben.window.game.companions.arrows, ada)
+    ((box, _),) = ben.window.game.companions.arrows
     assert shows(ben, colour_of(ada.client.player), box.center, 60)
     ben.click(box.center)
     assert (ben.map.camera.x, ben.map.camera.y) == (60, 5)

@@ -1,4 +1,4 @@
-"""The colours of the world, and how the seasons change them."""
+"""The colours of the world, how the seasons change them, and the colours of what is marked on it."""
 
 import enum
 
@@ -51,3 +51,13 @@ BLUE = (82, 120, 166)
 DARK = (52, 40, 44)
 WHITE = (250, 248, 240)
 LAMPLIGHT = (255, 204, 104)
+
+# Of the markers on the map and the minimap. The window's panels have them too.
+PANEL = (28, 33, 44)
+TEXT = (240, 236, 224)
+ACCENT = (250, 200, 100)
+GOOD = (134, 214, 124)
+BAD = (255, 132, 116)
+COOL = (132, 190, 250)
+FITS = (214, 255, 190)
+RED_TINT = (255, 96, 84)

@@ -18,7 +18,8 @@ from tickwright_colony_client.presentation.player_view import PlayerView
 
 _AWAY_SECONDS = 20.0
 _AWAY_TICKS = DAY_TICKS // 2
-"""After a machine has slept, its link seems alive for a moment, and only the jump in the ticks shows the absence."""
+_WAKING_SECONDS = 60.0
+"""After a machine has slept, its link may seem alive for this long, and only then do the ticks jump."""
 _LOOK_SECONDS = 1.0
 _DISMISS = Button("Hide what changed", "\N{MULTIPLICATION SIGN}", "Close")
 
@@ -44,7 +45,7 @@ class Absence:
             self._last: _Memory | None = msgspec.json.decode(remembered, type=_Memory)
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             self._last = None
-        self._looked_at = 0.0
+        self._looked_at = self._back_at = 0.0
         self._rewinds = view.rewinds
         self._unseen_since: _Memory | None = None
         self._changes: list[Text] = []
@@ -59,15 +60,17 @@ class Absence:
         if not client or abs(now - self._looked_at) < _LOOK_SECONDS:
             return
         was_away = now - self._looked_at >= _AWAY_SECONDS
-        # A slow machine is often catching up, with its player looking on.
-        if client.phase is not Phase.LIVE and (was_away or client.phase is not Phase.CATCHING_UP):
+        # A slow machine is often catching up, or taking a fresh snapshot, with its player looking on.
+        if client.phase in (Phase.RECONNECTING, Phase.ENDED) or (was_away and client.phase is not Phase.LIVE):
             return
+        if was_away and self._looked_at:
+            self._back_at = now
         before, self._last, self._looked_at = self._last, self._look(client), now
         was_rewound, self._rewinds = self._rewinds != self._view.rewinds, self._view.rewinds
         # Whoever looked on during a rewind wasn't away, and the server has told them.
         if not before or before.world != self._last.world or (was_rewound and not was_away):
             self.dismiss()
-        elif was_away or abs(self._last.tick - before.tick) >= _AWAY_TICKS:
+        elif was_away or self._has_missed(self._last.tick - before.tick, now):
             # A card that is still open may not have been read, so the next absence adds to it.
             since = self._unseen_since or before
             self._changes = self._compare(since, self._last, was_rewound=was_rewound)
@@ -80,6 +83,10 @@ class Absence:
 
     def dismiss(self) -> None:
         self._changes, self._unseen_since = [], None
+
+    def _has_missed(self, ticks: int, now: float) -> bool:
+        """Ticks that jump back are a restored backup, which took the server away."""
+        return ticks <= -_AWAY_TICKS or (ticks >= _AWAY_TICKS and now - self._back_at < _WAKING_SECONDS)
 
     def _look(self, client: Client) -> _Memory:
         colony = self._view.colony

@@ -7,6 +7,7 @@ A presence holds up to three keys, which are short because it is sent ten times 
 import math
 import random
 import time
+import unicodedata
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -68,6 +69,12 @@ class _Signal(NamedTuple):
 def colour_of(player: int) -> Colour:
     """It is the same on every screen, and each time that the player comes back."""
     return _PLAYER_COLOURS[(player - 1) % len(_PLAYER_COLOURS)] if player else _SPECTATOR_COLOUR
+
+
+def in_a_sentence(name: str) -> str:
+    """A name that would read as the game's own word for somebody is put in quotation marks."""
+    letters = "".join(filter(str.isalpha, unicodedata.normalize("NFKC", name))).casefold()
+    return f'"{name}"' if letters in ("you", "server", "theserver") else name
 
 
 class Companions:

@@ -17,6 +17,7 @@ from tickwright_colony_client.presentation.player_view import HELP, PLAYERS, WOR
 from tickwright_colony_client.presentation.pointer import Pointer
 from tickwright_colony_client.presentation.rock_spots import RockSpots
 from tickwright_colony_client.presentation.sources import Source
+from tickwright_colony_client.presentation.stats import stats_of
 from tickwright_colony_client.presentation.tools import Area, Tile, area_of
 from tickwright_colony_client.presentation.undo import Undo
 
@@ -44,7 +45,7 @@ class Markers(Struct, frozen=True):
 class Interface:
     """`remembered` is what `absence.memory()` gave in an earlier run."""
 
-    def __init__(self, source: Source, remembered: str = "") -> None:
+    def __init__(self, source: Source, remembered: str = "", *, stats_title: str = "This window") -> None:
         self.view = view = PlayerView(source)
         self.pointer = Pointer(view)
         self.advice = Advice(view)
@@ -53,11 +54,14 @@ class Interface:
         self.news = NewsFeed(view)
         self.notices = Notices(view)
         self.absence = Absence(view, remembered)
+        self.stats = stats_of(source, stats_title)
         self._undo = Undo(view)
         self._spots = RockSpots(view.colony)
 
     def close(self) -> None:
         self._undo.close()
+        for stats in self.stats:
+            stats.close()
 
     def update(self, *, is_seen: bool = True) -> None:
         """`is_seen` is false while the window is minimised or the tab hidden."""
@@ -84,7 +88,7 @@ class Interface:
         )
 
     def act(self, action: Action) -> bool:
-        """Returns false for what is left to the caller: the camera, stats, a replay's days, and the following.
+        """Returns false for what is left to the caller: the camera, a replay's days, and the following.
 
         "enter" without a question to answer should open the chat, and "back" with nothing to close may open a menu.
         """
@@ -100,6 +104,9 @@ class Interface:
                 view.set_speed(int(action[-1]))
             case "work" | "players" | "help":
                 view.toggle_panel(_PANELS[action])
+            case "stats":
+                for stats in self.stats:
+                    stats.toggle()
             case "ping":
                 self.pointer.ping()
             case "undo":

@@ -6,7 +6,7 @@ from collections import deque
 from typing import NamedTuple
 
 from tickwright import SERVER, Client, FeedEntry, GameStatus, Said, printable
-from tickwright_colony_client.presentation.companions import colour_of
+from tickwright_colony_client.presentation.companions import colour_of, in_a_sentence
 from tickwright_colony_client.presentation.content import Text
 from tickwright_colony_client.presentation.pending_commands import SentCommand
 from tickwright_colony_client.presentation.player_view import News, PlayerView
@@ -48,7 +48,8 @@ class NewsFeed:
             news = [News(_line_of(client, order), order.at) for order in orders]
         news += view.news
         for ping in view.companions.pings:
-            line = Text(f"{ping.name} pointed at a place", "compact", "accent", dot=ping.colour, place=ping.spot)
+            text = f"{in_a_sentence(ping.name)} pointed at a place"
+            line = Text(text, "compact", "accent", dot=ping.colour, place=ping.spot)
             news += [] if ping.is_own else [News(line, time.monotonic() - ping.seconds)]
         oldest = time.monotonic() - _RECENT_SECONDS
         return [line for line, at in sorted(news, key=lambda each: each.at) if not only_recent or at >= oldest]
@@ -69,14 +70,14 @@ class NewsFeed:
         for self._last_said in reversed(fresh):
             text = printable(self._last_said.text)
             if name := self._last_said.name:
-                self._view.post(Text(f"{name}: {text}", "compact", dot=colour_of(players.get(name, 0))))
+                self._view.post(Text(f"{in_a_sentence(name)}: {text}", "compact", dot=colour_of(players.get(name, 0))))
             else:
                 self._view.tell(f"Server: {text}")
         # In a crowd the list is cut short, and who is on it says nothing of who is here.
         if status and status.client_count == len(status.clients):
             names = {client.name for client in status.clients}
             for name in sorted(names ^ self._names) if self._names else ():
-                self._view.tell(f"{name} {'joined' if name in names else 'left'}.", "info")
+                self._view.tell(f"{in_a_sentence(name)} {'joined' if name in names else 'left'}.", "info")
             self._names = names
 
     def _gather_orders(self, feed: deque[FeedEntry]) -> None:
@@ -117,8 +118,10 @@ def _line_of(client: Client, order: _Order) -> Text:
     entry = order.entry
     if entry.player == SERVER:
         name = "The server"
+    elif entry.player == client.player:
+        name = "You"
     else:
-        name = "You" if entry.player == client.player else client.name_of(entry.player) or f"Player {entry.player}"
+        name = in_a_sentence(client.name_of(entry.player)) or f"Player {entry.player}"
     times = f" ({order.times} times)" if order.times > 1 else ""
     text = printable(f"{name} {entry.text}{times}")
     return Text(text, "compact", "muted", dot=colour_of(entry.player), place=entry.place)

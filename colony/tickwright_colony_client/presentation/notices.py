@@ -3,6 +3,7 @@
 import time
 
 from tickwright_colony.view import Summary
+from tickwright_colony_client.presentation.companions import in_a_sentence
 from tickwright_colony_client.presentation.content import Button, Meter, Panel, Row, Text, heading, note
 from tickwright_colony_client.presentation.player_view import PlayerView
 from tickwright_colony_client.presentation.sources import Progress
@@ -31,7 +32,8 @@ class Notices:
             return []
         slowing: list[Row] = []
         if status and status.slowing_for:
-            whom = "you" if view.client and status.slowing_for == view.client.name else status.slowing_for
+            is_own = view.client and status.slowing_for == view.client.name
+            whom = "you" if is_own else in_a_sentence(status.slowing_for)
             slowing = [Text(f"Slowing down for {whom}.", tone="accent", icon="trouble")]
         if progress := view.source.progress:
             # Whoever the game slows for has a backlog, and so is often catching up as well.

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Protocol
 
 from tickwright import SERVER, TickwrightError, printable
+from tickwright_colony_client.presentation.companions import in_a_sentence
 
 SLOTS = 1000
 """The timeline is cut into this many stretches."""
@@ -74,6 +75,6 @@ class OrderMarks:
 
 
 def words_for(order: Logged) -> str:
-    name = order.name or f"Player {order.player}"
+    name = in_a_sentence(order.name or "") or f"Player {order.player}"
     time = "" if order.unix is None else f"{datetime.fromtimestamp(order.unix):%d %b %H:%M} · "
     return printable(f"{time}{name} {order.description or f'ordered {order.fields}'}")

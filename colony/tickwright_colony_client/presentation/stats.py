@@ -42,6 +42,10 @@ class Stats:
         self._heard_at = time.monotonic()
         (self._event.subscribe if self.is_open else self._event.unsubscribe)(self._gathering.add)
 
+    def close(self) -> None:
+        if self.is_open:
+            self.toggle()
+
     def rows(self) -> list[Row]:
         """Empty while it is closed. Each call may add a point to the graph, so call it several times a second."""
         now = time.monotonic()

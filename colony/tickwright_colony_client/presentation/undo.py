@@ -14,7 +14,7 @@ _MOST_CORNERS = 256
 class _Order(NamedTuple):
     kind: str
     corners: set[Tile]
-    interruptions: int
+    snapshots: int
 
 
 class Undo:
@@ -39,8 +39,8 @@ class Undo:
         while self._orders:
             order = self._orders.pop()
             corners = list(view.colony.orders.sites_at(order.kind, sorted(order.corners)))
-            if corners and order.interruptions != self._interruptions():
-                view.tell("Your last order is from before the connection broke, so use Cancel to take it back.")
+            if corners and order.snapshots != self._snapshots():
+                view.tell("The game has skipped ahead since your last order, so use Cancel to take it back.")
                 self._orders.clear()
                 return
             if corners:
@@ -56,7 +56,7 @@ class Undo:
         for order in self._orders:
             order.corners.difference_update(corners)
         if self._view.plays and player == self._view.commands.player:
-            self._orders.append(_Order(kind, set(corners), self._interruptions()))
+            self._orders.append(_Order(kind, set(corners), self._snapshots()))
 
     def _forget_abandoned(self) -> None:
         """After a rewind, a site where one of its orders was may be anybody's."""
@@ -64,7 +64,7 @@ class Undo:
             self._rewinds = self._view.rewinds
             self._orders.clear()
 
-    def _interruptions(self) -> int:
+    def _snapshots(self) -> int:
         """After one, the replica may have skipped commands, and a site may be somebody else's."""
         client = self._view.client
-        return client.counters.reconnects + client.counters.repairs if client else 0
+        return client.counters.snapshots if client else 0

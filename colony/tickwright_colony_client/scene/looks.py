@@ -55,8 +55,7 @@ class Looks(NamedTuple):
         return b"".join(column.tobytes() for column in self)
 
 
-def season_of(tick: int, calendar: seasons.Calendar | None = None) -> Season:
-    calendar = calendar or seasons.Calendar()
+def season_of(tick: int, calendar: seasons.Calendar) -> Season:
     if (into_winter := -calendar.ticks_to_winter(tick)) >= 0:
         return Season.FROST if into_winter < _FROST_TICKS else Season.WINTER
     if tick % seasons.YEAR_TICKS < _FROST_TICKS <= tick:

@@ -42,6 +42,20 @@ _FRAME_SECONDS = 1 / 60
 _LONGEST_STEP_SECONDS = 0.25
 _DOT_SECONDS = 1 / 15
 """A dot is too small to show more movement than this."""
+_COLOURS = {
+    "dot": DOT_COLOUR,
+    "snow": palette.WHITE,
+    "bar": palette.LAMPLIGHT,
+    "track": palette.DARK,
+    "dark": palette.PANEL,
+    "light": palette.TEXT,
+    "accent": palette.ACCENT,
+    "good": palette.GOOD,
+    "bad": palette.BAD,
+    "cool": palette.COOL,
+    "fits": palette.FITS,
+    "redTint": palette.RED_TINT,
+}
 
 
 class MapFrames:
@@ -94,7 +108,7 @@ class MapFrames:
             "size": self._colony.size,
             "smallestDetail": SMALLEST_DETAIL_PIXELS,
             "sizings": [SIZINGS[family]._asdict() for family in Family],
-            "colours": {"dot": DOT_COLOUR, "snow": palette.WHITE, "bar": palette.LAMPLIGHT, "track": palette.DARK},
+            "colours": _COLOURS,
             "icons": {name: _as_text(icon_drawing(name)) for name in (*ICON_NAMES, *(good.icon for good in goods))},
             "kindIcons": {tool_name(kind): _as_text(kind_drawing(kind, goods)) for kind in kinds},
             "kindKeys": keys,

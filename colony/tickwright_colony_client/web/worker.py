@@ -16,7 +16,6 @@ from tickwright_colony_client.presentation.news import MAX_CHAT_LENGTH
 from tickwright_colony_client.presentation.player_view import WORK
 from tickwright_colony_client.presentation.side import side_rows, tabs_of
 from tickwright_colony_client.presentation.sources import Live
-from tickwright_colony_client.presentation.stats import stats_of
 from tickwright_colony_client.presentation.tools import Spot
 from tickwright_colony_client.presentation.work import press_work, work_entries, work_introduction
 from tickwright_colony_client.web.map_frames import MapFrames
@@ -36,11 +35,10 @@ class ColonyWorker:
         self._open_world()
 
     def _open_world(self) -> None:
-        self._interface = interface = Interface(Live(self._client))
+        self._interface = interface = Interface(Live(self._client), stats_title="This page")
         self._view = view = interface.view
         self._map_size = view.colony.size
         self._map = MapFrames(view.colony)
-        self._stats = stats_of(view.source, "This page")
         self._has_recalled = self._shows_all_news = False
         self._parts: dict[str, Callable[[], object]] = {
             "top": self._top,
@@ -55,7 +53,7 @@ class ColonyWorker:
             "news": lambda: interface.news.lines(only_recent=not self._shows_all_news),
             "banner": interface.notices.banner,
             "card": self._card,
-            "stats": lambda: [rows for stats in self._stats if (rows := stats.rows())],
+            "stats": lambda: [rows for stats in interface.stats if (rows := stats.rows())],
             "memory": lambda: interface.absence.memory() if self._has_recalled else "",
         }
         self._turns = itertools.cycle(self._parts)
@@ -67,7 +65,7 @@ class ColonyWorker:
         """Only what has changed. Panels take turns, about one a frame, unless the player has just done something."""
         if self._view.colony.size != self._map_size:
             # The server has come back with another save.
-            self._close_world()
+            self._interface.close()
             self._open_world()
         interface, view, now = self._interface, self._view, time.monotonic()
         view.device = "touch" if is_touch else "page"
@@ -120,9 +118,6 @@ class ColonyWorker:
     def key(self, code: str, character: str, control: bool) -> str | None:
         """Returns the action if it is the page's to carry out."""
         action, self._has_input = action_of(code, character, control=control), True
-        if action == "stats":
-            self._toggle_stats()
-            return None
         return None if action is None or self._interface.act(action) else action
 
     def press(self, part: str, name: str) -> None:
@@ -141,7 +136,7 @@ class ColonyWorker:
             "mods": lambda: interface.mod_cards.press(name),
             "question": lambda: demolition.answer(view, name),
             "ending": interface.notices.go_on,
-            "stats": self._toggle_stats,
+            "stats": lambda: interface.act("stats"),
         }
         presses[part]()
 
@@ -158,11 +153,6 @@ class ColonyWorker:
     def home(self) -> Spot | None:
         return self._view.home()
 
-    def _close_world(self) -> None:
-        self._interface.close()
-        if self._stats[0].is_open:
-            self._toggle_stats()
-
     def _colonist_at(self, spot: Spot | None) -> int | None:
         return self._map.crowd.colonist_at(*spot) if spot else None
 
@@ -170,10 +160,6 @@ class ColonyWorker:
         advice = self._interface.advice
         if alert := next((alert for alert in advice.alerts() if alert.row.text == text), None):
             advice.select_cause(alert)
-
-    def _toggle_stats(self) -> None:
-        for stats in self._stats:
-            stats.toggle()
 
     def _top(self) -> dict[str, object]:
         view = self._view

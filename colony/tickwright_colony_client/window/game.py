@@ -6,7 +6,6 @@ from tickwright_colony_client.presentation.ghost import Ghost
 from tickwright_colony_client.presentation.interface import Interface
 from tickwright_colony_client.presentation.keys import Action
 from tickwright_colony_client.presentation.sources import Source
-from tickwright_colony_client.presentation.stats import stats_of
 from tickwright_colony_client.window.companions import CompanionPainter
 from tickwright_colony_client.window.hud.hud import Hud
 from tickwright_colony_client.window.hud.layout import Layout
@@ -32,8 +31,7 @@ class GameScreen:
         self.view = interface.view
         self._screen_scale = screen_scale
         self.map = MapView(self.view, size, screen_scale.for_window(size))
-        self._stats = stats_of(source)
-        self.hud = Hud(interface, self.map, self._stats, Layout(size, self.map.scale))
+        self.hud = Hud(interface, self.map, Layout(size, self.map.scale))
         self.ghost: Ghost | None = None
         self._mouse = Mouse(interface, self.map)
         self._markers = MarkerPainter(self.view, self.map)
@@ -50,8 +48,6 @@ class GameScreen:
     def close(self) -> None:
         self.hud.chat.close()
         self.interface.close()
-        if self._stats[0].is_open:
-            self._toggle_stats()
 
     def handle(self, event: pygame.Event) -> None:
         self._is_stale |= event.type in (pygame.KEYDOWN, pygame.MOUSEBUTTONUP, pygame.MOUSEWHEEL)
@@ -121,7 +117,7 @@ class GameScreen:
         self.map.scene.overview.draw(
             target, camera.view(), camera.to_window(*camera.view().topleft), camera.tile_pixels
         )
-        before, self.hud = self.hud, Hud(self.interface, self.map, self._stats, Layout(size, self.map.scale))
+        before, self.hud = self.hud, Hud(self.interface, self.map, Layout(size, self.map.scale))
         self.hud.chat.line, self.hud.menu.is_open, self._is_stale = before.chat.line, before.menu.is_open, True
 
     def _press_on_map(self, event: pygame.Event) -> None:
@@ -149,14 +145,8 @@ class GameScreen:
                     hud.chat.open()
                 case "back":
                     hud.menu.is_open = True
-                case "stats":
-                    self._toggle_stats()
                 case "day back" | "day on" if hud.timeline:
                     hud.timeline.timeline.skip(1 if action == "day on" else -1)
-
-    def _toggle_stats(self) -> None:
-        for stats in self._stats:
-            stats.toggle()
 
     def _move_camera(self, seconds: float) -> None:
         pixels = seconds * self.map.scale(_PAN_LENGTH_PER_SECOND)

@@ -5,6 +5,7 @@ import time
 
 import pygame
 
+from tickwright_colony_client.art import palette
 from tickwright_colony_client.art.canvas import Canvas, Colour
 from tickwright_colony_client.presentation.ghost import Ghost
 from tickwright_colony_client.presentation.interface import Markers
@@ -17,8 +18,6 @@ from tickwright_colony_client.window.hud.widgets import Card
 from tickwright_colony_client.window.map_view import MapView
 from tickwright_colony_client.window.sprites import Sprite, rasterise
 
-_FITS = (214, 255, 190)
-_RED_TINT = (255, 96, 84)
 _NOTE_WIDTH = 320
 
 
@@ -30,17 +29,17 @@ class MarkerPainter:
 
     def draw(self, target: pygame.Surface, markers: Markers, ghost: Ghost | None) -> None:
         for spot in markers.spots:
-            self._outline(target, spot, theme.GOOD, wash=90)
+            self._outline(target, spot, palette.GOOD, wash=90)
         if markers.building:
-            self._outline(target, markers.building, theme.ACCENT, grown=6)
+            self._outline(target, markers.building, palette.ACCENT, grown=6)
         if markers.reach:
-            self._outline(target, markers.reach, theme.TEXT, wash=14)
+            self._outline(target, markers.reach, palette.TEXT, wash=14)
         if markers.colonist is not None:
             self._draw_selected_colonist(target, markers.colonist, markers.path)
         for mark in markers.commands:
             self._draw_command(target, mark)
         if markers.unconfirmed:
-            self._outline(target, markers.unconfirmed, theme.BAD, wash=80)
+            self._outline(target, markers.unconfirmed, palette.BAD, wash=80)
         if ghost:
             self._draw_ghost(target, ghost)
 
@@ -54,17 +53,17 @@ class MarkerPainter:
             dot.draw(target, *camera.to_window(across + 0.5, down + 0.7))
         top = y - camera.tile_pixels - px(6 + 3 * abs(time.monotonic() * 2 % 2 - 1))
         arrow = ((x, top), (x - px(7), top - px(11)), (x + px(7), top - px(11)))
-        pygame.draw.polygon(target, theme.ACCENT, arrow)
-        pygame.draw.aalines(target, theme.PANEL, True, arrow)
+        pygame.draw.polygon(target, palette.ACCENT, arrow)
+        pygame.draw.aalines(target, palette.PANEL, True, arrow)
 
     def _draw_command(self, target: pygame.Surface, mark: CommandMark) -> None:
         if mark.state == "accepted":
             wash, grown = round(110 * (1 - mark.faded)), round(14 * mark.faded)
-            box = self._outline(target, mark.area, theme.GOOD, wash=wash, grown=grown)
+            box = self._outline(target, mark.area, palette.GOOD, wash=wash, grown=grown)
         else:
-            box = self._outline(target, mark.area, theme.BAD if mark.state == "refused" else theme.COOL, wash=50)
+            box = self._outline(target, mark.area, palette.BAD if mark.state == "refused" else palette.COOL, wash=50)
         for site in mark.sites:
-            self._draw_site(target, mark.kind, site, theme.COOL)
+            self._draw_site(target, mark.kind, site, palette.COOL)
         if mark.note:
             note = self._notes(self._map.scale)
             note.show([mark.note], midbottom=(box.centerx, box.top - self._map.scale(theme.GAP)))
@@ -73,15 +72,16 @@ class MarkerPainter:
 
     def _draw_ghost(self, target: pygame.Surface, ghost: Ghost) -> None:
         if ghost.reach:
-            self._outline(target, ghost.reach, theme.TEXT, wash=16)
-        colour = theme.BAD if ghost.refusal else _FITS if ghost.sites else theme.ACCENT
+            self._outline(target, ghost.reach, palette.TEXT, wash=16)
+        colour = palette.BAD if ghost.refusal else palette.FITS if ghost.sites else palette.ACCENT
         self._outline(target, ghost.area, colour, wash=60 if len(ghost.sites) < 2 else 0)
         for site in ghost.sites:
-            self._draw_site(target, ghost.command["kind"], site.corner, (255, 255, 255) if site.fits else _RED_TINT)
+            tint = (255, 255, 255) if site.fits else palette.RED_TINT
+            self._draw_site(target, ghost.command["kind"], site.corner, tint)
         if ghost.door:
             door_x, below = ghost.door[0] + 0.5, ghost.door[1] + 1 + 0.15
             arrow = ((door_x, below), (door_x - 0.25, below + 0.35), (door_x + 0.25, below + 0.35))
-            pygame.draw.polygon(target, theme.TEXT, [self._map.camera.to_window(*corner) for corner in arrow])
+            pygame.draw.polygon(target, palette.TEXT, [self._map.camera.to_window(*corner) for corner in arrow])
 
     def _draw_site(self, target: pygame.Surface, kind: str, site: Tile, tint: Colour) -> None:
         camera = self._map.camera
@@ -110,6 +110,6 @@ class MarkerPainter:
 def _path_dot(radius_pixels: float) -> Sprite:
     rim = radius_pixels + 1.5
     canvas = Canvas((-rim, -rim, 2 * rim, 2 * rim))
-    canvas.oval(theme.PANEL, 0, 0, rim)
-    canvas.oval(theme.TEXT, 0, 0, radius_pixels)
+    canvas.oval(palette.PANEL, 0, 0, rim)
+    canvas.oval(palette.TEXT, 0, 0, radius_pixels)
     return rasterise(canvas.finish(), 1)

@@ -15,7 +15,6 @@ from tickwright_colony_client.art.people import Pose, colonist_drawing
 from tickwright_colony_client.presentation.content import Text, note
 from tickwright_colony_client.presentation.notices import progress_row
 from tickwright_colony_client.presentation.sources import Progress
-from tickwright_colony_client.window.hud import theme
 from tickwright_colony_client.window.hud.lettering import Style, write
 from tickwright_colony_client.window.hud.rows import Space
 from tickwright_colony_client.window.hud.scale import Scale
@@ -112,7 +111,7 @@ def _paint_village(size: tuple[int, int], horizon: int, px: Scale) -> pygame.Sur
         rasterise(building, px(_TILE)).draw(picture, x, horizon + px(40) - side)
         x += side + px(14)
     title = write(picture, "Tickwright", Style(px(64), bold=True), center=(width // 2, horizon // 3))
-    write(picture, "One colony, built together", Style(px(18), theme.ACCENT), midtop=title.midbottom)
+    write(picture, "One colony, built together", Style(px(18), palette.ACCENT), midtop=title.midbottom)
     return picture
 
 

@@ -6,6 +6,7 @@ from functools import partial
 
 import pygame
 
+from tickwright_colony_client.art import palette
 from tickwright_colony_client.presentation.build_menu import MenuEntry, menu_entry, menu_tip
 from tickwright_colony_client.presentation.player_view import PlayerView
 from tickwright_colony_client.presentation.tools import Tool
@@ -71,10 +72,10 @@ class BuildMenu:
             if tool.name == kind and tool is not self._view.tool:
                 rect, px = (button if button.is_shown else self._more).rect, self._px
                 x, y = rect.centerx, rect.top - px(8 + 6 * abs(math.sin(time.monotonic() * 4)))
-                pygame.draw.rect(target, theme.GOOD, rect.inflate(2, 2), px(2), border_radius=px(7))
+                pygame.draw.rect(target, palette.GOOD, rect.inflate(2, 2), px(2), border_radius=px(7))
                 arrow = ((x, y), (x - px(11), y - px(14)), (x + px(11), y - px(14)))
-                pygame.draw.polygon(target, theme.TEXT, arrow)
-                pygame.draw.aalines(target, theme.PANEL, True, arrow)
+                pygame.draw.polygon(target, palette.TEXT, arrow)
+                pygame.draw.aalines(target, palette.PANEL, True, arrow)
 
     def _turn_page(self) -> None:
         self._page += 1
@@ -90,7 +91,8 @@ class BuildMenu:
             write(face, *_shortened(entry, width - px(3), px), center=(middle, px(56)))
             costs = entry.costs[:_MOST_COSTS]
             for place, cost in enumerate(costs):
-                x, colour = middle + px(31 * place + 1 - 15 * len(costs)), theme.BAD if cost.is_lacking else theme.MUTED
+                x = middle + px(31 * place + 1 - 15 * len(costs))
+                colour = palette.BAD if cost.is_lacking else theme.MUTED
                 icon(cost.icon, px(14)).draw(face, x, px(64))
                 write(face, str(cost.amount), Style(px(11), colour), midleft=(x + px(15), px(71)))
             self._faces[key] = Sprite(face, 0, 0)

@@ -6,7 +6,6 @@ import pygame
 
 from tickwright_colony_client.presentation.interface import Interface, Markers
 from tickwright_colony_client.presentation.sources import Recorded
-from tickwright_colony_client.presentation.stats import Stats
 from tickwright_colony_client.presentation.timeline import Timeline
 from tickwright_colony_client.window.hud.advice import AdviceCards
 from tickwright_colony_client.window.hud.build_menu import BuildMenu
@@ -25,14 +24,14 @@ from tickwright_colony_client.window.map_view import MapView
 
 
 class Hud:
-    def __init__(self, interface: Interface, map_view: MapView, stats: list[Stats], layout: Layout) -> None:
+    def __init__(self, interface: Interface, map_view: MapView, layout: Layout) -> None:
         view, source = interface.view, interface.view.source
         self.widgets = widgets = Widgets(layout, map_view.look_at)
         self.minimap = Minimap(map_view, widgets)
         self._build_menu = BuildMenu(view, widgets) if view.plays else None
         self.timeline = TimelineCard(Timeline(source), widgets) if isinstance(source, Recorded) else None
         self._advice = AdviceCards(interface, map_view, widgets)
-        self._stats = [StatsCard(each, place, widgets) for place, each in enumerate(stats)]
+        self._stats = [StatsCard(each, place, widgets) for place, each in enumerate(interface.stats)]
         self.chat = Chat(interface, widgets)
         side = (WorkCard(view, widgets), SideCard(view, widgets), InspectorCard(interface, widgets))
         mods = ModCardStack(interface, widgets) if view.colony.mod_panels else None

@@ -14,8 +14,8 @@ from fontTools import unicodedata
 
 from tickwright import printable
 from tickwright_colony_client.art.canvas import Colour
+from tickwright_colony_client.art.palette import TEXT
 from tickwright_colony_client.window.hud import fonts
-from tickwright_colony_client.window.hud.theme import TEXT
 from tickwright_colony_client.window.sprites import Sprite
 
 _NEEDS_ONE_RUN = re.compile("[ -~\xa0-\u024f\u0400-\u045f\u2026]*")

@@ -4,9 +4,9 @@ import time
 
 import pygame
 
+from tickwright_colony_client.art import palette
 from tickwright_colony_client.presentation.interface import Markers
 from tickwright_colony_client.presentation.tools import Spot
-from tickwright_colony_client.window.hud import theme
 from tickwright_colony_client.window.hud.widgets import Position, Widgets
 from tickwright_colony_client.window.map_view import MapView
 
@@ -37,14 +37,14 @@ class Minimap:
         px, inside, line = self._px, self._inside, int(self._px.factor)
         view = pygame.Rect([round(edge * self._tile_pixels) for edge in self._map.camera.view()])
         view = view.move(inside.topleft).clip(inside)
-        pygame.draw.rect(target, theme.PANEL, view.inflate(2, 2), 1)
-        pygame.draw.rect(target, theme.TEXT, view, line)
+        pygame.draw.rect(target, palette.PANEL, view.inflate(2, 2), 1)
+        pygame.draw.rect(target, palette.TEXT, view, line)
         for cursor in markers.cursors:
-            pygame.draw.aacircle(target, theme.PANEL, self.position_of(cursor.spot), px(5))
+            pygame.draw.aacircle(target, palette.PANEL, self.position_of(cursor.spot), px(5))
             pygame.draw.aacircle(target, cursor.colour, self.position_of(cursor.spot), px(3.5))
         for ping in markers.pings:
             radius = px(4 + 8 * (ping.seconds % 1))
-            pygame.draw.aacircle(target, theme.PANEL, self.position_of(ping.spot), radius + 1, px(2) + 2)
+            pygame.draw.aacircle(target, palette.PANEL, self.position_of(ping.spot), radius + 1, px(2) + 2)
             pygame.draw.aacircle(target, ping.colour, self.position_of(ping.spot), radius, px(2))
 
     def position_of(self, spot: Spot) -> Position:

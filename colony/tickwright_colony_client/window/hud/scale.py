@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import pygame
 
+from tickwright_colony_client.art import palette
 from tickwright_colony_client.art.canvas import Canvas, Colour
 from tickwright_colony_client.presentation.content import Font, Tone
 from tickwright_colony_client.window.hud import theme
@@ -69,5 +70,5 @@ def _corners(radius: int, line: int, edge: Colour) -> pygame.Surface:
     side = 2 * radius + 1
     canvas = Canvas((0, 0, side, side))
     canvas.box(edge, (0, 0, side, side), radius)
-    canvas.box(theme.PANEL, (line, line, side - 2 * line, side - 2 * line), radius - line)
+    canvas.box(palette.PANEL, (line, line, side - 2 * line, side - 2 * line), radius - line)
     return rasterise(canvas.finish(), 1).faded(_OPACITY / 255).surface

@@ -4,7 +4,7 @@ import time
 
 import pygame
 
-from tickwright_colony_client.window.hud import theme
+from tickwright_colony_client.art import palette
 from tickwright_colony_client.window.hud.lettering import clusters_of, lettering
 from tickwright_colony_client.window.hud.scale import Scale
 
@@ -40,13 +40,13 @@ class TextLine:
         before, after = self._before + self._composing, self._after
         if self._is_secret:
             before, after = ("\N{BULLET}" * len(text) for text in (before, after))
-        surface, style = px.backing(box.size, theme.ACCENT), px.style("body")
+        surface, style = px.backing(box.size, palette.ACCENT), px.style("body")
         inside, line = surface.subsurface(surface.get_rect().inflate(-px(16), -2)), lettering(before + after, style)
         caret = lettering(before, style).surface.width
         left, top = min(inside.width - px(2) - caret, 0), (inside.height - style.points * 10 // 7) // 2
         line.draw(inside, left, top)
         if time.monotonic() % 1 < 0.6:
-            inside.fill(theme.TEXT, (left + caret, px(6), px(1), inside.height - px(12)))
+            inside.fill(palette.TEXT, (left + caret, px(6), px(1), inside.height - px(12)))
         target.blit(surface, box, special_flags=pygame.BLEND_PREMULTIPLIED)
         pygame.key.set_text_input_rect(box)
 

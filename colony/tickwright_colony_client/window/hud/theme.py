@@ -4,17 +4,12 @@ from typing import Any
 
 from tickwright_colony.seasons import SEASONS
 from tickwright_colony_client.art.canvas import Colour
+from tickwright_colony_client.art.palette import ACCENT, BAD, COOL, GOOD, TEXT
 from tickwright_colony_client.presentation.content import Font, Tone
 
-PANEL = (28, 33, 44)
 EDGE = (74, 84, 104)
 TRACK = (56, 64, 82)
-TEXT = (240, 236, 224)
 MUTED = (164, 172, 188)
-ACCENT = (250, 200, 100)
-GOOD = (134, 214, 124)
-BAD = (255, 132, 116)
-COOL = (132, 190, 250)
 COLOURS: dict[Tone, Colour] = {
     "plain": TEXT,
     "muted": MUTED,

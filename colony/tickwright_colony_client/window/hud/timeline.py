@@ -2,6 +2,7 @@
 
 import pygame
 
+from tickwright_colony_client.art import palette
 from tickwright_colony_client.art.canvas import mix
 from tickwright_colony_client.presentation.content import Text
 from tickwright_colony_client.presentation.timeline import Timeline
@@ -51,7 +52,7 @@ class TimelineCard:
         ticks = lettering(playhead.ticks.text, px.style(playhead.ticks.font, playhead.ticks.tone))
         if date.right + ticks.surface.width + px(24) <= button.left:
             ticks.draw(picture, date.right + px(12), px(10))
-        for colour, radius in ((theme.PANEL, 10), (theme.TEXT, 8)):
+        for colour, radius in ((palette.PANEL, 10), (palette.TEXT, 8)):
             pygame.draw.aacircle(picture, colour, (line.left + playhead.share * line.width, line.centery), px(radius))
         self._card.show_picture(picture, bottomleft=self._room.bottomleft)
         if source.can_be_played:
@@ -63,7 +64,7 @@ class TimelineCard:
         picture, line = self._px.backing(self._room.size), self._line
         for x in range(line.width):
             season, is_night = self.timeline.season_at(x / line.width)
-            colour = mix(theme.SEASON_COLOURS[season], theme.PANEL, 0.45 * is_night)
+            colour = mix(theme.SEASON_COLOURS[season], palette.PANEL, 0.45 * is_night)
             picture.fill(colour, (line.left + x, line.top, 1, line.height))
         return picture
 

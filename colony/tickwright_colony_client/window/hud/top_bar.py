@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pygame
 
+from tickwright_colony_client.art import palette
 from tickwright_colony_client.presentation import top_bar
 from tickwright_colony_client.presentation.content import Row
 from tickwright_colony_client.presentation.player_view import PlayerView
@@ -103,8 +104,8 @@ class TopBar:
         for number, colour in enumerate(SEASON_COLOURS.values()):
             width = season if number < len(SEASON_COLOURS) - 1 else px(_YEAR_WIDTH) - number * season
             bar.fill(colour, (left + number * season, px(29), width - px(1), px(4)))
-        pygame.draw.aacircle(bar, theme.PANEL, (left + year_pixels, px(31)), px(5))
-        pygame.draw.aacircle(bar, theme.TEXT, (left + year_pixels, px(31)), px(3))
+        pygame.draw.aacircle(bar, palette.PANEL, (left + year_pixels, px(31)), px(5))
+        pygame.draw.aacircle(bar, palette.TEXT, (left + year_pixels, px(31)), px(3))
 
     def _tip_at(self, position: Position) -> Sequence[Row]:
         return next((rows for box, rows in self._tips if box.collidepoint(position)), ())

@@ -33,12 +33,15 @@ export interface Moving {
   markers: Markers | null;
 }
 
+type ColourName =
+  | "dot" | "snow" | "bar" | "track" | "dark" | "light" | "accent" | "good" | "bad" | "cool" | "fits" | "redTint";
+
 export interface Start {
   size: number;
   smallestDetail: number;
   /** By a key's top byte. See scene/sprites.py. */
   sizings: { smallest: number; extra: number; largest: number }[];
-  colours: Record<"dot" | "snow" | "bar" | "track", Colour>;
+  colours: Record<ColourName, Colour>;
   icons: Record<string, string>;
   kindIcons: Record<string, string>;
   kindKeys: Record<string, number>;

@@ -7,14 +7,6 @@
 /** @import { World } from "./world.js" */
 import { css } from "./shapes.js";
 
-const DARK = [28, 33, 44];
-const LIGHT = [240, 236, 224];
-const ACCENT = [250, 200, 100];
-const GOOD = [134, 214, 124];
-const BAD = [255, 132, 116];
-const COOL = [132, 190, 250];
-const FITS = [214, 255, 190];
-const RED_TINT = [255, 96, 84];
 /** Around a ping's arrow, with the name above it. */
 const ARROW_BOX = [-40, -50, 80, 76];
 const ARROW_STEP_PIXELS = 4;
@@ -28,6 +20,7 @@ export class MarkerLayer {
   #camera;
   #labels;
   #world;
+  #colours;
   #panels;
   /** @type {WeakMap<Sprite, Map<Colour, OffscreenCanvas>>} */
   #tinted = new WeakMap();
@@ -44,6 +37,7 @@ export class MarkerLayer {
     this.#labels = labels;
     this.#camera = camera;
     this.#world = world;
+    this.#colours = world.start.colours;
     this.#panels = panels;
   }
 
@@ -74,12 +68,13 @@ export class MarkerLayer {
    * @param {number} time
    */
   #drawMarkers({ spots, building, reach, feet, path, commands, unconfirmed, ghost, pings, cursors }, time) {
-    for (const spot of spots) this.#outline(spot, GOOD, 0.25);
-    if (building) this.#outline(building, ACCENT, 0, 3);
-    if (reach) this.#outline(reach, LIGHT, 0.06);
+    const { good, accent, light, bad } = this.#colours;
+    for (const spot of spots) this.#outline(spot, good, 0.25);
+    if (building) this.#outline(building, accent, 0, 3);
+    if (reach) this.#outline(reach, light, 0.06);
     if (feet) this.#drawColonist(feet, path, time);
     for (const mark of commands) this.#drawCommand(mark);
-    if (unconfirmed) this.#outline(unconfirmed, BAD, 0.25);
+    if (unconfirmed) this.#outline(unconfirmed, bad, 0.25);
     if (ghost) this.#drawGhost(ghost);
     const [panels, { largeness }] = [pings.length ? this.#panels() : [], this.#camera];
     for (const ping of pings) this.#drawPing(ping, panels);
@@ -98,7 +93,7 @@ export class MarkerLayer {
    * @param {number} share
    */
   #drawBar(x, y, tiles, share) {
-    const [context, { bar, track }] = [this.#context, this.#world.start.colours];
+    const [context, { bar, track }] = [this.#context, this.#colours];
     const [[left, top], { tilePixels, largeness }] = [this.#camera.toScreen(x, y), this.#camera];
     const [rim, width] = [2 * largeness, tiles * tilePixels];
     context.beginPath();
@@ -120,32 +115,34 @@ export class MarkerLayer {
       const radius = Math.max(camera.tilePixels / (step === path.length - 1 ? 5 : 10), 1.5);
       this.#context.beginPath();
       this.#context.arc(...camera.toScreen(across + 0.5, down + 0.7), radius, 0, 2 * Math.PI);
-      this.#fillWithRim(LIGHT);
+      this.#fillWithRim(this.#colours.light);
     });
     const [x, y] = camera.toScreen(...feet);
     const tip = y - camera.tilePixels - 6 - 3 * Math.abs(((time / 500) % 2) - 1);
-    this.#sign([x, tip], [[0, 0], [-7, -11], [7, -11]], ACCENT);
+    this.#sign([x, tip], [[0, 0], [-7, -11], [7, -11]], this.#colours.accent);
   }
 
   /** @param {CommandMark} mark */
   #drawCommand({ area, state, faded, kind, sites, note }) {
-    if (state === "accepted") this.#outline(area, GOOD, 0.43 * (1 - faded), 7 * faded);
-    else this.#outline(area, state === "refused" ? BAD : COOL, 0.2);
-    for (const site of sites) this.#drawSite(kind, site, COOL);
+    const { good, bad, cool } = this.#colours;
+    if (state === "accepted") this.#outline(area, good, 0.43 * (1 - faded), 7 * faded);
+    else this.#outline(area, state === "refused" ? bad : cool, 0.2);
+    for (const site of sites) this.#drawSite(kind, site, cool);
     if (!note) return;
     const [x, y] = this.#camera.toScreen(area[0] + area[2] / 2, area[1]);
-    this.#labels.show("note", note.text, [x, y - 8], note.tone === "warning" ? BAD : COOL);
+    this.#labels.show("note", note.text, [x, y - 8], note.tone === "warning" ? bad : cool);
   }
 
   /** @param {Ghost} ghost */
   #drawGhost({ command, area, refusal, sites, reach, door }) {
-    if (reach) this.#outline(reach, LIGHT, 0.06);
-    this.#outline(area, refusal ? BAD : sites.length ? FITS : ACCENT, sites.length < 2 ? 0.24 : 0);
-    for (const { corner, fits } of sites) this.#drawSite(command.kind ?? "", corner, fits ? null : RED_TINT);
+    const { light, bad, accent, fits, redTint } = this.#colours;
+    if (reach) this.#outline(reach, light, 0.06);
+    this.#outline(area, refusal ? bad : sites.length ? fits : accent, sites.length < 2 ? 0.24 : 0);
+    for (const site of sites) this.#drawSite(command.kind ?? "", site.corner, site.fits ? null : redTint);
     if (!door) return;
     const [x, y] = [door[0] + 0.5, door[1] + 1.15];
     const arrow = [[x, y], [x - 0.25, y + 0.35], [x + 0.25, y + 0.35]];
-    this.#polygon(arrow.map(([across, down]) => this.#camera.toScreen(across, down)), LIGHT);
+    this.#polygon(arrow.map(([across, down]) => this.#camera.toScreen(across, down)), light);
   }
 
   /**
@@ -279,7 +276,7 @@ export class MarkerLayer {
   /** @param {Colour} colour */
   #fillWithRim(colour) {
     const lineWidth = 3 * this.#camera.largeness;
-    Object.assign(this.#context, { strokeStyle: css(DARK), lineWidth, fillStyle: css(colour) });
+    Object.assign(this.#context, { strokeStyle: css(this.#colours.dark), lineWidth, fillStyle: css(colour) });
     this.#context.stroke();
     this.#context.fill();
   }
@@ -293,7 +290,7 @@ export class MarkerLayer {
    */
   #strokeWithRim(colour, pixels, opacity) {
     const [lineWidth, rimWidth] = [pixels, pixels + 2].map((width) => width * this.#camera.largeness);
-    Object.assign(this.#context, { strokeStyle: css(DARK, 0.7 * opacity), lineWidth: rimWidth }).stroke();
+    Object.assign(this.#context, { strokeStyle: css(this.#colours.dark, 0.7 * opacity), lineWidth: rimWidth }).stroke();
     Object.assign(this.#context, { strokeStyle: css(colour, opacity), lineWidth }).stroke();
   }
 }

@@ -1,11 +1,11 @@
 // The whole map in a small square, with the camera's view and the other players on it.
 
 /** @import { Camera } from "./camera.js" */
+/** @import { Colour } from "./frames.js" */
 /** @import { World } from "./world.js" */
 import { css } from "./shapes.js";
 
 const REPAINT_MS = 1000;
-const [DARK, LIGHT] = ["#1c212c", "#f0ece0"];
 
 export class Minimap {
   #context;
@@ -40,7 +40,7 @@ export class Minimap {
    * @param {World} world
    * @param {number} time
    */
-  draw({ land, moving }, time) {
+  draw({ land, moving, start }, time) {
     const [context, { ratio, view, largeness }] = [this.#context, this.#camera];
     const [pixels, { cursors = [], pings = [] }] = [Math.round(this.#side * ratio), moving.markers ?? {}];
     if (!pixels) return;
@@ -61,10 +61,10 @@ export class Minimap {
     context.drawImage(this.#picture, 0, 0);
     const scale = pixels / land.size;
     const unit = ratio * largeness;
-    /** @param {string} colour */
+    /** @param {Colour} colour */
     const stroke = (colour) => {
-      Object.assign(context, { strokeStyle: DARK, lineWidth: 3 * unit }).stroke();
-      Object.assign(context, { strokeStyle: colour, lineWidth: 1.4 * unit }).stroke();
+      Object.assign(context, { strokeStyle: css(start.colours.dark), lineWidth: 3 * unit }).stroke();
+      Object.assign(context, { strokeStyle: css(colour), lineWidth: 1.4 * unit }).stroke();
     };
     /** @type {(spot: number[], radius: number) => void} */
     const circle = ([x, y], radius) => {
@@ -73,14 +73,14 @@ export class Minimap {
     };
     context.beginPath();
     context.rect(view[0] * scale, view[1] * scale, view[2] * scale, view[3] * scale);
-    stroke(LIGHT);
+    stroke(start.colours.light);
     for (const { spot, colour, seconds } of pings) {
       circle(spot, 3 + 10 * (seconds % 1));
-      stroke(css(colour));
+      stroke(colour);
     }
     for (const { spot, colour } of cursors) {
       circle(spot, 2.5);
-      stroke(css(colour));
+      stroke(colour);
       Object.assign(context, { fillStyle: css(colour) }).fill();
     }
   }
