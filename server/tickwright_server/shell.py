@@ -15,6 +15,7 @@ from tickwright_proto.codec import encode
 from tickwright_proto.commands import Command
 from tickwright_proto.errors import RULES_ERRORS, SimulationError, TickwrightError, describe_error
 from tickwright_proto.futures import fail, resolve
+from tickwright_proto.goodbyes import GoodbyeCode
 from tickwright_proto.messages import SnapshotPiece
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.record import ProfilerTickData
@@ -143,7 +144,8 @@ class GameShell:
                 await self._runtime.run_off_loop(lambda: writer.close(_SAVE_CLOSE_SECONDS))
         except Exception as error:
             self._fail(error, "closing the save")
-        self._carry_out(self.game.disconnect_all(str(self.failure or "The server is stopping."), self._runtime.time()))
+        reason = str(self.failure or GoodbyeCode.STOPPED.sentence())
+        self._carry_out(self.game.disconnect_all(reason, self._runtime.time()))
         for answer in self._answers.values():
             fail(answer, "The server stopped before the command was saved.")
         await self._transport.stop()
