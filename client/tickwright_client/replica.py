@@ -133,6 +133,10 @@ class Replica:
         self._acked_at = -math.inf
 
     @property
+    def name(self) -> str:
+        return self.welcome.name if self.welcome else self._hello.name
+
+    @property
     def backlog_ticks(self) -> int:
         """The ticks that are due and haven't run. The reserve isn't among them."""
         return self._runner.backlog_ticks(self._playback) if self._playback else 0

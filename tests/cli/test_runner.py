@@ -46,7 +46,7 @@ def test_a_bot_that_stops_as_it_diverges_is_repaired_first(monkeypatch):
         time.sleep(0.1)
         return decode_snapshot(data)
 
-    monkeypatch.setattr("tickwright_client.client.decode_snapshot", decode_slowly)
+    monkeypatch.setattr("tickwright_client.shell.decode_snapshot", decode_slowly)
     [report], _ = play(1, 1, lambda client: client.counters.desyncs, plays=False, corrupt_after_seconds=0)
     assert (report["desyncs"], report["repairs"]) == (1, 1)
 

@@ -10,8 +10,8 @@ from tickwright.testing.machines import Machine, Network
 from tickwright.testing.server import FakeServer
 from tickwright.testing.transport import FakeClientTransport
 from tickwright_client.client import Client
-from tickwright_client.connection_loop import ConnectionLoop
-from tickwright_client.replica import Phase, Replica
+from tickwright_client.replica import Phase
+from tickwright_client.shell import ClientShell
 from tickwright_client.submissions import Submission
 from tickwright_proto.codec import encode
 from tickwright_proto.commands import Command
@@ -28,19 +28,8 @@ class _SandboxClient(Client):
     """Opens up what a test needs of a Client, and no other program should rely on."""
 
     @property
-    def replica(self) -> Replica:
-        return self._replica
-
-    @property
-    def connection_loop(self) -> ConnectionLoop:
-        return self._connection_loop
-
-    def submit(self, command: Command) -> tuple[Submission, asyncio.Future[str | None]]:
-        return self._submit(command)
-
-    def cancel(self) -> None:
-        if self._task:
-            self._task.cancel()
+    def shell(self) -> ClientShell:
+        return self._shell
 
 
 class FakeClient(Machine):
@@ -81,8 +70,8 @@ class FakeClient(Machine):
         """Called when whoever awaited `Client.send` would go on."""
         self.on_frame: Callable[[], object] = lambda: None
         """With `frames_per_second`, called where a window would draw: after each frame's ticks, once it has a world."""
-        self._replica = client.replica
-        self._connection_loop = connecting = client.connection_loop
+        self._replica = client.shell.replica
+        self._connection_loop = connecting = client.shell.connection_loop
         connecting.waits_for_server = True
         self._backoffs = connecting.first_backoff_seconds, connecting.longest_backoff_seconds
         # Whatever the length of an outage, a test needn't wait long after it.
@@ -120,7 +109,7 @@ class FakeClient(Machine):
         """Once the result is `settled`, it has a `refusal`, or is `lost` with the client, or else was applied."""
         if self.ended:
             raise TickwrightError(f"{self.name} is out of the game: {self.ended}")
-        submission, outcome = self.loop.run_now(lambda: self._client.submit(command))
+        submission, outcome = self.loop.run_now(lambda: self._client.shell.submit(command))
         outcome.add_done_callback(lambda _: self.on_done(submission))
         return submission
 
@@ -162,7 +151,8 @@ class FakeClient(Machine):
         """End its tasks, and leave it to be read as it was."""
         self._last_phase = self.phase
         self.on_done = lambda submission: None
-        self.loop.run_now(self._client.cancel)
+        if task := self._client.shell.task:
+            self.loop.run_now(task.cancel)
         self.loop.close()
 
     def _start(self, work: Coroutine[Any, Any, None]) -> None:

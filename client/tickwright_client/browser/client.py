@@ -43,7 +43,7 @@ class BrowserClient(Client):
         identity: Mapping[str, Any],
     ) -> None:
         super().__init__(simulation, transport, runtime=_ThreadlessRuntime(), **identity)
-        self._connection_loop.waits_for_server = waits_for_server
+        self._shell.connection_loop.waits_for_server = waits_for_server
         self.is_hidden = False
         self.note_drawing(0.0, frames=0)  # The frames to report are the page's, not this worker's.
         self._after_frame = on_frame
