@@ -1,4 +1,4 @@
-"""Which tests a command line runs, by the hooks in conftest.py."""
+"""Which tests a command line runs, by the hooks in support/options.py."""
 
 import re
 import shutil
@@ -35,7 +35,7 @@ def test_slow_tests_run_only_when_asked_for(tmp_path, monkeypatch, arguments, ra
     (tmp_path / "tests").mkdir()
     (tmp_path / "tests" / "test_both.py").write_text(TESTS)
     (tmp_path / "pytest.ini").write_text("[pytest]\ntestpaths = tests\nmarkers = slow")
-    shutil.copy(ROOT / "tests" / "conftest.py", tmp_path / "tests")
+    shutil.copy(ROOT / "tests/support/options.py", tmp_path / "tests/conftest.py")
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     command = [sys.executable, "-m", "pytest", "-rp", *arguments.split()]
     output = subprocess.check_output(command, cwd=tmp_path, text=True)

@@ -2,16 +2,14 @@
 
 import json
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from websockets.sync.client import connect
 
-from tests.support.processes import ROOT, WALKERS, Processes, wait_until
+from tests.support.browsers import Visitor
+from tests.support.processes import ROOT, WALKERS, wait_until
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 MARKUP = "<img src=x>"
 MARKUP_MOD = f"""
 NAME = {MARKUP!r}
@@ -20,33 +18,11 @@ def setup(game):
     game.systems.add(NAME, lambda: None)
 """
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium isn't installed.")
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
-
 
 @pytest.fixture
-def page(browser):
-    errors, hosts = [], set()
-    page = browser.new_page(viewport={"width": 1440, "height": 900})
-    page.set_default_timeout(60_000)
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("request", lambda request: hosts.add(re.split("[/:]+", request.url)[1]))
-    yield page
-    page.close()
-    assert errors == []
-    assert hosts == {"127.0.0.1"}
-
-
-@pytest.fixture
-def processes(tmp_path):
-    with Processes(tmp_path) as started:
-        yield started
+def visitor(chromium):
+    with Visitor(chromium, viewport={"width": 1440, "height": 900}) as visitor:
+        yield visitor
 
 
 def token_of(processes):
@@ -58,9 +34,9 @@ def hooks_on(server):
         return json.loads(socket.recv())["hooks"]
 
 
-def test_a_host_catches_the_slow_mod_and_leaves_no_hook(page, processes):
+def test_a_host_catches_the_slow_mod_and_leaves_no_hook(visitor, processes):
     server = processes.serve("--mod", ROOT / "examples/mods/inspections", "--colonists", 354)
-    page.goto(server.monitor_url)
+    page = visitor.open(server.monitor_url)
     expect(page.locator("#map")).to_be_visible()
     expect(page.locator("#target-rate")).to_have_text("of 60")
     page.fill("#token", "a guess")
@@ -96,14 +72,13 @@ def test_a_host_catches_the_slow_mod_and_leaves_no_hook(page, processes):
     wait_until(lambda: hooks_on(server) == 0, "the hooks to go")
 
 
-def test_names_like_markup_show_as_text_and_both_pages_come_back_after_a_restart(page, processes, tmp_path):
+def test_names_like_markup_show_as_text_and_both_pages_come_back_after_a_restart(visitor, processes, tmp_path):
     (tmp_path / "odd.py").write_text(MARKUP_MOD)
     rules = [*WALKERS, "--mod", "odd.py"]
     server = processes.serve(*rules)
     processes.start("bot", server.url, *rules, "--name", MARKUP)
-    page.goto(f"{server.monitor_url}/#token={token_of(processes)}")
-    overlay = page.context.browser.new_page()
-    overlay.goto(f"{server.monitor_url}/overlay?keys=steps,time.*")
+    page = visitor.open(f"{server.monitor_url}/#token={token_of(processes)}")
+    overlay = visitor.open(f"{server.monitor_url}/overlay?keys=steps,time.*")
     for place in ("#players", "#mods", "#systems-legend", "#rows", "#spikes"):
         expect(page.locator(place)).to_contain_text(MARKUP)
     expect(page.locator("main img, #mods img")).to_have_count(0)
@@ -141,4 +116,3 @@ def test_names_like_markup_show_as_text_and_both_pages_come_back_after_a_restart
     page.click("nav [title='Tick']")
     expect(page.locator("#entry-title")).to_have_text("Tick")
     expect(page.locator("#tabs li")).to_have_count(1)
-    overlay.close()

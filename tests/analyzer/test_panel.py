@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.analyzer import known_mod
-from tests.monitor.pages import browser, frozen, open_page, processes  # noqa: F401
+from tests.monitor.pages import frozen, open_page  # noqa: F401
 from tests.support.processes import WALKERS, Processes, wait_until
 
 RULES = [*WALKERS, "--mod", "known_mod.py"]
@@ -133,7 +133,7 @@ def test_frozen_figures_hold_through_clicks_on_rows_and_entries(attach):
     assert table(page) != held[0]
 
 
-def test_callers_add_up_to_their_row_after_its_window_has_filled(attach, processes):  # noqa: F811
+def test_callers_add_up_to_their_row_after_its_window_has_filled(attach, processes):
     server = processes.serve(*WALKERS, "--speed", "4")
     page = attach(server, processes.admin_token_file)
     profile(page, "callers=Walkers.walk")
@@ -144,7 +144,7 @@ def test_callers_add_up_to_their_row_after_its_window_has_filled(attach, process
     expect(page.locator("#callers b")).to_have_text(["2,000 calls from"])
 
 
-def test_tabs_and_selection_outlast_a_reload_and_a_restart_and_old_figures_do_not(attach, processes):  # noqa: F811
+def test_tabs_and_selection_outlast_a_reload_and_a_restart_and_old_figures_do_not(attach, processes):
     shutil.copy(known_mod.__file__, processes.folder)
     server = processes.serve(*RULES)
     page = attach(server, processes.admin_token_file)
@@ -195,7 +195,7 @@ def test_tabs_and_selection_outlast_a_reload_and_a_restart_and_old_figures_do_no
     expect(page.locator("#freeze")).to_have_attribute("aria-pressed", "false")
 
 
-def test_a_closed_tab_of_a_mod_stays_closed_after_a_reload(attach, processes, tmp_path):  # noqa: F811
+def test_a_closed_tab_of_a_mod_stays_closed_after_a_reload(attach, processes, tmp_path):
     (mod := tmp_path / "tabbed").mkdir()
     (mod / "__init__.py").write_text("def setup(game): pass\n")
     (mod / "Analyzer.xml").write_text("<Analyzer><One>Walkers.walk</One><Two>Walkers.push</Two></Analyzer>")

@@ -3,14 +3,6 @@ import sys
 
 import pytest
 
-from tests.support.processes import Processes
-
-
-@pytest.fixture
-def processes(tmp_path):
-    with Processes(tmp_path) as started:
-        yield started
-
 
 @pytest.fixture(autouse=True)
 def _as_in_a_new_process(tmp_path, monkeypatch):

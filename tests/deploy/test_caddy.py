@@ -8,7 +8,6 @@ import os
 import re
 import shutil
 import socket
-import socketserver
 import ssl
 import subprocess
 import threading
@@ -19,8 +18,9 @@ import pytest
 from playwright.sync_api import expect
 from websockets.asyncio.client import connect
 
-from tests.support.browsers import Visitor, launched, overlay, wait_joined
+from tests.support.browsers import Visitor, overlay, wait_joined
 from tests.support.processes import ROOT, WITH_SITE, Processes, free_ports, wait_until
+from tests.support.relay import Relay
 from tests.transport.conftest import pem  # noqa: F401
 from tickwright_proto.codec import decode_from_server, encode
 from tickwright_proto.messages import PROTOCOL_VERSION, Hello
@@ -72,12 +72,6 @@ def site(tmp_path_factory, pem):  # noqa: F811
                 caddy.kill()
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with launched("chromium") as browser:
-        yield browser
-
-
 def is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
@@ -85,32 +79,8 @@ def is_listening(port):
 
 @contextlib.contextmanager
 def arriving_from(source, port):
-    """A link whose visitors reach `port` from another loopback address, which a browser can't choose by itself."""
-
-    def copy(origin, sink):
-        with contextlib.suppress(OSError):
-            while data := origin.recv(2**16):
-                sink.sendall(data)
-        # Also after a reset, as from a closed tab. The other direction would otherwise wait for as long as Caddy does.
-        with contextlib.suppress(OSError):
-            sink.shutdown(socket.SHUT_RDWR)
-
-    class Forwarder(socketserver.BaseRequestHandler):
-        def handle(self):
-            with socket.create_connection(("127.0.0.1", port), None, (source, 0)) as onward:
-                threading.Thread(target=copy, args=(self.request, onward), daemon=True).start()
-                copy(onward, self.request)
-
-    class Server(socketserver.ThreadingTCPServer):
-        daemon_threads = True
-        request_queue_size = 128
-
-    with Server(("127.0.0.1", 0), Forwarder) as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        try:
-            yield f"https://127.0.0.1:{server.server_address[1]}"
-        finally:
-            server.shutdown()
+    with Relay(port, source=source) as relay:
+        yield f"https://127.0.0.1:{relay.port}"
 
 
 def guess(source, port, path="", trust=None, claimed="192.0.2.1"):
@@ -163,12 +133,12 @@ def playing(server):
     return [client["name"] for client in server.status()["clients"] if not client["joining"]]
 
 
-def test_two_games_share_a_port_and_a_guesser_locks_out_only_strangers_at_its_address(site, browser):
+def test_two_games_share_a_port_and_a_guesser_locks_out_only_strangers_at_its_address(site, chromium):
     """One test, since each tab takes seconds to start."""
     with (
         arriving_from("127.0.0.2", site.port) as anns,
         arriving_from("127.0.0.3", site.port) as bens,
-        Visitor(browser, ignore_https_errors=True) as visitor,
+        Visitor(chromium, ignore_https_errors=True) as visitor,
     ):
         with guessing(site, "127.0.0.9") as answers:
             ann = visitor.open(f"{anns}/first/?name=Ann#password=first%20secret")

@@ -1,6 +1,6 @@
 import asyncio
 
-from tests.monitor.pages import browser, open_page, processes  # noqa: F401
+from tests.monitor.pages import open_page  # noqa: F401
 from tests.transport.conftest import pytest_asyncio_loop_factories as both_loops
 
 

@@ -1,10 +1,8 @@
-"""The monitor's page in real Chromium. The fixtures are there for every test in this folder.
+"""The monitor's page in real Chromium. `open_page` is there for every test in this folder.
 
-    def test_a_panel(processes, open_page):
-        server = processes.serve(*WALKERS)
-        page = open_page(server, token=processes.admin_token_file)
-
-A module shares one browser. Playwright runs an event loop meanwhile, so keep async tests in other modules.
+def test_a_panel(processes, open_page):
+    server = processes.serve(*WALKERS)
+    page = open_page(server, token=processes.admin_token_file)
 """
 
 import contextlib
@@ -13,24 +11,11 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browsers import Visitor, launched
-from tests.support.processes import Processes
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with launched("chromium") as started:
-        yield started
+from tests.support.browsers import Visitor
 
 
 @pytest.fixture
-def processes(tmp_path):
-    with Processes(tmp_path) as started:
-        yield started
-
-
-@pytest.fixture
-def open_page(browser):
+def open_page(chromium):
     """Opens a route as a new viewer, at 1280 x 800 or `viewport`. An uncaught error on the page fails the test.
 
     With `token`, the admin token's file, the page attaches.
@@ -39,7 +24,7 @@ def open_page(browser):
 
         def open_(server, route="/", *, token=None, **options):
             fragment = f"#token={token.read_text().strip()}" if token else ""
-            page = visitors.enter_context(Visitor(browser, **options)).open(server.monitor_url + route + fragment)
+            page = visitors.enter_context(Visitor(chromium, **options)).open(server.monitor_url + route + fragment)
             if route == "/":
                 expect(page.locator("#link")).to_have_text("live")
             return page

@@ -1,17 +1,9 @@
 import asyncio
 
-import pytest
-
 from tests.monitor.hosted import Hosted
-from tests.support.processes import Processes, free_ports
+from tests.support.processes import free_ports
 from tests.support.waiting import until
 from tickwright.cli import stats
-
-
-@pytest.fixture
-def processes(tmp_path):
-    with Processes(tmp_path) as processes:
-        yield processes
 
 
 async def test_it_prints_lines_or_a_table_and_ends_with_the_server(processes):

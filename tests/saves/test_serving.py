@@ -12,7 +12,8 @@ import psutil
 import pytest
 
 from tests.saves.recording import PUSH
-from tests.support.processes import PATIENCE_S, WALKERS, Processes, free_ports
+from tests.support.processes import PATIENCE_S, WALKERS, free_ports
+from tests.support.waiting import until
 from tests.support.walkers import Walkers
 from tickwright import Client
 from tickwright.replay import Replay
@@ -21,20 +22,8 @@ KILLS = 20
 
 
 @pytest.fixture
-def processes(tmp_path):
-    with Processes(tmp_path) as processes:
-        yield processes
-
-
-@pytest.fixture
 def path(tmp_path):
     return tmp_path / "game.save"
-
-
-async def until(condition):
-    async with asyncio.timeout(PATIENCE_S):
-        while not condition():  # noqa: ASYNC110 - the conditions are in other processes
-            await asyncio.sleep(0.01)
 
 
 def saved_world(path):

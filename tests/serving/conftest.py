@@ -11,7 +11,6 @@ import pytest
 
 from examples.snakes import Snakes
 from tests.support.links import UPGRADE
-from tests.support.processes import Processes
 from tests.support.waiting import until
 from tests.transport.conftest import cleanup, pem, pytest_asyncio_loop_factories  # noqa: F401
 from tickwright import GameSettings, NetworkManager, Site, WebSocketSettings, WebSocketTransport
@@ -102,9 +101,3 @@ def host(cleanup, shared, page, pem, monkeypatch):  # noqa: F811
         return visitor
 
     return host
-
-
-@pytest.fixture
-def processes(tmp_path):
-    with Processes(tmp_path) as started:
-        yield started

@@ -2,15 +2,14 @@
 
 import contextlib
 import http.server
-import socket
-import socketserver
 import threading
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browsers import BROWSERS, LAN_HOST, Visitor, launched, wait_joined
+from tests.support.browsers import LAN_HOST, Visitor, wait_joined
 from tests.support.processes import ROOT, WITH_SITE
+from tests.support.relay import Relay
 
 SNAKES = ("--simulation", f"{ROOT}/examples/snakes.py:Snakes")
 JOINING = """<!doctype html><script type="module">
@@ -27,43 +26,7 @@ document.title = "tried";
 </script>"""
 
 
-@pytest.fixture(scope="module", params=BROWSERS)
-def browser(request):
-    with launched(request.param) as browser:
-        yield browser
-
-
 @contextlib.contextmanager
-def listening(handler):
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        try:
-            yield server.server_port
-        finally:
-            server.shutdown()
-
-
-def stripping_proxy(port):
-    """It serves the game under /game, as the nginx example in the docs does, and nothing elsewhere."""
-
-    def copy(source, sink):
-        with contextlib.suppress(OSError):
-            while data := source.recv(2**16):
-                sink.sendall(data)
-            sink.shutdown(socket.SHUT_WR)
-
-    class Proxy(socketserver.BaseRequestHandler):
-        def handle(self):
-            first = self.request.recv(2**16)
-            if first.startswith(b"GET /game"):
-                with socket.create_connection(("127.0.0.1", port)) as upstream:
-                    upstream.sendall(first.replace(b"/game", b"/", 1))
-                    threading.Thread(target=copy, args=(self.request, upstream), daemon=True).start()
-                    copy(upstream, self.request)
-
-    return listening(Proxy)
-
-
 def other_site(asked, html):
     class Other(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
@@ -73,18 +36,26 @@ def other_site(asked, html):
             self.end_headers()
             self.wfile.write(html().encode())
 
-    return listening(Other)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Other) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield server.server_port
+        finally:
+            server.shutdown()
 
 
 def test_a_page_joins_under_a_prefix_without_its_slash_at_a_lan_name(browser, processes, page):
     (page / "index.html").write_text(JOINING)
     server = processes.serve(*SNAKES, "--page", page, "--password", "plum pie", env=WITH_SITE)
-    with stripping_proxy(server.port) as port, Visitor(browser) as visitor:
+    # As the nginx example in the docs serves it.
+    with Relay(server.port, "/game") as relay, Visitor(browser) as visitor:
+        link = f"http://{LAN_HOST}:{relay.port}/game"
         tab = visitor.open("about:blank")
-        tab.evaluate("link => { location.href = link; }", f"http://{LAN_HOST}:{port}/game?name=Ann#password=plum%20pie")
+        tab.evaluate("link => { location.href = link; }", f"{link}?name=Ann#password=plum%20pie")
         expect(tab).to_have_title("sent: null")
-        assert tab.url.startswith(f"http://{LAN_HOST}:{port}/game/?name=Ann")
+        assert tab.url.startswith(f"{link}/?name=Ann")
         assert [client["name"] for client in server.status()["clients"]] == ["Ann"]
+    assert not [line for line in relay.requests if not line.startswith(("GET /game", "GET /favicon.ico"))]
     assert not [url for url in visitor.urls if "plum" in url.partition("#")[0]]
 
 

@@ -1,17 +1,12 @@
 """Real Chromium and real Firefox, driven by Playwright. Neither can look up a name other than LAN_HOST.
 
-    @pytest.fixture(scope="module", params=BROWSERS)
-    def browser(request):
-        with launched(request.param) as browser:
-            yield browser
-
     def test_joining(browser, server):
         with Visitor(browser) as visitor:
             page = visitor.open(server.link + "?name=Ann")
             wait_joined(page)
 
-Playwright's synchronous API runs an event loop until `launched` ends, so keep async tests in other modules, and run
-native clients as processes or on a thread.
+The fixtures `browser` (each in turn) and `chromium` last for a module. Playwright's synchronous API runs an event loop
+until `launched` ends, so keep async tests in other modules, and run native clients as processes or on a thread.
 """
 
 import contextlib

@@ -1,4 +1,4 @@
-"""A TCP relay on loopback in front of a game port, for tests that cut or stall a link, or need a path prefix."""
+"""A TCP relay on loopback in front of a game port, for tests that cut or stall a link, or need a prefix or address."""
 
 import contextlib
 import socket
@@ -7,11 +7,15 @@ import threading
 
 
 class Relay(socketserver.ThreadingTCPServer):
-    """Use it in `with`. It takes `prefix` off each request's path, and `requests` has the lines as they arrived."""
+    """Use it in `with`. It takes `prefix` off each request's path, and `requests` has the lines as they arrived.
+
+    The server sees `source` as the address of its visitors, which a browser can't choose by itself.
+    """
 
     daemon_threads = True
+    request_queue_size = 128
 
-    def __init__(self, port, prefix="/"):
+    def __init__(self, port, prefix="/", source="127.0.0.1"):
         super().__init__(("127.0.0.1", 0), None)
         self.port = self.server_address[1]
         self.requests = []
@@ -19,6 +23,7 @@ class Relay(socketserver.ThreadingTCPServer):
         """While it is cleared, nothing reaches the clients."""
         self.downstream.set()
         self._target = ("127.0.0.1", port)
+        self._source = (source, 0)
         self._prefix = prefix.encode()
         self._sockets = set()
 
@@ -38,7 +43,7 @@ class Relay(socketserver.ThreadingTCPServer):
         self.downstream.set()
 
     def finish_request(self, client, _address):
-        with contextlib.suppress(OSError), socket.create_connection(self._target) as server:
+        with contextlib.suppress(OSError), socket.create_connection(self._target, None, self._source) as server:
             for each in client, server:
                 each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             self._sockets |= {client, server}

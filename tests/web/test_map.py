@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.colony.support import meadow, pave_at_once
-from tests.support.browsers import BROWSERS, Visitor, launched
+from tests.support.browsers import Visitor
 from tests.support.map_page import map_link, show
 from tickwright_colony import BuildingKind, seasons
 from tickwright_colony.kernels.constants import RIPE, ROCK, TREE
@@ -40,12 +40,6 @@ MOMENTS = {
 def link():
     with map_link() as link:
         yield link
-
-
-@pytest.fixture(scope="module", params=BROWSERS)
-def browser(request):
-    with launched(request.param) as browser:
-        yield browser
 
 
 class Stage:

@@ -11,7 +11,7 @@ import pygame
 import pytest
 from click.testing import CliRunner
 
-from tests.support.processes import Processes, wait_until
+from tests.support.processes import wait_until
 from tickwright import TickwrightError
 from tickwright.cli import main
 from tickwright.play.files import save_file
@@ -26,12 +26,6 @@ def own_folders(monkeypatch, tmp_path):
     monkeypatch.setattr("platformdirs.user_state_path", lambda *_, **__: tmp_path)
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
-
-
-@pytest.fixture
-def processes(tmp_path):
-    with Processes(tmp_path) as started:
-        yield started
 
 
 def status_of(host):

@@ -3,16 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.browsers import BROWSERS, Visitor, launched
+from tests.support.browsers import Visitor
 from tests.support.processes import WITH_SITE, Processes
 
 HERE = Path(__file__).parent
-
-
-@pytest.fixture(scope="module", params=BROWSERS)
-def browser(request):
-    with launched(request.param) as browser:
-        yield browser
 
 
 @pytest.fixture

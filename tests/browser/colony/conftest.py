@@ -1,16 +1,9 @@
 import pytest
 
 from tests.browser.colony.driving import new_colony
-from tests.support.browsers import launched
 from tests.support.processes import WITH_SITE, Processes
 
 WORLD = {"seed": 1, "map_size": 64}
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    with launched("chromium") as browser:
-        yield browser
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@ import contextlib
 import pytest
 
 from tests.support.browsers import BROWSERS, Visitor, launched
-from tests.support.processes import Processes
 
 
 @pytest.fixture(scope="module")
@@ -17,9 +16,3 @@ def browsers():
 def visitors(browsers):
     with Visitor(browsers[0]) as chromium, Visitor(browsers[1]) as firefox:
         yield chromium, firefox
-
-
-@pytest.fixture
-def processes(tmp_path):
-    with Processes(tmp_path) as processes:
-        yield processes
