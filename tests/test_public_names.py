@@ -30,12 +30,16 @@ PUBLIC = {
     "tickwright.games": "Bench Game StartStep Strategy Window",
     "tickwright.grid": """
         ANY_DISTANCE NO_GROUP NO_ROW UNREACHABLE FlowField Path PathSearch PointIndex TileMap find_path flow_distance
-        flow_step nearest_row rows_within trace_path
+        flow_step nearest_row rows_within trace_path PathGraph set_tile_cost trace_graph_path
     """,
     "tickwright.grid.astar": """
         ARRIVED DIRECTIONS NO_PATH STRAIGHT_DIRECTIONS TILE_BITS UNFINISHED Endpoints Grid Heap Nodes Search advance
         begin close_next count_steps diagonal_cost direction_into has_reached improve neighbour open_ground_cost pop
         push step_cost step_x step_y
+    """,
+    "tickwright.grid.chunks": """
+        CHUNK_SIDE NO_CHUNK ChunkGraph begin_spread build_all cost_from find_route note_change note_changes refresh
+        spread work_done
     """,
     "tickwright.kernels": "Bundle Int8 Int16 Int32 Int64 UInt8 UInt16 UInt32 Width helper inlined kernel",
     "tickwright.replay": "Replay",

@@ -20,6 +20,7 @@ PAGES = {
     "tickwright.games": "games.md",
     "tickwright.grid": "grid.md",
     "tickwright.grid.astar": "grid.md",
+    "tickwright.grid.chunks": "grid.md",
     "tickwright.kernels": "kernels.md",
     "tickwright.replay": "saves.md",
     "tickwright.testing": "testing.md",

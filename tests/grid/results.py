@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 
 from tickwright import Simulation
-from tickwright.grid import FlowField, PathSearch, PointIndex, TileMap, find_path
+from tickwright.grid import FlowField, PathGraph, PathSearch, PointIndex, TileMap, find_path
 
 
 def numbers(label, count, limit):
@@ -39,6 +39,16 @@ def paths(dearest):
     return digest(*(part for path in found for part in ((path.x, path.y, path.cost) if path else (-1,))))
 
 
+def graph_paths(dearest, tiles_per_wall):
+    graph = PathGraph((numbers("costs", 70 * 50, dearest) + 1) * (numbers("walls", 70 * 50, tiles_per_wall) > 0), 70)
+    places, seen = list(zip(numbers("x", 16, 70), numbers("y", 16, 50), strict=True)), []
+    for turn in range(15):
+        path = graph.find_path(places[turn], places[turn + 1], greed=turn % 2 * 30)
+        seen += [graph.work, *((path.x, path.y, path.cost) if path else ())]
+        graph.set_costs(35, range(turn * 3), 0)
+    return digest(*seen)
+
+
 def flow(dearest):
     tiles, goals = ground(dearest)
     field, (y, x) = FlowField(tiles, goals[:3]), np.indices((30, 40))
@@ -64,6 +74,8 @@ def digests():
         "neighbours far apart": neighbours(2**30),
         "paths with ties": paths(1),
         "paths on rough ground": paths(1000),
+        "graph paths with ties": graph_paths(1, 20),
+        "graph paths on rough ground": graph_paths(1000, 4),
         "flow with ties": flow(1),
         "flow on rough ground": flow(1000),
         "a search in the state": search_in_the_state(),

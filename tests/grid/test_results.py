@@ -18,6 +18,8 @@ PINNED = {
     "neighbours far apart": "1472b024ed103852",
     "paths with ties": "e236ce4abf8f2496",
     "paths on rough ground": "7256f1d9047a9bcf",
+    "graph paths with ties": "de57321ba2fc5143",
+    "graph paths on rough ground": "fd48d78f93c09aad",
     "flow with ties": "47a9d9907901e009",
     "flow on rough ground": "dc08007815f1f437",
     "a search in the state": "cfd97831cfd5d4f1",
@@ -36,7 +38,7 @@ def test_plain_python_gives_the_same_results():
 
 
 def test_no_kernel_reads_a_constant_table_which_webassembly_lacks():
-    modules = {sys.modules[kind.__module__] for kind in (grid.PointIndex, grid.Path, grid.FlowField)}
+    modules = {sys.modules[kind.__module__] for kind in (grid.PointIndex, grid.Path, grid.PathGraph, grid.FlowField)}
     kernels = [value for module in modules for value in vars(module).values() if isinstance(value, Kernel)]
     functions = [function for kernel in kernels for function in Dependencies(kernel.py_func).functions]
     read = {name: each.__globals__.get(name) for each in functions for name in each.__code__.co_names}

@@ -27,8 +27,9 @@ def tick():
     index = grid.PointIndex([0, 1], [0, 1])
     index.nearest_to_each(), index.nearest(0, 0), index.within(0, 0, 1)
     grid.find_path([[1, 1]], (0, 0), (1, 0)), grid.FlowField([[1, 1]], (0, 0))
+    grid.PathGraph([[1, 1]]).find_path((0, 0), (1, 0))
 """
-ALL = ["flow", "paths", "points"]
+ALL = ["flow", "path_graph", "paths", "points"]
 
 
 def play(folder, source):

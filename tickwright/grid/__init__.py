@@ -1,6 +1,7 @@
 """Neighbours, paths and flow fields, with the same results on every machine. docs/grid.md explains them."""
 
 from tickwright_simulation.grid.flow import FlowField, flow_distance, flow_step
+from tickwright_simulation.grid.path_graph import PathGraph, set_tile_cost, trace_graph_path
 from tickwright_simulation.grid.paths import Path, PathSearch, find_path, trace_path
 from tickwright_simulation.grid.point_tree import ANY_DISTANCE, NO_GROUP, NO_ROW
 from tickwright_simulation.grid.points import PointIndex, nearest_row, rows_within
@@ -13,6 +14,7 @@ __all__ = [
     "UNREACHABLE",
     "FlowField",
     "Path",
+    "PathGraph",
     "PathSearch",
     "PointIndex",
     "TileMap",
@@ -21,5 +23,7 @@ __all__ = [
     "flow_step",
     "nearest_row",
     "rows_within",
+    "set_tile_cost",
+    "trace_graph_path",
     "trace_path",
 ]

@@ -1,9 +1,9 @@
 """A user's map of costs, in the form that searches read."""
 
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from tickwright_proto.errors import SimulationError
 from tickwright_simulation.grid.arguments import checked_integer, checked_integers, whole
@@ -39,29 +39,49 @@ class TileMap(Bundle):
     path_y: Int16
 
     def __init__(self, costs: ArrayLike, width: int | None = None) -> None:
-        array = checked_integers(costs, "A map's costs", 0, MAX_TILE_COST)
-        if width is not None:
-            width = checked_integer(width, "A map's width", 1, MAX_SIDE)
-            if array.ndim == 1 and len(array) % width == 0:
-                array = array.reshape(-1, width)
-        if array.ndim != 2 or width not in (None, array.shape[1]):
-            raise SimulationError(
-                "A map's costs must be indexed [y, x], or be flat with a width that divides their number, "
-                f"but their shape is {array.shape} and the width is {width}."
-            )
+        array = checked_costs(costs, width)
         self.height, self.width = array.shape
         rows = search_rows(self.width, self.height)
-        cost = np.zeros((self.height + 2, self.width + 2), np.int16)
-        cost[1:-1, 1:-1] = array
-        cost *= STRAIGHT_STEP
-        cheapest = cost.min(where=cost > 0, initial=MAX_TILE_COST * STRAIGHT_STEP)
-        sizes = np.array([[self.width + 2], [self.height + 2], [cheapest]], np.int32)
         super().__init__(
-            grid=BorderedGrid(cost=cost.ravel(), width=sizes[0], height=sizes[1], cheapest=sizes[2]),
+            grid=bordered(array),
             search=Search(**{part: shape.scratch(count) for part, (shape, count) in rows.items()}),
             path_x=np.zeros(array.size, np.int16),
             path_y=np.zeros(array.size, np.int16),
         )
+
+
+class AnyMap(Protocol):
+    """A `TileMap` or a `PathGraph`."""
+
+    grid: BorderedGrid
+    width: int
+    height: int
+
+
+def checked_costs(costs: ArrayLike, width: int | None) -> NDArray[Any]:
+    """A user's costs, indexed [y, x]."""
+    array = checked_integers(costs, "A map's costs", 0, MAX_TILE_COST)
+    if width is not None:
+        width = checked_integer(width, "A map's width", 1, MAX_SIDE)
+        if array.ndim == 1 and len(array) % width == 0:
+            array = array.reshape(-1, width)
+    if array.ndim != 2 or width not in (None, array.shape[1]):
+        raise SimulationError(
+            "A map's costs must be indexed [y, x], or be flat with a width that divides their number, "
+            f"but their shape is {array.shape} and the width is {width}."
+        )
+    _checked_size(array.shape[1], array.shape[0])
+    return array
+
+
+def bordered(costs: NDArray[Any]) -> BorderedGrid:
+    height, width = costs.shape
+    cost = np.zeros((height + 2, width + 2), np.int16)
+    cost[1:-1, 1:-1] = costs
+    cost *= STRAIGHT_STEP
+    cheapest = cost.min(where=cost > 0, initial=MAX_TILE_COST * STRAIGHT_STEP)
+    sizes = np.array([[width + 2], [height + 2], [cheapest]], np.int32)
+    return BorderedGrid(cost=cost.ravel(), width=sizes[0], height=sizes[1], cheapest=sizes[2])
 
 
 def as_tile_map(costs: TileMap | ArrayLike, width: int | None) -> TileMap:
@@ -72,19 +92,24 @@ def as_tile_map(costs: TileMap | ArrayLike, width: int | None) -> TileMap:
     return costs
 
 
-def search_rows(width: Any, height: Any) -> dict[str, tuple[type[Bundle], int]]:
-    """The parts of a `Search` on a map, with the rows of each."""
+def _checked_size(width: Any, height: Any) -> tuple[int, int]:
     width = checked_integer(width, "A map's width", 1, MAX_SIDE)
     height = checked_integer(height, "A map's height", 1, MAX_SIDE)
     if width * height > MAX_TILES:
         raise SimulationError(f"A map can have {MAX_TILES:,} tiles, not {width} by {height}.")
+    return width, height
+
+
+def search_rows(width: Any, height: Any) -> dict[str, tuple[type[Bundle], int]]:
+    """The parts of a `Search` on a map, with the rows of each."""
+    width, height = _checked_size(width, height)
     # A search pushes at most once for each pair of adjacent tiles, so this frontier is never full.
     frontier = width * height * DIRECTIONS // 2 + 2 * DIRECTIONS
     return {"nodes": (Nodes, (width + 2) * (height + 2)), "frontier": (Heap, frontier), "ends": (Endpoints, 1)}
 
 
 @inlined
-def tile_at(tiles: TileMap, x: int, y: int) -> int:
+def tile_at(tiles: AnyMap, x: int, y: int) -> int:
     """A tile's number in the bordered grid."""
     x, y = whole(x), whole(y)
     if not (0 <= x < tiles.grid.width[0] - 2 and 0 <= y < tiles.grid.height[0] - 2):
@@ -92,7 +117,7 @@ def tile_at(tiles: TileMap, x: int, y: int) -> int:
     return (y + 1) * tiles.grid.width[0] + x + 1
 
 
-def checked_tile(tiles: TileMap, tile: Any, label: str) -> tuple[int, int]:
+def checked_tile(tiles: AnyMap, tile: Any, label: str) -> tuple[int, int]:
     if not hasattr(tile, "__len__") or len(tile) != 2:
         raise SimulationError(f"The {label} must be a pair (x, y), not {tile!r:.40}.")
     return (

@@ -61,13 +61,17 @@ def dice(simulation):
 
 
 def toolkit():
-    from tickwright.grid import FlowField, PointIndex, find_path
+    from tickwright.grid import FlowField, PathGraph, PointIndex, find_path
 
     costs = (np.arange(400, dtype=np.int64).reshape(20, 20) * 7919 % 11).astype(np.int8)
     costs[0, 0] = costs[19, 19] = 1
     x, y = np.divmod(np.arange(200, dtype=np.int64) * 104_729 % 10_007, 101)
     points, path = PointIndex(x, y), find_path(costs, (0, 0), (19, 19))
     found = points.nearest_to_each(), points.nearest(x + 3, y), *points.pairs_within(x, y, 6), path.x, path.y
+    graph = PathGraph(np.tile(costs.astype(np.int16) * 100, (3, 4)))
+    graph.set_costs(40, np.arange(50), 0)
+    far = graph.find_path((0, 0), (79, 19))
+    found += far.x, far.y, far.cost, graph.work
     return [str(np.asarray(array).tolist()) for array in (*found, FlowField(costs, (0, 0)).distance(x % 20, y % 20))]
 
 
