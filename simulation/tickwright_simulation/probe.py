@@ -3,13 +3,12 @@
 import logging
 import reprlib
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any, Protocol
+from contextlib import AbstractContextManager
+from typing import Any, Protocol, cast
 
 from tickwright_proto.record import LARGEST_FIGURE, Figures, KeyKind, KeyUnit, declare_key
 from tickwright_proto.text import well_formed
 
-_NOTHING = nullcontext()
 _MAX_MENDED_KEYS = 16
 """Only so many wrong keys or figures are logged."""
 
@@ -33,6 +32,15 @@ class TickObserver(Protocol):
     def visited(self, table: str, rows: int) -> None: ...
 
     def tick_finished(self, figures: Figures) -> None: ...
+
+
+class _Unwatched:
+    """Like `nullcontext`, in a third of the time: `format` is a built-in that takes any arguments and returns ""."""
+
+    __enter__ = __exit__ = "".format
+
+
+_NOTHING = cast(AbstractContextManager[None], _Unwatched())
 
 
 class ProbeSink:
@@ -59,7 +67,9 @@ class Probe:
 
     def count(self, key: str, amount: int = 1) -> None:
         """Add to a key of this tick's record."""
-        key, amount = self._checked(key, amount)
+        # As in `_checked`, whose call would cost as much as all the rest.
+        if not (type(amount) is int and type(key) is str and key.isascii() and abs(amount) <= LARGEST_FIGURE):
+            key, amount = self._checked(key, amount)
         self._sink.figures[key] += amount
 
     def gauge(self, key: str, value: int) -> None:

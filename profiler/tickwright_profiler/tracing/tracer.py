@@ -165,6 +165,8 @@ class Tracer:
         elif code is self._kernel_call:
             code = frame.f_locals["kernel"].py_func.__code__
             self._enter(id(code), "kernel", code)
+        elif kernel := frame.f_globals.get("__kernel__"):
+            self._enter(id(kernel.__code__), "kernel", kernel.__code__)
         else:
             self._enter(id(code), "python", code)
         self._mark_ns = perf_counter_ns()

@@ -23,6 +23,7 @@ from tickwright_simulation.kernels import numba_dice, numba_integers, numba_shif
 from tickwright_simulation.kernels.cache import KernelCache, cache_key
 from tickwright_simulation.kernels.declarations import argument_types, helpers, name_of, unprepared, wrong_arguments
 from tickwright_simulation.kernels.dependencies import Dependencies
+from tickwright_simulation.kernels.direct_call import direct_call
 from tickwright_simulation.kernels.numba_types import OPTIONS, type_of
 
 _PLAIN_CAUSES = {
@@ -33,6 +34,7 @@ _PLAIN_CAUSES = {
     r"Cannot cast (Uni)?Tuple.* to int64": "it gives two indexes to a column that has no width",
 }
 
+_DISPATCH = CPUDispatcher.__call__
 _kernel_functions: WeakSet[FunctionType] = WeakSet()
 _registered: WeakSet[FunctionType] = WeakSet()
 _first_values: WeakKeyDictionary[FunctionType | ModuleType, dict[str, str]] = WeakKeyDictionary()
@@ -49,10 +51,12 @@ def key_of(dependencies: Dependencies) -> str:
 
 
 class Kernel(CPUDispatcher):
-    """Calls go straight to Numba's C code, which comes to the methods here only if it finds nothing compiled."""
+    """An unusual call goes to Numba's C code, which comes to the methods here only if it finds nothing compiled."""
 
     def __init__(self, function: FunctionType) -> None:
         super().__init__(function, targetoptions={**OPTIONS, "nopython": True})
+        # Python looks `__call__` up on the class, and each kernel gets its own.
+        self.__class__ = self._own_class = type(type(self).__name__, (type(self),), {"__module__": __name__})
         unprepared[self] = function
         _kernel_functions.add(function)
 
@@ -67,6 +71,8 @@ class Kernel(CPUDispatcher):
                 why = _why(error, self.py_func)
                 raise SimulationError(f"The kernel {name_of(self.py_func)} can't be compiled: {why}") from error
             self.disable_compile()
+            (compiled,) = self.overloads.values()
+            self._own_class.__call__ = direct_call(self.py_func, arguments, compiled.entry_point, _DISPATCH)
             del unprepared[self]
 
     def _load_or_compile(self, signature: tuple[Any, ...], on_compile: Callable[[], None]) -> None:

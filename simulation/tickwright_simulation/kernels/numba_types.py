@@ -75,13 +75,21 @@ class _PointerModel(models.PrimitiveModel):
 
 @unbox(_BundleType)
 def _unbox(kind: _BundleType, bundle: Any, unboxer: Any) -> Any:
-    address = unboxer.pyapi.object_getattr_string(bundle, "_address")
-    builder = unboxer.builder
+    builder, api = unboxer.builder, unboxer.pyapi
+    found = cgutils.alloca_once_value(builder, bundle)
+    # `direct_call` passes the address itself, since Python finds an attribute far sooner than C does by its name.
+    is_address = builder.icmp_unsigned("==", api.get_type(bundle), api.get_c_object("PyLong_Type"))
+    with builder.if_else(is_address) as (given, not_given):
+        with given:
+            api.incref(bundle)
+        with not_given:
+            builder.store(api.object_getattr_string(bundle, "_address"), found)
+    address = builder.load(found)
     # That of `Dice` is a property, which can raise, if only because of Ctrl-C.
     has_failed, pointer = cgutils.is_null(builder, address), cgutils.alloca_once(builder, _WORD.as_pointer())
     with cgutils.if_likely(builder, builder.not_(has_failed)):
-        builder.store(builder.bitcast(unboxer.pyapi.long_as_voidptr(address), _WORD.as_pointer()), pointer)
-        unboxer.pyapi.decref(address)
+        builder.store(builder.bitcast(api.long_as_voidptr(address), _WORD.as_pointer()), pointer)
+        api.decref(address)
     return NativeValue(builder.load(pointer), is_error=has_failed)
 
 
