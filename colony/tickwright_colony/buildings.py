@@ -10,6 +10,7 @@ from tickwright_colony.catalog import LARGEST_SIZE, PILE, BuildingKind
 from tickwright_colony.kernels.basics import chunk_of
 from tickwright_colony.kernels.block_ticks import set_plant
 from tickwright_colony.kernels.constants import BUILT, FIELD, GROUND_TICKS, NO_JOB, NO_PLANT, SITE, SOIL, VACANT
+from tickwright_colony.kernels.listing import add_to_listing, remove_from_listing
 from tickwright_colony.kernels.regions import STALE, relabel
 from tickwright_colony.kernels.route_map import doubt_routes
 from tickwright_colony.scans import scan
@@ -46,8 +47,9 @@ class Buildings:
 
     def make_room(self, more: int) -> None:
         """Between ticks, see to it that this many buildings can be added."""
-        needed = min(len(self) + more, MOST_BUILDINGS) + 1
-        if needed > len(self._colony.world.buildings.status):
+        world = self._colony.world
+        needed = min(world.town.buildings[0] + more, MOST_BUILDINGS) + 1
+        if needed > len(world.buildings.status):
             self._colony.state.resize({"buildings": min(needed + needed // 8, MOST_BUILDINGS + 1)})
 
     def add_site(self, kind: BuildingKind, corner: int) -> int:
@@ -193,6 +195,7 @@ class Buildings:
         buildings.door[building] = door
         buildings.next_in_chunk[building] = world.chunks.first_building[chunk]
         world.chunks.first_building[chunk] = building
+        add_to_listing(world.listing, chunk, building)
         for tile in footprint(colony.size, kind, corner):
             world.tiles.building[tile] = building
             set_plant(world, tile, NO_PLANT, 0)
@@ -204,6 +207,7 @@ class Buildings:
         for tile in tiles:
             world.tiles.building[tile] = 0
         links, place = world.chunks.first_building, chunk_of(world.grid, buildings.door[building])
+        remove_from_listing(world.listing, place, building)
         for _ in range(len(self)):
             if links[place] == building:
                 break

@@ -61,6 +61,8 @@ class Colony(Simulation):
         """Tiles along each side of the map."""
         self.work_order: list[list[str]] = []
         """The work that is switched on, grouped from the highest priority down."""
+        self.work_turns: list[list[list[str]]] = []
+        """Each of those groups, starting from each of its members."""
 
         self.calendar = Calendar()
         self.goods = Goods(self)
@@ -269,6 +271,7 @@ class Colony(Simulation):
         priorities = self.view.priorities()
         groups = ([entry.name for entry in self.works if priorities[entry] == level] for level in PRIORITIES[:0:-1])
         self.work_order = [group for group in groups if group]
+        self.work_turns = [[group[at:] + group[:at] for at in range(len(group))] for group in self.work_order]
 
 
 _COLONIST_TICK: Mapping[str, Callable[..., Any]] = {

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tickwright_colony.kernels.basics import STRAIGHT_DIRECTIONS, chunk_of, neighbour
 from tickwright_colony.kernels.constants import SITE
+from tickwright_colony.kernels.nearby import waiting_site
 from tickwright_colony.kernels.regions import STALE, region_of, relabel
 from tickwright_colony.reach import IMPASSABLE, Region, Survey, nearest_tile_in
 from tickwright_colony.seasons import DAY_TICKS
@@ -58,9 +59,8 @@ class Enclosures:
         turn, ticks_since = divmod(self._colony.state.tick, _RETRY_TICKS)
         if ticks_since:
             return
-        sites, labour_left = self._active_sites()
-        if len(waiting := sites[labour_left <= 0]):
-            self.finish_or_wait(int(waiting[turn % len(waiting)]))
+        if site := waiting_site(self._colony.world, turn):
+            self.finish_or_wait(site)
 
     def _active_sites(self) -> tuple[NDArray[np.intp], NDArray[np.int16]]:
         """The sites that aren't paused, and the labour that each still needs."""

@@ -4,15 +4,14 @@ from typing import TYPE_CHECKING
 
 from tickwright_colony.catalog import PILE
 from tickwright_colony.jobs import JobKind
-from tickwright_colony.kernels import nearby
+from tickwright_colony.kernels import jobs, nearby
 from tickwright_colony.kernels.constants import NO_GOOD
 
 if TYPE_CHECKING:
     from tickwright_colony.colony import Colony
 
-HANDLING_TICKS = 30
-ATTEMPTS = 3
-"""Buildings that one giver tries for one colonist."""
+ATTEMPTS = range(3)
+"""One for each building that a giver tries for one colonist."""
 RETRY_CENSUSES = 3
 """A building at which a giver failed is passed over for this long."""
 _LARGEST_PILE = 1_000
@@ -20,8 +19,8 @@ _LARGEST_PILE = 1_000
 
 def haul(colony: "Colony", colonist: int) -> bool:
     tile, reach = colony.world.colonists.tile[colonist], colony.searches.reach_of(colonist)
-    for _ in range(ATTEMPTS):
-        building = colony.searches.building(tile, nearby.HAULING, reach=reach)
+    for _ in ATTEMPTS:
+        building = colony.searches.building(tile, nearby.HAULING, 0, reach)
         if not building:
             return False
         with colony.probe.span("buildings", colony.buildings.kind(building).name):
@@ -40,7 +39,9 @@ def supply(colony: "Colony", colonist: int, building: int) -> bool:
     neglected = world.buildings.neglect[building] == nearby.NEGLECTED
     reach = nearby.ANYWHERE if neglected else nearby.NEAR
     source = colony.searches.building(world.buildings.door[building], nearby.GOOD_ON_OFFER, good, reach)
-    return source != 0 and _start_carrying(colony, colonist, good, source, building)
+    if source:
+        jobs.start_carrying(world, colonist, good, source, building)
+    return source != 0
 
 
 def empty_out(colony: "Colony", colonist: int, building: int) -> bool:
@@ -49,15 +50,17 @@ def empty_out(colony: "Colony", colonist: int, building: int) -> bool:
     if good == NO_GOOD:
         return False
     store = colony.searches.building(colony.world.buildings.door[building], nearby.ROOM_FOR_GOOD, good)
-    return store != 0 and _start_carrying(colony, colonist, good, building, store)
+    if store:
+        jobs.start_carrying(colony.world, colonist, good, building, store)
+    return store != 0
 
 
 def put_away(colony: "Colony", colonist: int) -> bool:
     """A think node: take a load that has no destination to a storehouse, or leave it on the ground."""
-    world, colonists = colony.world, colony.world.colonists
-    load = colonists.load[colonist]
+    load = colony.world.colonists.load[colonist]
     if not load:
         return False
+    world, colonists = colony.world, colony.world.colonists
     tile, good = colonists.tile[colonist], colonists.load_good[colonist]
     if store := colony.searches.building(tile, nearby.ROOM_FOR_GOOD, good):
         colony.jobs.reserve_goods(colonist, good, min(load, nearby.free_room(world, store, good)), target=store)
@@ -74,14 +77,12 @@ def put_away(colony: "Colony", colonist: int) -> bool:
 
 def deliver(colony: "Colony", colonist: int) -> None:
     """Set off with the load in hand for the building where room is reserved."""
-    world = colony.world
-    colony.jobs.start(colonist, "deliver", world.buildings.door[world.colonists.target[colonist]], HANDLING_TICKS)
+    jobs.deliver(colony.world, colonist)
 
 
 def finish_fetching(colony: "Colony", colonist: int) -> None:
-    colonists = colony.world.colonists
-    colonists.load_good[colonist], colonists.load[colonist] = colony.jobs.take_reserved_goods(colonist)
-    deliver(colony, colonist)
+    if emptied := jobs.finish_fetching(colony.world, colonist):
+        colony.buildings.clear_if_empty_pile(emptied)
 
 
 def finish_delivery(colony: "Colony", colonist: int) -> None:
@@ -91,14 +92,5 @@ def finish_delivery(colony: "Colony", colonist: int) -> None:
     colonists.load[colonist] -= amount
 
 
-def _start_carrying(colony: "Colony", colonist: int, good: int, source: int, target: int) -> bool:
-    world = colony.world
-    offered, room = nearby.on_offer(world, source, good), nearby.free_room(world, target, good)
-    amount = min(world.colonists.strength[colonist], offered, room)
-    colony.jobs.reserve_goods(colonist, good, amount, source=source, target=target)
-    colony.jobs.start(colonist, "fetch", world.buildings.door[source], HANDLING_TICKS)
-    world.buildings.neglect[source] = world.buildings.neglect[target] = 0
-    return True
-
-
+# The order gives them the numbers FETCH and DELIVER.
 JOB_KINDS = (JobKind("fetch", "Fetching", finish_fetching), JobKind("deliver", "Carrying", finish_delivery))

@@ -7,24 +7,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tickwright_colony import keys
-from tickwright_colony.kernels import walkers
-from tickwright_colony.kernels.constants import (
-    FAILED,
-    FINISHED,
-    NO_JOB,
-    NOBODY,
-    ROUTING,
-    STARVED,
-    THINKING,
-    WORKING,
-)
-from tickwright_colony.seasons import DAY_TICKS
+from tickwright_colony.kernels import jobs
+from tickwright_colony.kernels.constants import FAILED, FINISHED, NOBODY, ROUTING, STARVED
+from tickwright_colony.kernels.jobs import TIME_LIMIT_TICKS
 
 if TYPE_CHECKING:
     from tickwright_colony.colony import Colony
 
-TIME_LIMIT_TICKS = DAY_TICKS
-"""No job lasts longer, so nothing stays reserved for ever."""
 _SETTLED_PER_TICK = 400
 """The most jobs that end in one tick. Even the largest town reaches it only in a famine or the like."""
 
@@ -44,13 +33,8 @@ class Jobs:
         self._colony = colony
 
     def start(self, colonist: int, job: str, tile: int, work_ticks: int, limit_ticks: int = TIME_LIMIT_TICKS) -> None:
-        colonists = self._colony.world.colonists
-        colonists.job[colonist] = self._colony.job_kinds.numbers[job]
-        colonists.goal[colonist] = tile
-        colonists.work_ticks[colonist] = work_ticks
-        colonists.time_left[colonist] = limit_ticks
-        colonists.came_from[colonist] = colonists.tile[colonist]
-        colonists.stage[colonist] = ROUTING
+        colony = self._colony
+        jobs.start(colony.world, colonist, colony.job_kinds.numbers[job], tile, work_ticks, limit_ticks)
 
     def reserve_post(self, colonist: int, building: int) -> None:
         """Take one of a building's places for workers."""
@@ -60,31 +44,17 @@ class Jobs:
         world.buildings.neglect[building] = 0
 
     def reserve_plot(self, colonist: int, tile: int) -> None:
-        world = self._colony.world
-        world.colonists.plot[colonist] = tile
-        world.tiles.claimed[tile] = 1
+        jobs.reserve_plot(self._colony.world, colonist, tile)
 
     def reserve_goods(self, colonist: int, good: int, amount: int, *, source: int = 0, target: int = 0) -> None:
         """Set goods aside at `source`, room for them at `target`, or both."""
-        colonists, buildings = self._colony.world.colonists, self._colony.world.buildings
-        colonists.good[colonist] = good
-        colonists.amount[colonist] = amount
-        colonists.source[colonist] = source
-        colonists.target[colonist] = target
-        if source:
-            buildings.outgoing[source, good] += amount
-        if target:
-            buildings.incoming[target, good] += amount
+        jobs.reserve_goods(self._colony.world, colonist, good, amount, source, target)
 
     def take_reserved_goods(self, colonist: int) -> tuple[int, int]:
         """Remove the reserved goods from their source, and return which and how many. The caller accounts for them."""
-        colonists, buildings = self._colony.world.colonists, self._colony.world.buildings
-        source, good, amount = colonists.source[colonist], colonists.good[colonist], colonists.amount[colonist]
-        colonists.source[colonist] = 0
-        buildings.outgoing[source, good] -= amount
-        buildings.stock[source, good] -= amount
-        if buildings.stock[source, good] == 0:
-            self._colony.buildings.clear_if_empty_pile(source)
+        good, amount, emptied = jobs.take_reserved_goods(self._colony.world, colonist)
+        if emptied:
+            self._colony.buildings.clear_if_empty_pile(emptied)
         return good, amount
 
     def give_up(self, colonist: int) -> None:
@@ -93,23 +63,7 @@ class Jobs:
 
     def drop(self, colonist: int) -> None:
         """End a job and release all that it reserved. Whatever the colonist carries stays in hand."""
-        world = self._colony.world
-        colonists, buildings = world.colonists, world.buildings
-        if source := colonists.source[colonist]:
-            buildings.outgoing[source, colonists.good[colonist]] -= colonists.amount[colonist]
-            colonists.source[colonist] = 0
-        if target := colonists.target[colonist]:
-            buildings.incoming[target, colonists.good[colonist]] -= colonists.amount[colonist]
-            colonists.target[colonist] = 0
-        if post := colonists.post[colonist]:
-            buildings.busy[post] -= 1
-            colonists.post[colonist] = 0
-        if plot := colonists.plot[colonist]:
-            world.tiles.claimed[plot] = 0
-            colonists.plot[colonist] = 0
-        colonists.job[colonist] = NO_JOB
-        colonists.came_from[colonist] = colonists.tile[colonist]
-        colonists.stage[colonist] = THINKING
+        jobs.drop(self._colony.world, colonist)
 
     def drop_those_at(self, building: int) -> None:
         """End every job that has reserved something of a building."""
@@ -125,33 +79,25 @@ class Jobs:
     def settle(self) -> None:
         """Deal with everyone whose work is over, whose job has failed, or who has starved."""
         colony = self._colony
-        world, stages, colonist = colony.world, colony.world.colonists.stage, NOBODY
+        world, stages, span = colony.world, colony.world.colonists.stage, colony.probe.span
+        job_kinds, building_kinds = colony.job_kinds.entries, colony.kinds.entries
+        colonist, done = NOBODY, 0
         for _ in range(_SETTLED_PER_TICK):
-            colonist = walkers.next_in_stages(world, FINISHED, STARVED, colonist)
+            colonist, stage, job, building_kind = jobs.next_to_settle(world, colonist)
             if colonist == NOBODY:
-                return
-            if stages[colonist] == FINISHED:
-                self._finish(colonist)
-            elif stages[colonist] == STARVED:
+                break
+            if stage == FINISHED:
+                kind = job_kinds[job]
+                if kind.finish and building_kind:
+                    with span("buildings", building_kinds[building_kind].name):
+                        kind.finish(colony, colonist)
+                elif kind.finish:
+                    kind.finish(colony, colonist)
+                if stages[colonist] != ROUTING:
+                    done += jobs.end(world, colonist, bool(kind.is_work))
+            elif stage == STARVED:
                 colony.colonists.starve(colonist)
             else:
-                self.drop(colonist)
-
-    def _finish(self, colonist: int) -> None:
-        colony = self._colony
-        colonists = colony.world.colonists
-        kind = colony.job_kinds.entries[colonists.job[colonist]]
-        colonists.stage[colonist] = WORKING
-        if kind.finish:
-            building = colonists.post[colonist] or colonists.source[colonist] or colonists.target[colonist]
-            if building:
-                with colony.probe.span("buildings", colony.buildings.kind(building).name):
-                    kind.finish(colony, colonist)
-            else:
-                kind.finish(colony, colonist)
-        stage = colonists.stage[colonist]
-        if stage != ROUTING:
-            self.drop(colonist)
-            if kind.is_work and stage != FAILED:
-                colonists.jobs_done[colonist] += 1
-                colony.probe.count(keys.JOBS_DONE)
+                jobs.drop(world, colonist)
+        if done:
+            colony.probe.count(keys.JOBS_DONE, done)

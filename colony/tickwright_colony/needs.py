@@ -7,7 +7,7 @@ from tickwright_colony import hauling, keys
 from tickwright_colony.jobs import JobKind
 from tickwright_colony.kernels import nearby, walkers
 from tickwright_colony.kernels.basics import roll, scramble
-from tickwright_colony.kernels.constants import EXHAUSTED, HUNGRY, NOBODY, THINKING
+from tickwright_colony.kernels.constants import EXHAUSTED, HUNGRY, NOBODY
 from tickwright_colony.kernels.regions import connected
 from tickwright_colony.seasons import DAY_TICKS, DUSK_TICK
 
@@ -28,12 +28,11 @@ _JOBS_AT_ONE_WORK = 4
 
 def think(colony: "Colony") -> None:
     """Find jobs for those who have none. When too many ask at once, as at dawn, the rest wait their turn."""
-    world, town = colony.world, colony.world.town
-    for _ in range(_FEWEST_THINKERS + town.population[0] // _POPULATION_PER_THINKER):
-        colonist = walkers.next_in_stages(world, THINKING, THINKING, town.last_thinker[0])
+    world = colony.world
+    for _ in range(_FEWEST_THINKERS + world.town.population[0] // _POPULATION_PER_THINKER):
+        colonist = walkers.next_thinker(world)
         if colonist == NOBODY:
             return
-        town.last_thinker[0] = colonist
         if colony.settings.diagnostics:
             with colony.probe.timed(keys.NEEDS.name):
                 choose_job(colony, colonist)
@@ -93,9 +92,9 @@ def work(colony: "Colony", colonist: int) -> bool:
     if trade := colonists.trade[colonist]:
         return givers[colony.works.entries[trade].name](colony, colonist)
     turn = colonist + colonists.jobs_done[colonist] // _JOBS_AT_ONE_WORK
-    for equals in colony.work_order:
-        for place in range(turn, turn + len(equals)):
-            if givers[equals[place % len(equals)]](colony, colonist):
+    for orders in colony.work_turns:
+        for name in orders[turn % len(orders)]:
+            if givers[name](colony, colonist):
                 return True
     return False
 

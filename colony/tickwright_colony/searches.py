@@ -16,7 +16,6 @@ QUICK_NODES_PER_TICK = 8000
 LONG_NODES_PER_TICK = 3000
 ROUTE_TILES_PER_TICK = 1500
 VERIFICATIONS_PER_TICK = 16
-_NODES_PER_CALL = 30
 _POPULATION_PER_FAR_LOOK = 50
 
 
@@ -43,10 +42,12 @@ class Searches:
     def harvest(self, building: int, strength: int) -> tuple[int, int, int]:
         """How the search ended, the plant to harvest and the load to carry."""
         colony, probe = self._colony, self._colony.probe
-        outcome, tile, load, lookups, plants, nodes = self._run(
-            keys.HARVEST_SEARCH, harvest.find_harvest, building, strength
-        )
-        self._report(keys.HARVEST_SEARCH, nodes, exhausted=outcome == OUT_OF_RANGE)
+        if colony.settings.diagnostics:
+            with probe.timed(keys.HARVEST_SEARCH.name):
+                outcome, tile, load, lookups, plants, nodes = harvest.find_harvest(colony.world, building, strength)
+            self._report(keys.HARVEST_SEARCH, nodes, exhausted=outcome == OUT_OF_RANGE)
+        else:
+            outcome, tile, load, lookups, plants, _ = harvest.find_harvest(colony.world, building, strength)
         probe.count(keys.YIELDER_SEARCHES)
         probe.count(keys.YIELDER_OUTCOMES[outcome])
         probe.count(keys.YIELDER_LOOKUPS, lookups)
@@ -81,14 +82,13 @@ class Searches:
             self._route_walkers()
 
     def route_newly_started(self) -> None:
-        world = self._colony.world
-        town, budget = world.town, QUICK_NODES_PER_TICK
-        while budget > 0:
-            colonist = walkers.next_in_stages(world, ROUTING, ROUTING, town.last_routed[0])
-            if colonist == NOBODY:
-                return
-            town.last_routed[0] = colonist
-            budget -= self._find_path(colonist, budget) + _NODES_PER_CALL
+        colony, budget = self._colony, QUICK_NODES_PER_TICK
+        if not colony.settings.diagnostics:
+            walkers.route_newly_started(colony.world, budget, False)
+            return
+        while budget > 0 and walkers.next_in_stages(colony.world, ROUTING, ROUTING, NOBODY) != NOBODY:
+            budget, outcome, nodes = self._run(keys.PATH_SEARCH, walkers.route_newly_started, budget, True)
+            self._report_path(outcome, nodes)
 
     def continue_long_search(self) -> None:
         world = self._colony.world
@@ -100,7 +100,9 @@ class Searches:
                 if colonist == NOBODY:
                     return
                 town.last_searcher[0] = colonist
-            budget -= self._find_path(colonist, budget) + _NODES_PER_CALL
+            outcome, nodes = self._run(keys.PATH_SEARCH, walkers.find_path, colonist, budget)
+            self._report_path(outcome, nodes)
+            budget -= nodes + walkers.NODES_PER_CALL
 
     def mend_route_map(self) -> None:
         route_map.mend_routes(self._colony.world, ROUTE_TILES_PER_TICK)
@@ -110,13 +112,9 @@ class Searches:
         self.route_newly_started()
         self.continue_long_search()
 
-    def _find_path(self, colonist: int, budget: int) -> int:
-        if not self._colony.settings.diagnostics:
-            return walkers.find_path(self._colony.world, colonist, budget)[1]
-        outcome, nodes = self._run(keys.PATH_SEARCH, walkers.find_path, colonist, budget)
+    def _report_path(self, outcome: int, nodes: int) -> None:
         exhausted = outcome == astar.EXHAUSTED_REGION
         self._report(keys.PATH_SEARCH, nodes, reused=outcome == walkers.REUSED, exhausted=exhausted)
-        return nodes
 
     def _run(self, timing: keys.Timing, search: Callable[..., Answer], *arguments: Any) -> Answer:
         colony = self._colony

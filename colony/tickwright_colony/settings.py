@@ -13,7 +13,7 @@ MOST_COLONISTS = 30_000
 @dataclass(frozen=True, kw_only=True)
 class ColonySettings(SimulationSettings):
     colonists: int = setting(
-        0, "Start with a working town of this size; 0 is a small party.", minimum=0, maximum=20_000, world=True
+        0, "Start with a working town of this size; 0 is a small party.", minimum=0, maximum=35_000, world=True
     )
     scenario: str = setting(
         "normal", "A prepared start, instead of the party or town.", choices=("normal", "full-flags"), world=True

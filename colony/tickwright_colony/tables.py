@@ -9,7 +9,9 @@ from tickwright import State
 from tickwright.kernels import Bundle
 from tickwright_colony.catalog import PILE, PLANT_KINDS, BuildingKind, Good
 from tickwright_colony.kernels import world as shapes
-from tickwright_colony.kernels.constants import CHUNK_SIZE, GOODS, PLANTS
+from tickwright_colony.kernels.constants import CHUNK_SIZE, GOODS, NO_GOOD, PLANTS
+from tickwright_colony.kernels.listing import list_buildings
+from tickwright_colony.kernels.passes import UNROLLED
 from tickwright_colony.kernels.regions import PARTS_PER_CHUNK, STALE, relabel
 from tickwright_colony.settings import ColonySettings
 
@@ -67,6 +69,13 @@ def bind_world(
     view["long_search"] = shapes.Search(
         nodes=view["search_nodes"], frontier=view["search_frontier"], quest=view["search"]
     )
+    view["turn"] = shapes.Turn.scratch(-(-len(state["colonists"]) // UNROLLED) * UNROLLED)
+    view["listing"] = shapes.Listing(
+        start=np.zeros(len(state["chunks"]) + 1, np.int32),
+        buildings=np.zeros(len(state["buildings"]), np.int16),
+        likely=np.zeros(len(state["buildings"]) + 1, np.int16),
+    )
+    list_buildings(view["chunks"], view["buildings"], view["listing"])
     cost = state["tiles"]["cost"]
     if old is not None and np.may_share_memory(old.tiles.cost, cost):
         kept = {name: getattr(old, name) for name in ("grid", "regions", "quick_search", "audit_search", "picks")}
@@ -87,8 +96,10 @@ def bind_world(
         picks=shapes.Picks(
             active=np.zeros(chunks, np.int8),
             widened=np.zeros(chunks, np.int8),
-            counts=np.zeros(PLANTS, np.int32),
-            tiles=np.zeros((picks, PLANTS), np.int32),
+            drawn=np.zeros(picks, np.int32),
+            plants=np.zeros(picks, np.int8),
+            counts=np.zeros(PLANTS + 1, np.int32),
+            tiles=np.zeros((picks, PLANTS + 1), np.int32),
         ),
     )
     relabel(world)
@@ -105,6 +116,8 @@ def catalog_columns(kinds: Sequence[BuildingKind], works: Mapping[str, int], goo
     columns = shapes.Kinds(
         **{name: np.zeros((rows, len(goods)) if width else rows, dtype) for name, (dtype, width) in layouts}
     )
+    for listed in (columns.cost_goods, columns.input_goods, columns.given_goods):
+        np.asarray(listed)[:] = NO_GOOD
     for number, kind in enumerate(kinds):
         _fill_kind(columns, number, kind, [good.name for good in goods])
         columns.work[number] = works.get(kind.work, 0)
@@ -113,7 +126,7 @@ def catalog_columns(kinds: Sequence[BuildingKind], works: Mapping[str, int], goo
 
 
 def _fill_kind(columns: shapes.Kinds, number: int, kind: BuildingKind, goods: Sequence[str]) -> None:
-    for column in ("workers", "beds", "radius", "stores", "paving", "shelters"):
+    for column in ("workers", "beds", "radius", "stores", "paving", "shelters", "renown"):
         getattr(columns, column)[number] = getattr(kind, column)
     columns.labour[number] = kind.labour_ticks
     columns.crafts[number] = kind.craft_ticks > 0
@@ -125,6 +138,10 @@ def _fill_kind(columns: shapes.Kinds, number: int, kind: BuildingKind, goods: Se
             columns.gives[number, good] = 1
         elif name in kind.harvests or name in kind.outputs:
             columns.gives[number, good] = min(_HAUL_BATCH, (kind.room[name] + 1) // 2)
+    for listed, amounts in (("cost_goods", "cost"), ("input_goods", "inputs"), ("given_goods", "gives")):
+        used = np.flatnonzero(np.asarray(getattr(columns, amounts))[number])
+        np.asarray(getattr(columns, listed))[number, : len(used)] = used
+    columns.is_hauled[number] = columns.input_goods[number, 0] != NO_GOOD or columns.given_goods[number, 0] != NO_GOOD
 
 
 def _frontier_rows(tiles: int) -> int:

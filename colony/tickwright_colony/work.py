@@ -4,23 +4,19 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from tickwright_colony import hauling
-from tickwright_colony.catalog import PLANT_KINDS, PLANT_NAMES
+from tickwright_colony.catalog import PLANT_KINDS, PLANT_NAMES, BuildingKind
 from tickwright_colony.hauling import ATTEMPTS, RETRY_CENSUSES
 from tickwright_colony.jobs import JobKind
-from tickwright_colony.kernels import nearby
+from tickwright_colony.kernels import jobs, nearby
 from tickwright_colony.kernels.block_ticks import set_plant
 from tickwright_colony.kernels.constants import (
     CROP,
     FIELD,
     FOUND,
-    NO_PLANT,
     OUT_OF_RANGE,
-    RIPE,
-    ROT,
     SEED,
     SHIFT_TICKS,
     SPROUT,
-    STUMP,
     TREE,
 )
 
@@ -31,8 +27,6 @@ OFF, LOW, NORMAL, HIGH, URGENT = PRIORITIES = range(5)
 
 _SOWING_TICKS = 120
 _SPROUTING_TICKS = 600
-_ROTTING_TICKS = 2_000
-_MOST_RENOWN = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -50,12 +44,13 @@ def work_at(colony: "Colony", colonist: int, work: str) -> bool:
     """Take a job at the nearest building of a kind of work: harvest, else sow, else craft, as its kind says."""
     world, searches = colony.world, colony.searches
     tile, number, reach = world.colonists.tile[colonist], colony.works.numbers[work], searches.reach_of(colonist)
-    for _ in range(ATTEMPTS):
+    for _ in ATTEMPTS:
         building = searches.building(tile, nearby.WORK, number, reach)
         if not building:
             return False
-        with colony.probe.span("buildings", colony.buildings.kind(building).name):
-            if _start_work(colony, colonist, building):
+        kind = colony.buildings.kind(building)
+        with colony.probe.span("buildings", kind.name):
+            if _start_work(colony, colonist, building, kind):
                 colony.jobs.reserve_post(colonist, building)
                 return True
         world.buildings.work_delay[building] = RETRY_CENSUSES
@@ -63,50 +58,26 @@ def work_at(colony: "Colony", colonist: int, work: str) -> bool:
     return False
 
 
-def _start_work(colony: "Colony", colonist: int, building: int) -> bool:
-    world, jobs, kind = colony.world, colony.jobs, colony.buildings.kind(building)
-    outcome = OUT_OF_RANGE
+def _start_work(colony: "Colony", colonist: int, building: int, kind: BuildingKind) -> bool:
+    world, outcome = colony.world, OUT_OF_RANGE
     if kind.harvests:
         outcome, tile, load = colony.searches.harvest(building, world.colonists.strength[colonist])
         if outcome == FOUND:
-            _start_harvest(colony, colonist, tile, load, building)
+            jobs.start_harvest(world, colonist, tile, load, building)
     may_sow = outcome != FOUND and kind.sows and not colony.calendar.is_winter(colony.state.tick)
     if may_sow and (tile := colony.searches.plot(building, PLANT_NAMES.index(kind.sows))):
         outcome = FOUND
-        jobs.reserve_plot(colonist, tile)
-        jobs.start(colonist, "sow", tile, _SOWING_TICKS)
+        colony.jobs.reserve_plot(colonist, tile)
+        colony.jobs.start(colonist, "sow", tile, _SOWING_TICKS)
     if outcome != FOUND and kind.craft_ticks:
         outcome = FOUND
-        jobs.start(colonist, "craft", world.buildings.door[building], kind.craft_ticks)
+        colony.jobs.start(colonist, "craft", world.buildings.door[building], kind.craft_ticks)
     world.buildings.outcome[building] = outcome
     return outcome == FOUND
 
 
-def _start_harvest(colony: "Colony", colonist: int, tile: int, load: int, building: int) -> None:
-    plant = PLANT_KINDS[colony.world.tiles.plant[tile]]
-    colony.jobs.reserve_plot(colonist, tile)
-    colony.jobs.reserve_goods(colonist, plant.good, load, target=building)
-    colony.jobs.start(colonist, "harvest", tile, plant.harvest_ticks)
-
-
 def finish_harvest(colony: "Colony", colonist: int) -> None:
-    world, colonists = colony.world, colony.world.colonists
-    tile, good = colonists.plot[colonist], colonists.good[colonist]
-    plant = world.tiles.plant[tile]
-    # Meanwhile a site may have been placed on it, or its felling cancelled.
-    if world.tiles.growth[tile] != RIPE or not (colonists.post[colonist] or world.tiles.marked[tile]):
-        colony.jobs.give_up(colonist)
-        return
-    if plant == TREE:
-        set_plant(world, tile, STUMP, 0)
-        colony.blocks.queue(tile, ROT, _ROTTING_TICKS)
-    else:
-        set_plant(world, tile, plant if PLANT_KINDS[plant].regrows else NO_PLANT, 0)
-    colonists.load_good[colonist] = good
-    colonists.load[colonist] = colonists.amount[colonist]
-    world.ledger.made[good] += colonists.amount[colonist]
-    if colonists.target[colonist]:
-        hauling.deliver(colony, colonist)
+    jobs.finish_harvest(colony.world, colonist, colony.state.tick)
 
 
 def finish_sowing(colony: "Colony", colonist: int) -> None:
@@ -123,14 +94,7 @@ def finish_sowing(colony: "Colony", colonist: int) -> None:
 
 
 def finish_crafting(colony: "Colony", colonist: int) -> None:
-    building = colony.world.colonists.post[colonist]
-    kind = colony.buildings.kind(building)
-    for good, amount in kind.inputs.items():
-        colony.buildings.use(building, colony.goods.numbers[good], amount)
-    for good, amount in kind.outputs.items():
-        colony.buildings.make(building, colony.goods.numbers[good], amount)
-    renown = colony.world.town.renown
-    renown[0] = min(renown[0] + kind.renown, _MOST_RENOWN)
+    jobs.finish_crafting(colony.world, colonist)
 
 
 def finish_shift(colony: "Colony", colonist: int) -> None:
@@ -148,8 +112,8 @@ def build(colony: "Colony", colonist: int) -> bool:
     """Bring a site its materials, or work on one that has them all."""
     world = colony.world
     tile, reach = world.colonists.tile[colonist], colony.searches.reach_of(colonist)
-    for _ in range(ATTEMPTS):
-        site = colony.searches.building(tile, nearby.BUILDING_WORK, reach=reach)
+    for _ in ATTEMPTS:
+        site = colony.searches.building(tile, nearby.BUILDING_WORK, 0, reach)
         if not site:
             return False
         if nearby.needs_builder(world, site):
@@ -170,7 +134,7 @@ def fell(colony: "Colony", colonist: int) -> bool:
         return False
     tree = colony.searches.marked_tree(world.colonists.tile[colonist], colony.searches.reach_of(colonist))
     if tree:
-        _start_harvest(colony, colonist, tree, min(world.colonists.strength[colonist], PLANT_KINDS[TREE].crop), 0)
+        jobs.start_harvest(world, colonist, tree, min(world.colonists.strength[colonist], PLANT_KINDS[TREE].crop), 0)
     return tree != 0
 
 
@@ -223,6 +187,7 @@ WORK_GIVERS = (
     (Work("trade", "Trading", NORMAL, "Sell planks and stone for renown."), trade),
 )
 
+# The order gives the first the number HARVEST.
 JOB_KINDS = (
     JobKind("harvest", "Harvesting", finish_harvest),
     JobKind("sow", "Sowing", finish_sowing),

@@ -33,6 +33,8 @@ SHELTER_TILES = 3
 _ROT_ODDS = 16
 _FALLOW_ODDS = 256
 _CROWD = 3
+_INERT = PLANTS
+_INVERSE_BITS = 40
 
 
 @helper
@@ -100,12 +102,17 @@ def _widen(source: memoryview, target: memoryview, chunks: int, along: int, over
 @helper
 def _find_active_chunks(world: World, distance: int) -> None:
     active = world.picks.active
-    chunks = world.grid.width[0] // CHUNK_SIZE
+    size = world.grid.width[0]
+    chunks = size // CHUNK_SIZE
     for chunk in range(len(active)):
         active[chunk] = distance == 0 or world.chunks.first_building[chunk] != 0
+    # Dividing by the size, as `chunk_of` does, would take most of the pass.
+    inverse = (1 << _INVERSE_BITS) // size + 1
     for colonist in range(len(world.colonists.stage)):
         if world.colonists.stage[colonist] != ABSENT:
-            active[chunk_of(world.grid, world.colonists.tile[colonist])] = 1
+            tile = world.colonists.tile[colonist]
+            y = tile * inverse >> _INVERSE_BITS
+            active[y // CHUNK_SIZE * chunks + (tile - y * size) // CHUNK_SIZE] = 1
     _widen(active, world.picks.widened, chunks, 1, chunks, distance)
     _widen(world.picks.widened, active, chunks, chunks, 1, distance)
 
@@ -118,7 +125,7 @@ def pick_random_tiles(world: World, distance: int, chunk_limit: int, ticks_per_c
     """
     picks = world.picks
     _find_active_chunks(world, distance)
-    for plant in range(PLANTS):
+    for plant in range(len(picks.counts)):
         picks.counts[plant] = 0
     first = world.town.next_chunk[0]
     served = 0
@@ -131,12 +138,20 @@ def pick_random_tiles(world: World, distance: int, chunk_limit: int, ticks_per_c
         served += 1
         world.town.next_chunk[0] = chunk + 1
         corner = chunk_corner(world.grid, chunk)
-        for _ in range(ticks_per_chunk):
+        for pick in range((served - 1) * ticks_per_chunk, served * ticks_per_chunk):
             place = roll(world, CHUNK_SIZE * CHUNK_SIZE)
-            tile = corner + place // CHUNK_SIZE * world.grid.width[0] + place % CHUNK_SIZE
-            plant = world.tiles.plant[tile]
-            picks.tiles[picks.counts[plant], plant] = tile
-            picks.counts[plant] += 1
+            picks.drawn[pick] = corner + place // CHUNK_SIZE * world.grid.width[0] + place % CHUNK_SIZE
+    # In a loop of their own, the reads of the map wait for memory together.
+    for pick in range(served * ticks_per_chunk):
+        tile = picks.drawn[pick]
+        plant = world.tiles.plant[tile]
+        # Bare ground changes only if it is a field.
+        is_inert = (plant == NO_PLANT) & (world.tiles.terrain[tile] != FIELD) | (world.tiles.claimed[tile] != 0)
+        picks.plants[pick] = _INERT if is_inert else plant
+    for pick in range(served * ticks_per_chunk):
+        plant = picks.plants[pick]
+        picks.tiles[picks.counts[plant], plant] = picks.drawn[pick]
+        picks.counts[plant] += 1
     return served, active
 
 
@@ -182,7 +197,7 @@ def run_random_ticks(world: World, plant: int, winter: int, served: int, active:
     for pick in range(world.picks.counts[plant]):
         tile = world.picks.tiles[pick, plant]
         growth = tiles.growth[tile]
-        if tiles.plant[tile] != plant or tiles.claimed[tile] or growth == SEED:
+        if tiles.plant[tile] != plant or growth == SEED:
             continue
         if plant == NO_PLANT:
             if tiles.terrain[tile] == FIELD and _by_chance(world, _FALLOW_ODDS):

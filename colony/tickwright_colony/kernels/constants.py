@@ -27,7 +27,7 @@ ABSENT, WALKING, WORKING, SLEEPING, THINKING, ROUTING, QUEUED, SEARCHING, FINISH
 NOBODY = -1
 
 # The jobs that kernels tell apart; the others follow in the catalog.
-NO_JOB, WANDER, SLEEP, EAT = range(4)
+NO_JOB, WANDER, SLEEP, EAT, FETCH, DELIVER, HARVEST = range(7)
 
 # How a harvest search ends.
 FOUND, NO_ROOM, OUT_OF_RANGE = range(3)

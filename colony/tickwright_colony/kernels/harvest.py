@@ -14,7 +14,18 @@ from tickwright_colony.kernels.basics import (
     push,
     step_ticks,
 )
-from tickwright_colony.kernels.constants import CROP, FIELD, FOUND, GOODS, NO_PLANT, NO_ROOM, OUT_OF_RANGE, RIPE, SOIL
+from tickwright_colony.kernels.constants import (
+    CROP,
+    FIELD,
+    FOUND,
+    GOODS,
+    NO_PLANT,
+    NO_ROOM,
+    OUT_OF_RANGE,
+    PLANTS,
+    RIPE,
+    SOIL,
+)
 from tickwright_colony.kernels.nearby import free_room
 from tickwright_colony.kernels.world import Search, World
 
@@ -51,19 +62,39 @@ def _area(world: World, building: int) -> tuple[int, int, int, int]:
 
 @helper
 def _survey(world: World, building: int) -> tuple[int, int]:
-    """All that the area offers, reachable or not, and how many plants of the building's goods it has, ripe or not."""
+    """The goods that the area offers, reachable or not, and its plants of the building's goods, ripe or not."""
+    tiles, species = world.tiles, world.species
     size = world.grid.width[0]
     left, top, right, bottom = _area(world, building)
     kind = world.buildings.kind[building]
     offers = 0
     plants = 0
+    for plant in range(NO_PLANT + 1, PLANTS):
+        good = species.good[plant]
+        if not (species.crop[plant] and world.kinds.harvests[kind, good]):
+            continue
+        is_on_offer = False
+        for y in range(top, bottom + 1):
+            first, last = y * size + left, y * size + right
+            tiles.plant[last], tiles.growth[last], tiles.claimed[last]
+            for tile in range(max(first, 0), last + 1):
+                is_plant = tiles.plant[tile] == plant
+                plants += is_plant
+                is_on_offer |= is_plant & (tiles.growth[tile] == RIPE) & (tiles.claimed[tile] == 0)
+        offers |= is_on_offer << good
+    return offers, plants
+
+
+@helper
+def _is_offered(world: World, building: int, wanted: int) -> bool:
+    """Whether any tile of the area, reachable or not, offers something wanted."""
+    size = world.grid.width[0]
+    left, top, right, bottom = _area(world, building)
     for y in range(top, bottom + 1):
         for tile in range(y * size + left, y * size + right + 1):
-            offers |= _offers(world, tile)
-            plant = world.tiles.plant[tile]
-            if world.species.crop[plant]:
-                plants += world.kinds.harvests[kind, world.species.good[plant]]
-    return offers, plants
+            if _offers(world, tile) & wanted:
+                return True
+    return False
 
 
 @helper
@@ -171,6 +202,6 @@ def find_harvest_exhaustively(world: World, building: int, strength: int) -> tup
 def find_plot(world: World, building: int, plant: int) -> tuple[int, int]:
     """The nearest free tile on which to sow a plant, or 0; and the nodes visited."""
     wanted = _PLOT_FOR_CROP if plant == CROP else _PLOT_FOR_TREE
-    if not _survey(world, building)[0] & wanted:
+    if not _is_offered(world, building, wanted):
         return 0, 0
     return _nearest(world, world.quick_search, building, wanted)

@@ -55,32 +55,47 @@ def best_food(world: World, building: int) -> int:
     return NO_GOOD
 
 
-@kernel
-def good_to_bring(world: World, building: int) -> int:
-    """A material or input that the building is short of and the colony has, or NO_GOOD."""
+@inlined
+def _good_to_bring(world: World, building: int) -> int:
     kind = world.buildings.kind[building]
     is_site = world.buildings.status[building] == SITE
     if is_site or world.kinds.crafts[kind]:
-        for good in range(len(world.nourishment)):
-            if (is_site or world.kinds.inputs[kind, good]) and world.ledger.on_offer[good]:
-                worth_a_trip = 1 if is_site else (world.kinds.room[kind, good] + 1) // 2
-                if free_room(world, building, good) >= worth_a_trip:
-                    return good
+        goods = world.kinds.cost_goods if is_site else world.kinds.input_goods
+        for place in range(len(world.nourishment)):
+            good = goods[kind, place]
+            if good == NO_GOOD:
+                break
+            worth_a_trip = 1 if is_site else (world.kinds.room[kind, good] + 1) // 2
+            if world.ledger.on_offer[good] and free_room(world, building, good) >= worth_a_trip:
+                return good
     return NO_GOOD
+
+
+@inlined
+def _good_to_remove(world: World, building: int) -> int:
+    kind = world.buildings.kind[building]
+    for place in range(len(world.nourishment)):
+        good = world.kinds.given_goods[kind, place]
+        if good == NO_GOOD:
+            break
+        if world.ledger.room[good] and on_offer(world, building, good) >= world.kinds.gives[kind, good]:
+            return good
+    return NO_GOOD
+
+
+@kernel
+def good_to_bring(world: World, building: int) -> int:
+    """A material or input that the building is short of and the colony has, or NO_GOOD."""
+    return _good_to_bring(world, building)
 
 
 @kernel
 def good_to_remove(world: World, building: int) -> int:
     """A product that has piled up and for which a storehouse has room, or NO_GOOD."""
-    kind = world.buildings.kind[building]
-    for good in range(len(world.nourishment)):
-        worth_a_trip = world.kinds.gives[kind, good]
-        if worth_a_trip and world.ledger.room[good] and on_offer(world, building, good) >= worth_a_trip:
-            return good
-    return NO_GOOD
+    return _good_to_remove(world, building)
 
 
-@helper
+@kernel
 def needs_builder(world: World, site: int) -> bool:
     buildings = world.buildings
     kind = buildings.kind[site]
@@ -136,7 +151,7 @@ def _suits(world: World, building: int, want: int, detail: int) -> bool:
         return True
     if buildings.haul_delay[building]:
         return False
-    return good_to_bring(world, building) != NO_GOOD or good_to_remove(world, building) != NO_GOOD
+    return _good_to_bring(world, building) != NO_GOOD or _good_to_remove(world, building) != NO_GOOD
 
 
 @inlined
@@ -151,46 +166,89 @@ def _closest_in_ring(ring: int) -> int:
     return ((ring - 1) * CHUNK_SIZE + 1) * GROUND_TICKS
 
 
+@inlined
+def _is_likely(world: World, building: int, want: int, detail: int) -> bool:
+    """The start of `_suits`, without a branch. It rules out most buildings."""
+    status, kind = world.buildings.status[building], world.buildings.kind[building]
+    if want == BUILDING_WORK:
+        return status == SITE
+    if want == WORK:
+        return (status == BUILT) & (world.kinds.work[kind] == detail)
+    if want == HAULING:
+        return (status == BUILT) & (world.kinds.is_hauled[kind] != 0)
+    if want == FREE_BED:
+        return status == BUILT
+    return (status == BUILT) & (world.kinds.stores[kind] | world.kinds.is_hauled[kind] != 0)
+
+
+@inlined
+def _list_likely(world: World, x: int, y: int, ring: int, want: int, detail: int) -> tuple[int, int, int]:
+    """Sift a ring of chunks round the one at `x` and `y`. Returns how many buildings are likely, seen and built."""
+    listing = world.listing
+    chunks = world.grid.width[0] // CHUNK_SIZE
+    likely = seen = built = 0
+    for row in range(max(y - ring, 0), min(y + ring + 1, chunks)):
+        # A ring's top and bottom rows are whole; of the others it has only the two ends.
+        is_whole = abs(row - y) == ring
+        for side in range(1 if is_whole else 2):
+            left = x + ring if side else x - ring
+            right = x + ring if is_whole else left
+            first = listing.start[row * chunks + min(max(left, 0), chunks)]
+            end = listing.start[row * chunks + min(max(right + 1, 0), chunks)]
+            seen += end - first
+            for place in range(first, end):
+                building = listing.buildings[place]
+                built += world.buildings.status[building] == BUILT
+                listing.likely[likely] = building
+                likely += _is_likely(world, building, want, detail)
+    return likely, seen, built
+
+
+@inlined
+def _sweep(world: World, tile: int, want: int, detail: int, reach: int) -> tuple[int, int]:
+    buildings = world.buildings
+    size = world.grid.width[0]
+    y = tile // size
+    x = tile - y * size
+    best = FAR
+    seen = 0
+    seen_built = 0
+    for ring in range(size // CHUNK_SIZE):
+        beyond = seen_built >= NEAR_BUILDINGS and reach != ANYWHERE
+        if best >> TILE_BITS < _closest_in_ring(ring) or seen == world.town.buildings[0] or (beyond and reach == NEAR):
+            break
+        likely, in_ring, built = _list_likely(world, x // CHUNK_SIZE, y // CHUNK_SIZE, ring, want, detail)
+        seen += in_ring
+        seen_built += built
+        for place in range(likely):
+            building = world.listing.likely[place]
+            if (not beyond or buildings.neglect[building] == NEGLECTED) and _suits(world, building, want, detail):
+                door = buildings.door[building]
+                ticks = open_ground_ticks(door % size - x, door // size - y, GROUND_TICKS)
+                ticks += world.kinds.paving[buildings.kind[building]] * _PAVING_HANDICAP_TICKS
+                if ticks << TILE_BITS | building < best and region_of(world, door) == region_of(world, tile):
+                    best = ticks << TILE_BITS | building
+    return best & TILE_MASK, seen
+
+
 @kernel
 def nearest_building(world: World, tile: int, want: int, detail: int, reach: int) -> tuple[int, int]:
     """The nearest reachable building that suits, or 0; and how many the sweep looked at, 0 if the route map knew.
 
     `detail` is the good or the work that `want` is about.
     """
-    buildings = world.buildings
     if want <= ROOM_FOR_GOOD:
         storehouse = world.tiles.building[follow_routes(world, tile)[0]]
         if storehouse and _suits(world, storehouse, want, detail):
             return storehouse, 0
-    size = world.grid.width[0]
-    chunks = size // CHUNK_SIZE
-    x = tile % size
-    y = tile // size
-    region = region_of(world, tile)
-    best = FAR
-    seen = 0
-    seen_built = 0
-    for ring in range(chunks):
-        beyond = seen_built >= NEAR_BUILDINGS and reach != ANYWHERE
-        if best >> TILE_BITS < _closest_in_ring(ring) or seen == world.town.buildings[0] or (beyond and reach == NEAR):
-            break
-        for row in range(max(y // CHUNK_SIZE - ring, 0), min(y // CHUNK_SIZE + ring + 1, chunks)):
-            stride = _ring_stride(ring, row - y // CHUNK_SIZE)
-            for column in range(x // CHUNK_SIZE - ring, x // CHUNK_SIZE + ring + 1, stride):
-                building = world.chunks.first_building[row * chunks + column] if 0 <= column < chunks else 0
-                # The bound matters only in a corrupted replica, which must reach its hash check to be repaired.
-                while building and seen < len(buildings.status):
-                    seen += 1
-                    seen_built += buildings.status[building] == BUILT
-                    in_reach = not beyond or buildings.neglect[building] == NEGLECTED
-                    if in_reach and _suits(world, building, want, detail):
-                        door = buildings.door[building]
-                        ticks = open_ground_ticks(door % size - x, door // size - y, GROUND_TICKS)
-                        ticks += world.kinds.paving[buildings.kind[building]] * _PAVING_HANDICAP_TICKS
-                        if ticks << TILE_BITS | building < best and region_of(world, door) == region:
-                            best = ticks << TILE_BITS | building
-                    building = buildings.next_in_chunk[building]
-    return best & TILE_MASK, seen
+    # The commonest wants each get a sweep of their own, compiled without the others' tests.
+    if want == WORK:
+        return _sweep(world, tile, WORK, detail, reach)
+    if want == HAULING:
+        return _sweep(world, tile, HAULING, detail, reach)
+    if want == BUILDING_WORK:
+        return _sweep(world, tile, BUILDING_WORK, detail, reach)
+    return _sweep(world, tile, want, detail, reach)
 
 
 @helper
@@ -244,8 +302,28 @@ def take_census(world: World) -> None:
         buildings.work_delay[building] = max(buildings.work_delay[building] - 1, 0)
         buildings.haul_delay[building] = max(buildings.haul_delay[building] - 1, 0)
         buildings.neglect[building] = min(buildings.neglect[building] + 1, NEGLECTED)
-        stores = buildings.status[building] == BUILT and world.kinds.stores[buildings.kind[building]] != 0
-        for good in range(len(world.nourishment)):
+        if buildings.status[building] != BUILT:
+            continue
+        kind = buildings.kind[building]
+        if world.kinds.stores[kind]:
+            for good in range(len(world.nourishment)):
+                ledger.on_offer[good] += on_offer(world, building, good)
+                ledger.room[good] += 0 if buildings.paused[building] else free_room(world, building, good)
+            continue
+        for place in range(len(world.nourishment)):
+            good = world.kinds.given_goods[kind, place]
+            if good == NO_GOOD:
+                break
             ledger.on_offer[good] += on_offer(world, building, good)
-            if stores and not buildings.paused[building]:
-                ledger.room[good] += free_room(world, building, good)
+
+
+@kernel
+def waiting_site(world: World, turn: int) -> int:
+    """Among the sites whose labour is done and that aren't paused, the one whose turn it is; or 0."""
+    buildings, waiting = world.buildings, world.listing.likely
+    count = 0
+    for site in range(len(buildings.status)):
+        if buildings.status[site] == SITE and not buildings.paused[site]:
+            waiting[count] = site
+            count += buildings.progress[site] >= world.kinds.labour[buildings.kind[site]]
+    return waiting[turn % count] if count else 0

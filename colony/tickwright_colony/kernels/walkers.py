@@ -1,16 +1,10 @@
 """What happens to every colonist in every tick, and finding their paths."""
 
-from tickwright.kernels import helper, kernel
-from tickwright_colony.kernels import astar
+from tickwright.kernels import helper, inlined, kernel
+from tickwright_colony.kernels import astar, passes
 from tickwright_colony.kernels.basics import neighbour, step_ticks
 from tickwright_colony.kernels.constants import (
-    ABSENT,
-    EAT,
-    EXHAUSTED,
     FAILED,
-    FAMISHED,
-    FATAL_HUNGER,
-    FINISHED,
     NOBODY,
     PATH_STEPS,
     QUEUED,
@@ -18,10 +12,8 @@ from tickwright_colony.kernels.constants import (
     SEARCHING,
     SLEEP,
     SLEEPING,
-    STARVED,
     THINKING,
     WALKING,
-    WANDER,
     WORKING,
 )
 from tickwright_colony.kernels.regions import region_of
@@ -30,13 +22,13 @@ from tickwright_colony.kernels.world import Search, World
 
 QUICK_SEARCH_NODES = 400
 """A search that needs more joins the queue for the long search, so that it holds up no short one."""
+NODES_PER_CALL = 30
+"""What any search is charged, besides its nodes."""
 REUSED, UNREACHABLE = range(astar.EXHAUSTED_REGION + 1, astar.EXHAUSTED_REGION + 3)
-_REST_IN_BED = 3
-_REST_ON_GROUND = 1
 
 
-@helper
-def _take_step(world: World, colonist: int) -> None:
+@inlined
+def _take_step(world: World, colonist: int, direction: int) -> None:
     """A colonist is on the new tile from the start of a step, so nobody is ever between two."""
     colonists = world.colonists
     tile = colonists.tile[colonist]
@@ -49,7 +41,6 @@ def _take_step(world: World, colonist: int) -> None:
     if position == colonists.path_length[colonist]:
         colonists.stage[colonist] = ROUTING
         return
-    direction = world.paths.directions[colonist, position]
     ticks = step_ticks(world.grid, tile, direction)
     if ticks == 0:
         colonists.stage[colonist] = ROUTING
@@ -66,58 +57,41 @@ def tick_colonists(world: World, chill: int) -> tuple[int, int]:
 
     Returns how many colonists are awake, and how many of those are idle.
     """
-    colonists = world.colonists
-    awake = 0
-    asleep = 0
-    idle = 0
-    for colonist in range(len(colonists.stage)):
-        stage = colonists.stage[colonist]
-        if stage == ABSENT:
-            continue
-        in_bed = False
-        if stage == SLEEPING:
-            asleep += 1
-            in_bed = colonists.tile[colonist] == world.buildings.door[colonists.home[colonist]]
-            rest = _REST_IN_BED if in_bed else _REST_ON_GROUND
-            colonists.tiredness[colonist] = max(colonists.tiredness[colonist] - rest, 0)
-        else:
-            awake += 1
-            idle += (stage >= THINKING) | (colonists.job[colonist] <= WANDER)
-            colonists.tiredness[colonist] = min(colonists.tiredness[colonist] + 1, EXHAUSTED)
-        if stage <= WORKING:
-            colonists.timer[colonist] -= 1
-            if colonists.timer[colonist] <= 0:
-                if stage == WALKING:
-                    _take_step(world, colonist)
-                else:
-                    colonists.stage[colonist] = FINISHED
-        if stage != THINKING:
-            colonists.time_left[colonist] -= 1
-            if colonists.time_left[colonist] <= 0:
-                colonists.stage[colonist] = FAILED
-        hunger_before = colonists.hunger[colonist]
-        hunger = hunger_before + (1 if in_bed else 1 + chill)
-        colonists.hunger[colonist] = hunger
-        if hunger >= FATAL_HUNGER:
-            colonists.stage[colonist] = STARVED
-        elif hunger_before < FAMISHED <= hunger and colonists.job[colonist] > EAT and stage != WORKING:
-            # Only on crossing the threshold, so that in a famine people still go out to gather.
-            colonists.stage[colonist] = FAILED
+    awake, asleep, idle = passes.count_heads(world)
     world.town.asleep[0] = asleep
+    if asleep:
+        passes.find_who_is_in_bed(world)
+    steppers = passes.run_timers(world)
+    passes.tire(world)
+    passes.hunger_and_end_jobs(world, chill)
+    stages, turn = world.colonists.stage, world.turn
+    # In a loop of their own, the reads of the paths wait for memory together.
+    for place in range(steppers):
+        colonist = turn.steppers[place]
+        turn.directions[place] = world.paths.directions[colonist, world.colonists.path_position[colonist] % PATH_STEPS]
+    for place in range(steppers):
+        colonist = turn.steppers[place]
+        stage = stages[colonist]
+        _take_step(world, colonist, turn.directions[place])
+        # Whoever has just failed or starved takes the step, but does not arrive.
+        if stage != WALKING:
+            stages[colonist] = stage
     return awake, idle
 
 
 @kernel
 def next_in_stages(world: World, first_stage: int, last_stage: int, after: int) -> int:
     """The next colonist in a range of stages, going round from the one after `after`; or NOBODY."""
-    stages = world.colonists.stage
-    for colonist in range(after + 1, len(stages)):
-        if (stages[colonist] >= first_stage) & (stages[colonist] <= last_stage):
-            return colonist
-    for colonist in range(after + 1):
-        if (stages[colonist] >= first_stage) & (stages[colonist] <= last_stage):
-            return colonist
-    return NOBODY
+    return passes.next_in_stages(world, first_stage, last_stage, after)
+
+
+@kernel
+def next_thinker(world: World) -> int:
+    """Whose turn it is among those without a job, or NOBODY."""
+    colonist = passes.next_in_stages(world, THINKING, THINKING, world.town.last_thinker[0])
+    if colonist != NOBODY:
+        world.town.last_thinker[0] = colonist
+    return colonist
 
 
 @helper
@@ -192,3 +166,19 @@ def find_path(world: World, colonist: int, budget: int) -> tuple[int, int]:
     else:
         colonists.stage[colonist] = QUEUED if stage == ROUTING else SEARCHING
     return outcome, visited
+
+
+@kernel
+def route_newly_started(world: World, budget: int, one_only: bool) -> tuple[int, int, int]:
+    """Route those who are ROUTING, in turn. Returns the budget left, and the last one's outcome and nodes."""
+    outcome = nodes = 0
+    while budget > 0:
+        colonist = passes.next_in_stages(world, ROUTING, ROUTING, world.town.last_routed[0])
+        if colonist == NOBODY:
+            break
+        world.town.last_routed[0] = colonist
+        outcome, nodes = find_path(world, colonist, budget)
+        budget -= nodes + NODES_PER_CALL
+        if one_only:
+            break
+    return budget, outcome, nodes

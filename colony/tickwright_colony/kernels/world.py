@@ -135,6 +135,14 @@ class Regions(Bundle):
     label: Int32  # per possible part
 
 
+class Listing(Bundle):
+    """The buildings in the order of their doors' chunks, since a sweep is slow to follow `next_in_chunk`."""
+
+    start: Int32  # per chunk, and one more: its place in `buildings`
+    buildings: Int16
+    likely: Int16  # scratch: those of one ring that pass a sweep's first test
+
+
 class Kinds(Bundle):
     """The catalog's buildings."""
 
@@ -147,12 +155,18 @@ class Kinds(Bundle):
     crafts: Int8
     paving: Int8
     shelters: Int8
+    renown: Int64
+    is_hauled: Int8  # whether haulers serve it once it is built
     cost: PerGood
     room: PerGood
     inputs: PerGood
     outputs: PerGood
     harvests: PerGood
     gives: PerGood  # the stock from which haulers take it away, or 0 if they don't
+    # Lists of goods in the order of their numbers, each ended by NO_GOOD unless it is full.
+    cost_goods: PerGood
+    input_goods: PerGood
+    given_goods: PerGood
 
 
 class Species(Bundle):
@@ -161,6 +175,8 @@ class Species(Bundle):
     good: Int8
     crop: Int8
     growth: Int8
+    harvest_ticks: Int16
+    regrows: Int8
     spread_odds: Int16
     death_odds: Int16
     winter_growth: Int8  # what frost leaves of it, or RIPE if it is hardy
@@ -171,8 +187,19 @@ class Picks(Bundle):
 
     active: Int8  # per chunk
     widened: Int8
-    counts: Int32  # per plant
-    tiles: Annotated[Int32, Width(PLANTS)]
+    drawn: Int32  # per pick
+    plants: Int8
+    counts: Int32  # per plant, and one more for the tiles that can't change
+    tiles: Annotated[Int32, Width(PLANTS + 1)]
+
+
+class Turn(Bundle):
+    """What `tick_colonists` works with."""
+
+    is_in_bed: Int8  # per colonist, and only while asleep
+    is_due: Int8  # for a step
+    steppers: Int32  # those who are, as a list
+    directions: Int8  # of their next steps
 
 
 class World(Bundle):
@@ -194,7 +221,9 @@ class World(Bundle):
     species: Species
     nourishment: Int16  # per good
     regions: Regions
+    listing: Listing
     # Scratch.
     quick_search: Search
     audit_search: Search
     picks: Picks
+    turn: Turn
