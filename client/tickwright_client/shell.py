@@ -258,7 +258,7 @@ class ClientShell:
 
     async def _decode(self, request: Decode) -> None:
         try:
-            snapshot = await self._runtime.run_off_loop(lambda: decode_snapshot(bytes(request.download.data)))
+            snapshot = await self._runtime.run_off_loop(lambda: decode_snapshot(request.download.data))
             self._carry_out(self.replica.snapshot_decoded(request.download, snapshot))
         except RULES_ERRORS as error:
             self._fail(self._explain(error, "loading the server's world"))

@@ -9,6 +9,8 @@ from examples.snakes import Snakes
 from tests.support.arena import Arena
 from tests.support.walkers import Walkers
 from tickwright.testing import run_with_faults
+from tickwright_simulation.state import state
+from tickwright_simulation.state.state import LARGE_STATE_BYTES
 
 FIXED_SEEDS = range(30)
 ONCE_FAILED = {"snakes": [10297], "walkers": [40080, 267727761], "colony": [], "arena": [], "rts": [169]}
@@ -53,12 +55,14 @@ def pytest_generate_tests(metafunc):
     )
 
 
-def test_all_agree_and_nothing_is_lost_after_any_faults(game, seeds, caplog):
+def test_all_agree_and_nothing_is_lost_after_any_faults(game, seeds, caplog, monkeypatch):
     caplog.set_level("CRITICAL")
     failures = []
     for seed in random.SystemRandom().sample(range(10**9), seeds) if isinstance(seeds, int) else seeds:
         # For a seed that hangs, and so never gets to the report below.
         print(f"Running seed {seed}.")
+        # The server handles a large world in other ways, so every fourth counts as one.
+        monkeypatch.setattr(state, "LARGE_STATE_BYTES", 0 if seed % 4 == 3 else LARGE_STATE_BYTES)
         try:
             run_with_faults(GAMES[game], seed, players=PLAYERS.get(game), rewinds=seed % 3 == 2)
         except AssertionError as error:

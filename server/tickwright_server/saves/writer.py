@@ -192,7 +192,8 @@ class SaveWriter:
             # Closing folds the log anyway, and thinning can wait for the next start.
             if not self._closing and self._folding.is_due:
                 return None if self._folding.is_waiting else ("fold", self._fold)
-            if self._to_write:
+            # Thinning goes first, or snapshots that follow each other closely would fill the disk.
+            if self._to_write and (self._to_write[1].pieces_written or not self._untidy or self._closing):
                 return "snapshots", self._write_piece
             if self._calls and not self._snapshots_owed and not self._failures and not self._closing:
                 return "call", self._make_call

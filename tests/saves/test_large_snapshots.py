@@ -1,0 +1,189 @@
+"""Snapshots that wait on the disk, and folds in steps. The limits are lowered, so that 1 MB counts as large."""
+
+import errno
+import shutil
+import sqlite3
+import threading
+from contextlib import closing
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from tests.saves.recording import PATIENCE_S, PUSH, Recording, Watched, reopened, take
+from tests.support.processes import wait_until
+from tests.support.walkers import Walkers
+from tickwright_server.saves.history import SaveHistory
+from tickwright_server.saves.spool import Spool
+from tickwright_simulation.state.snapshot import decode_snapshot
+
+NOISE_BYTES = 1_500_000
+LOG_BYTES = 300_000
+
+
+class Noisy(Walkers):
+    def __init__(self, settings=None):
+        super().__init__(settings)
+        self.noise = self.state.add_table("noise", NOISE_BYTES, {"value": "uint8"}, map_sized=True)
+
+    def generate(self):
+        self.noise["value"] = np.frombuffer(np.random.default_rng(1).bytes(NOISE_BYTES), np.uint8)
+
+
+@pytest.fixture(autouse=True)
+def low_limits(monkeypatch):
+    monkeypatch.setattr("tickwright_simulation.state.state.LARGE_STATE_BYTES", 2**20)
+    monkeypatch.setattr("tickwright_server.saves.spool.MAX_MEMORY_BYTES", 2**16)
+    for module in ("database", "connections"):
+        monkeypatch.setattr(f"tickwright_server.saves.{module}.LOG_LIMIT_BYTES", LOG_BYTES)
+
+
+@pytest.fixture
+def path(tmp_path):
+    (tmp_path / "saves").mkdir()
+    return tmp_path / "saves" / "game.save"
+
+
+def assert_closes_whole(game):
+    game.writer.close(PATIENCE_S)
+    assert [file.name for file in game.save.path.parent.iterdir()] == ["game.save"]
+    assert reopened(game.save.path, Noisy()).hash() == game.simulation.hash()
+
+
+def log_bytes(path):
+    return path.with_name("game.save-wal").stat().st_size
+
+
+def fill_up(*arguments, **options):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+@pytest.mark.parametrize("disk", ["roomy", "nearly full", "failing", "gone"])
+def test_a_snapshot_waits_on_the_disk_if_it_can_and_else_in_memory(tmp_path, monkeypatch, disk):
+    simulation = Noisy()
+    simulation.new_world()
+    if disk == "nearly full":
+        monkeypatch.setattr("shutil.disk_usage", lambda folder: SimpleNamespace(free=3 * NOISE_BYTES))
+    elif disk == "failing":
+        monkeypatch.setattr("tempfile.TemporaryFile", fill_up)
+    spool = Spool.compress(simulation.snapshot(), tmp_path / "gone" if disk == "gone" else tmp_path)
+    assert spool.is_on_disk == (disk == "roomy")
+    assert decode_snapshot(spool.read(0, spool.size_bytes)).hash() == simulation.hash()
+
+
+@pytest.mark.parametrize("has_autosaved", [False, True])
+def test_an_overwritten_save_is_rebuilt_from_the_snapshot_on_the_disk(path, has_autosaved):
+    game = Watched(path, Noisy()).start()
+    game.play(5, [PUSH], snapshot=has_autosaved)
+    take(game.snapshots if has_autosaved else game.committed)
+    path.write_bytes(b"")
+    path.unlink()
+    game.play(5, [PUSH])
+    assert_closes_whole(game)
+
+
+@pytest.mark.parametrize("slow_part", ["sync", "flush_main_file"])
+def test_commits_go_on_while_a_fold_waits_for_the_disk_and_the_snapshot_does_not(path, slow_part):
+    game = Watched(path, Noisy())
+    called, released = game.hold(slow_part)
+    game.start().play(5, snapshot=True)
+    assert called.wait(PATIENCE_S)
+    wait_until(lambda: game.writer._folding.needs_flush)
+    for _ in range(3):
+        game.play(1, [PUSH])
+    assert take(game.committed, 4) == [1, 2, 3, 4]
+    assert game.snapshots.empty() and log_bytes(path) < 2 * LOG_BYTES
+    released.set()
+    assert take(game.snapshots) == [1]
+    assert_closes_whole(game)
+
+
+def test_folding_most_leaves_the_last_fold_little_to_copy_and_a_crash_after_it_loses_nothing(path):
+    game = Recording(path, Noisy())
+    game.play(5, [PUSH], snapshot=True)
+    game.save.fold_most()
+    folded_bytes = path.stat().st_size
+    game.play(5, [PUSH])
+    # Had that fold been complete, SQLite would have synced the file, and then begun the log anew.
+    assert log_bytes(path) > NOISE_BYTES and folded_bytes > 2 * NOISE_BYTES
+    game.save.check_place()
+    game.save.abandon()
+    assert reopened(path, Noisy()).hash() == game.simulation.hash()
+
+
+def test_a_crash_after_any_step_of_writing_a_snapshot_leaves_a_whole_game(path, tmp_path):
+    game, crashes = Watched(path, Noisy()), []
+
+    def copying_after(method):
+        def work(*arguments):
+            result = method(*arguments)
+            crashes.append(tmp_path / f"crash{len(crashes)}")
+            crashes[-1].mkdir()
+            for name in ("game.save", "game.save-wal"):
+                shutil.copy(path.with_name(name), crashes[-1])
+            return result
+
+        return work
+
+    for name in ("fold_most", "fold"):
+        setattr(game.save, name, copying_after(getattr(game.save, name)))
+    game.start().play(5, [PUSH], snapshot=True)
+    take(game.snapshots)
+    game.writer.close(PATIENCE_S)
+    assert len(crashes) >= 6
+    assert {reopened(crash / "game.save", Noisy()).hash() for crash in crashes} == {game.simulation.hash()}
+
+
+@pytest.mark.parametrize("reader_leaves", [True, False])
+def test_a_snapshot_waits_for_a_reader_so_that_the_log_stays_short_but_not_for_ever(path, monkeypatch, reader_leaves):
+    game, blocked = Watched(path, Noisy()), threading.Semaphore(0)
+    fold = game.save.fold
+    game.save.fold = lambda: fold() or bool(blocked.release())
+    with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM game").fetchall()
+        game.start().play(5, snapshot=True)
+        assert all(blocked.acquire(timeout=PATIENCE_S) for _ in range(2))
+        game.play(1, [PUSH])
+        assert take(game.committed, 2) == [1, 2]
+        assert game.snapshots.empty() and log_bytes(path) < 2 * LOG_BYTES
+        if reader_leaves:
+            reader.rollback()
+        else:
+            monkeypatch.setattr("tickwright_server.saves.folding.READER_PATIENCE_S", 0)
+        assert take(game.snapshots) == [1]
+    assert_closes_whole(game)
+
+
+@pytest.mark.parametrize("part", ["fold_most", "fold"])
+def test_a_step_that_fails_is_tried_again(path, part):
+    game = Watched(path, Noisy())
+    mended = game.fail(part)
+    game.start().play(5, snapshot=True)
+    assert take(game.failures) == ["the disk is full"]
+    mended.set()
+    assert (take(game.failures), take(game.snapshots)) == ([None], [1])
+    assert_closes_whole(game)
+
+
+def test_an_autosave_waits_for_the_thinning_after_the_last_so_that_the_file_stays_bounded(path):
+    game, may_finish = Watched(path, Noisy()), threading.Event()
+    game.save.tidy = lambda: not may_finish.wait(0.001)
+    game.start().play(5, snapshot=True)
+    wait_until(lambda: game.writer._to_write)
+    game.play(1, [PUSH])
+    assert take(game.committed, 2) == [1, 2]
+    assert game.writer._to_write[1].pieces_written == 0
+    may_finish.set()
+    assert take(game.snapshots) == [1]
+    assert_closes_whole(game)
+
+
+def test_a_file_at_its_limit_keeps_the_room_that_the_next_snapshot_needs(path):
+    game = Recording(path, Noisy(), max_bytes=1)
+    for _ in range(4):
+        game.play(5, snapshot=True)
+    game.save.close()
+    with SaveHistory(path) as history:
+        assert len(history.snapshots) == 2
+    assert path.stat().st_size == pytest.approx(3 * NOISE_BYTES, rel=0.05)

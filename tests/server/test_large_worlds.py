@@ -1,0 +1,210 @@
+"""A large world does with two checkpoints what a small one does with five. Here, every world counts as large."""
+
+import weakref
+
+import numpy as np
+import pytest
+
+from tests.support.peers import RawPeer, push
+from tests.support.walkers import Walkers
+from tickwright import Phase
+from tickwright_proto.messages import Difference, SnapshotComing
+from tickwright_server.clients import limits
+from tickwright_simulation.state.buffers import SnapshotBuffer
+
+
+class Herd(Walkers):
+    """Has entities that come and go, and a command that raises when it is half applied."""
+
+    def __init__(self, settings=None):
+        super().__init__(settings)
+        self.herd = self.state.add_entities("herd", {"born": "int32", "spots": ("uint8", 3)})
+        self.systems.add("breed", self.breed)
+
+    def breed(self):
+        self.herd.spawn(born=self.state.tick, spots=self.state.tick % 200)
+        if self.state.tick % 3 == 0:
+            self.herd.destroy(self.herd.ids()[0])
+
+    def push(self, push, player):
+        super().push(push, player)
+        if push.distance == 13:
+            self.herd.spawn_many(500)
+            raise ValueError("unlucky")
+
+
+def noisy(size_bytes):
+    class Noisy(Walkers):
+        def __init__(self, settings=None):
+            super().__init__(settings)
+            self.noise = self.state.add_table("noise", size_bytes, {"value": "uint8"}, map_sized=True)
+
+        def generate(self):
+            self.noise["value"] = np.frombuffer(np.random.default_rng(1).bytes(size_bytes), np.uint8)
+
+    return Noisy
+
+
+@pytest.fixture(autouse=True)
+def all_are_large(monkeypatch):
+    monkeypatch.setattr("tickwright_simulation.state.state.LARGE_STATE_BYTES", 0)
+
+
+@pytest.fixture
+def allocations(monkeypatch):
+    """For each time that memory was taken for a copy of the world, how many such blocks there then were."""
+    counts, blocks, allocate = [], [], SnapshotBuffer._allocate
+
+    def counted(buffer, size_bytes):
+        allocate(buffer, size_bytes)
+        blocks.append(weakref.ref(buffer._memory))
+        counts.append(sum(block() is not None for block in blocks))
+
+    monkeypatch.setattr(SnapshotBuffer, "_allocate", counted)
+    return counts
+
+
+def corrupt(client):
+    client.simulation.walkers["pushes"][3] += 42
+
+
+def assert_explained(sandbox, client):
+    sandbox.run_until(lambda: client.desync_reports and client.phase is Phase.LIVE)
+    assert [report.differences for report in client.desync_reports] == [[Difference("walkers", 3, "pushes", 0, 42)]]
+
+
+def test_autosaves_joins_an_undo_and_a_repair_all_use_the_same_two_blocks_of_memory(game, allocations):
+    class Steady(Herd):
+        def breed(self):
+            pass
+
+    sandbox = game(Steady, autosave_seconds=2)
+    for number in range(4):
+        sandbox.join(f"player {number}")
+        sandbox.run(1.3)
+    undone = sandbox.clients[0].send(push(distance=13))
+    sandbox.run(1)
+    corrupt(sandbox.clients[1])
+    assert_explained(sandbox, sandbox.clients[1])
+    sandbox.run(6)
+    sandbox.settle(allow_desyncs=True)
+    assert "undone" in undone.refusal
+    assert allocations == [1, 2]
+
+
+def test_a_rewind_takes_the_place_of_a_checkpoint(game, allocations):
+    sandbox = game()
+    client = sandbox.join("a")
+    sandbox.run(6)
+    sandbox.rewind(100)
+    sandbox.resume()
+    sandbox.run(6)
+    sandbox.settle()
+    assert (client.counters.rewinds, max(allocations)) == (1, 2)
+
+
+def test_a_command_that_raises_is_undone_in_the_memory_that_the_world_has(game):
+    sandbox = game(Herd)
+    client, live = sandbox.join("a"), sandbox.server.simulation
+    sandbox.run(2)
+    address = live.tiles.buffer.ctypes.data
+    receipts = [client.send(push(distance=distance)) for distance in (1, 13, 2, 13)]
+    sandbox.run(1)
+    sandbox.settle()
+    assert [receipt.refusal is None for receipt in receipts] == [True, False, True, False]
+    assert (live.walkers["pushes"][0], live.tiles.buffer.ctypes.data) == (2, address)
+
+
+def test_the_desync_of_a_client_far_behind_is_explained_however_many_copies_were_taken_since(game):
+    sandbox = game(Herd, autosave_seconds=1.5)
+    behind = sandbox.join("behind")
+    sandbox.run(4)
+    corrupt(behind)
+    behind.freeze(7)
+    for number in range(6):
+        sandbox.join(f"joiner {number}")
+        sandbox.run(1)
+    assert_explained(sandbox, behind)
+
+
+def test_a_joiner_that_diverges_at_once_after_a_long_download_gets_its_explanation(game):
+    sandbox = game(noisy(200_000), autosave_seconds=2)
+    sandbox.run(1)
+    slow = sandbox.join("slow")
+    slow.network.bytes_per_second, restore = 20_000, slow.simulation.restore
+
+    def restore_wrongly(snapshot):
+        restore(snapshot)
+        corrupt(slow)
+        slow.simulation.restore, slow.network.bytes_per_second = restore, 10**7
+
+    slow.simulation.restore = restore_wrongly
+    assert_explained(sandbox, slow)
+
+
+def test_a_client_resumes_from_before_both_checkpoints(game):
+    sandbox = game(autosave_seconds=1.5)
+    client = sandbox.join("a")
+    sandbox.run(2)
+    client.drop_link()
+    client.freeze(8)
+    sandbox.run(10)
+    sandbox.settle()
+    assert (client.counters.reconnects, sandbox.server.game.counters.snapshots_sent) == (1, 1)
+
+
+def test_checkpoints_that_are_held_stay_true_and_delay_a_join_only_for_a_while(game):
+    sandbox, held = game(), []
+    for _ in range(2):
+        sandbox.run(0.5)
+        held.append((sandbox.server.game._timeline.checkpoint().snapshot, sandbox.server.simulation.hash()))
+    sandbox.run(0.5)
+    joiner = RawPeer(sandbox).hello()
+    sandbox.run(2)
+    assert not joiner.all_of(SnapshotComing)
+    sandbox.run_until(lambda: joiner.all_of(SnapshotComing), seconds=2)
+    assert [snapshot.hash() for snapshot, _ in held] == [whole_hash for _, whole_hash in held]
+
+
+def test_a_rewind_leaves_the_spare_alone_until_the_world_of_a_desync_is_compressed(game):
+    sandbox = game(Herd)
+    client, server = sandbox.join("a"), sandbox.server
+    sandbox.run(2)
+    run_off_loop, spare, postponed = server.run_off_loop, server._shell._rewinder._stepper.simulation, []
+
+    def postpone_the_evidence(work):
+        if not spare.state.tick:
+            return run_off_loop(work)
+        postponed.append((work, server.loop.create_future()))
+        return postponed[0][1]
+
+    server.run_off_loop = postpone_the_evidence
+    corrupt(client)
+    sandbox.run_until(lambda: postponed)
+    server.run_off_loop, evidence, rewind = run_off_loop, spare.hash(), server.rewind(10)
+    sandbox.run(1)
+    assert (spare.hash(), rewind.done()) == (evidence, False)
+    work, future = postponed[0]
+    future.set_result(work())
+    sandbox.run_until(rewind.done)
+    assert rewind.result().is_done
+
+
+def test_a_fast_download_is_not_taken_for_a_flood_of_messages(game, monkeypatch):
+    monkeypatch.setattr(limits, "MESSAGE_BURST", 10)
+    monkeypatch.setattr(limits, "MESSAGES_PER_SECOND", 40)
+    sandbox = game(noisy(5_000_000))
+    client = sandbox.join("a")
+    sandbox.run_until(lambda: client.phase is Phase.LIVE or client.ended)
+    assert (client.ended, client.counters.reconnects) == (None, 0)
+
+
+def test_slow_downloads_wait_on_the_disk_and_only_so_many(game, monkeypatch):
+    sandbox, peers = game(), []
+    monkeypatch.setattr("tickwright_server.saves.spool.MAX_MEMORY_BYTES", 10)
+    for number in range(9):
+        peers.append(RawPeer(sandbox).hello(f"peer {number}"))
+        sandbox.run(0.5)
+    assert [len(peer.all_of(SnapshotComing)) for peer in peers] == [1] * 8 + [0]
+    peers[0].connection.cut(server_notices=True)
+    sandbox.run_until(lambda: peers[8].all_of(SnapshotComing), seconds=1)
