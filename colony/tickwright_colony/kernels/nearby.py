@@ -25,7 +25,7 @@ NEGLECTED = 60
 """A building counts as neglected after this many censuses without a job."""
 BUILDERS = 3
 _NEAR_TREE_TILES = 48
-_PAVING_HANDICAP_TICKS = 48 * GROUND_TICKS
+PAVING_HANDICAP_TICKS = 48 * GROUND_TICKS
 """Roads and walls count as this much farther, so that a long one doesn't take the stone that a bakery waits for."""
 
 
@@ -131,7 +131,7 @@ def _has_work(world: World, building: int, work: int) -> bool:
 
 
 @inlined
-def _suits(world: World, building: int, want: int, detail: int) -> bool:
+def suits(world: World, building: int, want: int, detail: int) -> bool:
     buildings = world.buildings
     if buildings.status[building] != (SITE if want == BUILDING_WORK else BUILT):
         return False
@@ -168,7 +168,7 @@ def _closest_in_ring(ring: int) -> int:
 
 @inlined
 def _is_likely(world: World, building: int, want: int, detail: int) -> bool:
-    """The start of `_suits`, without a branch. It rules out most buildings."""
+    """The start of `suits`, without a branch. It rules out most buildings."""
     status, kind = world.buildings.status[building], world.buildings.kind[building]
     if want == BUILDING_WORK:
         return status == SITE
@@ -222,10 +222,10 @@ def _sweep(world: World, tile: int, want: int, detail: int, reach: int) -> tuple
         seen_built += built
         for place in range(likely):
             building = world.listing.likely[place]
-            if (not beyond or buildings.neglect[building] == NEGLECTED) and _suits(world, building, want, detail):
+            if (not beyond or buildings.neglect[building] == NEGLECTED) and suits(world, building, want, detail):
                 door = buildings.door[building]
                 ticks = open_ground_ticks(door % size - x, door // size - y, GROUND_TICKS)
-                ticks += world.kinds.paving[buildings.kind[building]] * _PAVING_HANDICAP_TICKS
+                ticks += world.kinds.paving[buildings.kind[building]] * PAVING_HANDICAP_TICKS
                 if ticks << TILE_BITS | building < best and region_of(world, door) == region_of(world, tile):
                     best = ticks << TILE_BITS | building
     return best & TILE_MASK, seen
@@ -239,7 +239,7 @@ def nearest_building(world: World, tile: int, want: int, detail: int, reach: int
     """
     if want <= ROOM_FOR_GOOD:
         storehouse = world.tiles.building[follow_routes(world, tile)[0]]
-        if storehouse and _suits(world, storehouse, want, detail):
+        if storehouse and suits(world, storehouse, want, detail):
             return storehouse, 0
     # The commonest wants each get a sweep of their own, compiled without the others' tests.
     if want == WORK:
