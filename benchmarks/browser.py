@@ -20,8 +20,7 @@ from typing import Any
 import click
 
 from benchmarks.downloads import visits
-from benchmarks.startup import medians
-from benchmarks.support.report import json_option, report
+from benchmarks.support.report import json_option, medians, report
 from tests.support.browser_python import BrowserPython
 from tests.support.browsers import BROWSERS, Visitor, launched
 from tests.support.processes import WITH_SITE, Processes
@@ -135,9 +134,10 @@ def measure_bytes(browser: Any, port: int) -> dict[str, int]:
 @click.option("--turns", type=click.IntRange(1), default=24, show_default=True, help=f"Of {TURN_TICKS} ticks each.")
 @click.option("--rounds", type=click.IntRange(1), default=5, show_default=True, help="Of starts, and of 16 visits.")
 @click.option("--default-page", is_flag=True, help="Visit that in place of the colony's own page.")
+@click.option("--no-visits", is_flag=True, help="Leave out the 16 visits at once, which `downloads` measures too.")
 @json_option
 def benchmark(
-    names: tuple[str, ...], colonists: int, turns: int, rounds: int, default_page: bool, as_json: bool
+    names: tuple[str, ...], colonists: int, turns: int, rounds: int, default_page: bool, no_visits: bool, as_json: bool
 ) -> None:
     ticks = turns * TURN_TICKS
     recording = record_colony(colonists, ticks)
@@ -156,9 +156,10 @@ def benchmark(
             with launched(name) as browser, contextlib.redirect_stdout(sys.stderr):
                 figures[name] = {
                     "bytes": measure_bytes(browser, server.port),
-                    "start": medians(tuple(measure_start(browser, server, npm_url) for _ in range(rounds))),
+                    "start": medians([measure_start(browser, server, npm_url) for _ in range(rounds)]),
                     "replica": measure_replica(browser, server, recording, ticks),
                 }
-        ratio = asyncio.run(visits(server, VISITORS, rounds))["tick_rate_ratio"]
-        figures["tick_rate_change_percent"] = 100 * ratio - 100
+        if not no_visits:
+            ratio = asyncio.run(visits(server, VISITORS, rounds))["tick_rate_ratio"]
+            figures["tick_rate_change_percent"] = 100 * ratio - 100
     report(figures, as_json)

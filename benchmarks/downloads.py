@@ -10,8 +10,8 @@ import aiohttp
 import click
 import psutil
 
-from benchmarks.startup import medians, start_and_stop
-from benchmarks.support.report import json_option, report
+from benchmarks.startup import start_and_stop
+from benchmarks.support.report import json_option, medians, report
 from tests.support.processes import WITH_SITE, Processes
 from tickwright.browser.engine import STATIC
 

@@ -1,7 +1,6 @@
 """What the colony's whole page costs in a live game, panels included, and how soon it answers while it catches up."""
 
 import contextlib
-import shutil
 import statistics
 import tempfile
 import time
@@ -10,15 +9,15 @@ from typing import Any
 
 import click
 
+from benchmarks.support.chromium import SKIP_THE_CARD, cpu_clock, require_chromium
 from benchmarks.support.report import json_option, report
 from tests.support.browsers import Visitor, asleep, launched, wait_joined
 from tests.support.processes import WITH_SITE, Processes
 
 ZOOMS = (3, 12, 24, 64)
 _SLEEP_SECONDS = 5
-# What a graphics card would do in this call is no work of the page's, and a processor takes seconds over it.
-_SKIP_THE_CARD = """
-WebGL2RenderingContext.prototype.drawArraysInstanced = () => {};
+# The page leaves WebGL alone if it sees that software runs it.
+_PRETEND_A_CARD = """
 const { getParameter } = WebGL2RenderingContext.prototype;
 WebGL2RenderingContext.prototype.getParameter = function (name) {
     const value = getParameter.call(this, name);
@@ -53,8 +52,7 @@ def benchmark(colonists: tuple[int, ...], frames: int, as_json: bool) -> None:
 
     Then the browser is stopped for a while at speed 4, and a tool is picked again and again as it catches up.
     """
-    if not shutil.which("chromium"):
-        raise click.ClickException("This benchmark needs Chromium.")
+    require_chromium()
     with launched("chromium") as browser:
         report({str(count): _measure(browser, count, frames) for count in colonists}, as_json)
 
@@ -64,23 +62,17 @@ def _measure(browser: Any, colonists: int, frames: int) -> dict[str, Any]:
         processes = stack.enter_context(Processes(Path(stack.enter_context(tempfile.TemporaryDirectory()))))
         server = processes.serve("--colonists", colonists, env=WITH_SITE)
         visitor = stack.enter_context(Visitor(browser, viewport={"width": 1280, "height": 720}))
-        visitor.context.add_init_script(_SKIP_THE_CARD)
+        visitor.context.add_init_script(SKIP_THE_CARD + _PRETEND_A_CARD)
         page = visitor.open(f"{server.link}?name=Ann")
         wait_joined(page)
         page.wait_for_function("window.colonyMap?.isSharp")
         page.evaluate(_PAN, [24, frames])
-        tools = visitor.context.new_cdp_session(page)
-        tools.send("Performance.enable", {"timeDomain": "threadTicks"})
-
-        def cpu_ms() -> float:
-            metrics = tools.send("Performance.getMetrics")["metrics"]
-            return 1000 * next(float(metric["value"]) for metric in metrics if metric["name"] == "ThreadTime")
-
+        cpu_ms = cpu_clock(page)
         by_zoom, started_at = {}, time.monotonic()
         for zoom in ZOOMS:
-            before = cpu_ms()
+            _, before = cpu_ms()
             page.evaluate(_PAN, [zoom, frames])
-            by_zoom[str(zoom)] = (cpu_ms() - before) / frames
+            by_zoom[str(zoom)] = (cpu_ms()[1] - before) / frames
         frames_per_second = frames * len(ZOOMS) / (time.monotonic() - started_at)
 
         page.evaluate("game.control('speed', 4)")

@@ -13,6 +13,7 @@ import numpy as np
 import tickwright_colony_client
 from benchmarks.drawing import MOMENTS
 from benchmarks.support import map_tour
+from benchmarks.support.chromium import SKIP_THE_CARD, cpu_clock, require_chromium
 from benchmarks.support.report import json_option, report
 from tests.support.browsers import Visitor, launched
 from tests.support.map_page import map_link
@@ -42,8 +43,6 @@ _PLAY = """async () => {
     for (const frame of tour) await new Promise((drawn) => requestAnimationFrame(() => drawn(draw(frame))));
     await new Promise(requestAnimationFrame);
 }"""
-# What a graphics card would do in this call is no work of the page's, and a processor takes seconds over it.
-_SKIP_THE_CARD = "WebGL2RenderingContext.prototype.drawArraysInstanced = () => {};"
 
 
 @click.command()
@@ -58,8 +57,7 @@ def benchmark(colonists: tuple[int, ...], frames: int, as_json: bool) -> None:
     """
     if not has_pyodide():
         raise click.ClickException(f"This benchmark {NO_PYODIDE}")
-    if not shutil.which("chromium"):
-        raise click.ClickException("This benchmark needs Chromium.")
+    require_chromium()
     tours = {str(count): _record_town(count, frames) for count in colonists}
     with map_link() as link, launched("chromium") as browser:
         report({count: _measure(browser, link, by_moment) for count, by_moment in tours.items()}, as_json)
@@ -98,19 +96,13 @@ def _measure(browser: Any, link: str, tours: dict[str, list[dict[str, Any]]]) ->
 def _play(browser: Any, link: str, parts: dict[int | None, list[dict[str, Any]]]) -> dict[int | None, Any]:
     """For each zoom, the time of the scripts, and that of the whole thread, with what the browser does there."""
     with Visitor(browser, viewport={"width": map_tour.WIDTH, "height": map_tour.HEIGHT}) as visitor:
-        visitor.context.add_init_script(_SKIP_THE_CARD)
+        visitor.context.add_init_script(SKIP_THE_CARD)
         page, means = visitor.open(link), {}
-        tools = visitor.context.new_cdp_session(page)
-        tools.send("Performance.enable", {"timeDomain": "threadTicks"})
-
-        def cpu_ms() -> Any:
-            metrics = {each["name"]: each["value"] for each in tools.send("Performance.getMetrics")["metrics"]}
-            return 1000 * np.array([metrics["ScriptDuration"], metrics["ThreadTime"]])
-
+        cpu_ms = cpu_clock(page)
         for zoom, frames in parts.items():
             page.evaluate(_LOAD, json.dumps(frames))
             started = cpu_ms()
             page.evaluate(_PLAY)
-            means[zoom] = (cpu_ms() - started) / len(frames)
+            means[zoom] = np.subtract(cpu_ms(), started) / len(frames)
         visitor.console.clear()
     return means

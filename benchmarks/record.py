@@ -9,9 +9,9 @@ import contextlib
 import gc
 import itertools
 import logging
+import queue
 import selectors
 import statistics
-import threading
 import time
 from collections.abc import Callable, Iterator
 from unittest import mock
@@ -175,7 +175,9 @@ async def scrape_costs_ms(rules: Callable[[], Simulation]) -> dict[str, float]:
 async def bad_readers(rules: Callable[[], Simulation]) -> dict[str, object]:
     """A game at speed 4, before and after it gets a reader that raises, one that blocks and one that never reads."""
     manager = NetworkManager(rules, WebSocketTransport(port=0), settings=GameSettings(speed=4))
-    event, process, release = manager.performance_data_event, psutil.Process(), threading.Event()
+    event, process = manager.performance_data_event, psutil.Process()
+    # Its `put` blocks from the second record on. The watchdog would take a function of this file for hung rules.
+    unread: queue.Queue[object] = queue.Queue(1)
 
     async def watch() -> dict[str, float]:
         ticks, resident, started = manager.counters.ticks, process.memory_info().rss, time.monotonic()
@@ -194,9 +196,10 @@ async def bad_readers(rules: Callable[[], Simulation]) -> dict[str, object]:
             while not event.dropped:  # noqa: ASYNC110
                 await asyncio.sleep(0.1)
         event += lambda record: 1 / 0
-        event.subscribe(lambda record: release.wait(), threaded=True)
+        event.subscribe(unread.put, threaded=True)
         after = await watch()
-        release.set()
+        event -= unread.put
+        unread.get()
         viewer.transport.abort()
     return {"without": before, "with": after}
 

@@ -1,6 +1,5 @@
 """How long a real `tickwright serve` takes to start, to stop on SIGTERM, and to resume."""
 
-import statistics
 import tempfile
 import time
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import click
 import psutil
 
-from benchmarks.support.report import json_option, report
+from benchmarks.support.report import json_option, medians, report
 from tests.support.processes import Processes
 
 
@@ -20,10 +19,6 @@ def start_and_stop(processes: Any, colonists: int, env: dict[str, str] | None = 
     if server.stop() != 0:
         raise click.ClickException(server.stderr)
     return {"start_s": healthy - started, "start_cpu_s": cpu.user + cpu.system, "stop_s": time.perf_counter() - healthy}
-
-
-def medians(runs: tuple[dict[str, float], ...]) -> dict[str, float]:
-    return {figure: statistics.median(run[figure] for run in runs) for figure in runs[0]}
 
 
 def new_then_resumed(colonists: int) -> tuple[dict[str, float], dict[str, float]]:

@@ -1,7 +1,8 @@
 """How every benchmark ends."""
 
 import json
-from collections.abc import Iterator, Mapping
+import statistics
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import click
@@ -9,6 +10,10 @@ from rich.console import Console
 from rich.table import Table
 
 json_option = click.option("--json", "as_json", is_flag=True, help="End with one JSON object on one line.")
+
+
+def medians(runs: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    return {figure: statistics.median(run[figure] for run in runs) for figure in runs[0]}
 
 
 def report(figures: Mapping[str, Any], as_json: bool) -> None:
