@@ -70,7 +70,7 @@ def test_the_tree_has_python_c_kernels_and_collections_and_adds_up(save):
     seen = {call.name.rpartition(".")[2]: (call.kind, call.calls) for call in find(tree, "job").children}
     assert {"churn": ("kernel", 2), "sorted": ("c", 1), "doze": ("python", 2)}.items() <= seen.items()
     assert [call.calls for call in find(tree, "sorted").children] == [3]
-    assert find(tree, "gc.collect").children[0].kind == "gc"
+    assert [call.kind for call in find(tree, "gc.collect").children] == ["gc"]
     assert not find(tree, "churn").children
     assert {part.name for part in tree.children} == {"walk", "work", "hash", "unattributed"}
     for call in calls_in(tree):

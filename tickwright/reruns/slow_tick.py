@@ -12,8 +12,9 @@ from tickwright_profiler.analyzer.origins import Origins
 from tickwright_profiler.tracing import call_tree
 from tickwright_profiler.tracing.call_tree import Played
 from tickwright_profiler.tracing.overhead import copy_lines, remove_overhead
+from tickwright_profiler.tracing.run_clock import RunClock
 from tickwright_profiler.tracing.trace_file import Span
-from tickwright_profiler.tracing.tracer import PartTimer, RunClock, Tracer
+from tickwright_profiler.tracing.tracer import PartTimer, Tracer
 from tickwright_profiler.tracing.wrapping import Around, wrapped_parts
 from tickwright_proto.errors import SaveError
 from tickwright_server.monitor.rerun_jobs import Explained

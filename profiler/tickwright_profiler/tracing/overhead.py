@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tickwright_profiler.tracing.tracer import Node, PartTimer, RunClock, Tracer
+from tickwright_profiler.tracing.run_clock import RunClock
+from tickwright_profiler.tracing.tracer import Node, PartTimer, Tracer
 from tickwright_profiler.tracing.wrapping import Label
 
 _MARGIN = 1.3

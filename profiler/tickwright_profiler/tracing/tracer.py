@@ -6,7 +6,6 @@ and on Python 3.11 of running each line in tracing mode. overhead.py removes tha
 
 import contextlib
 import gc
-import os
 import sys
 from array import array
 from collections.abc import Callable, Hashable, Iterator
@@ -15,6 +14,7 @@ from time import perf_counter_ns
 from types import CodeType, FrameType
 from typing import Any
 
+from tickwright_profiler.tracing.run_clock import RunClock
 from tickwright_profiler.tracing.wrapping import Label, replaced
 
 MAX_DEPTH = 100
@@ -25,30 +25,6 @@ MAX_LOGGED_EVENTS = 1_000_000
 _LONG_GAP_NS = 50_000
 """Only in a gap this long can the process have lost the CPU."""
 _GARBAGE = Label("garbage collection", "gc")
-
-
-class RunClock:
-    """Wall time less the time spent waiting for a CPU, where the system tells it. A sleep still counts."""
-
-    def __init__(self) -> None:
-        self._file: int | None = None
-        with contextlib.suppress(OSError):
-            self._file = os.open("/proc/thread-self/schedstat", os.O_RDONLY)
-
-    def waited_ns(self) -> int:
-        if sys.platform != "linux" or self._file is None:
-            return 0
-        return int(os.pread(self._file, 80, 0).split()[1])
-
-    def now_ns(self) -> int:
-        while True:
-            waited_ns, now_ns = self.waited_ns(), perf_counter_ns()
-            if self.waited_ns() == waited_ns:
-                return now_ns - waited_ns
-
-    def close(self) -> None:
-        if self._file is not None:
-            os.close(self._file)
 
 
 class PartTimer:
@@ -110,6 +86,7 @@ class Tracer:
         self._counts_lines = counts_lines
         self._nodes = self._hidden_depth = 0
         self._mark_ns = self._waited_ns = self._event_ns = self._tracer_ns = 0
+        self._is_collecting = False
         self._collecting_since_ns = self._collected_ns = 0
         self._ignored = {id(Tracer.__call__.__code__), id(Tracer._on_collection.__code__)}
         self._kernel_call: CodeType | None = None
@@ -149,7 +126,7 @@ class Tracer:
     def _on_event(self, frame: FrameType, event: str, argument: Any) -> None:
         now_ns = perf_counter_ns()
         code = frame.f_code
-        if self._collecting_since_ns or id(code) in self._ignored:
+        if self._is_collecting or id(code) in self._ignored:
             return
         self._charge(now_ns)
         node = self._node
@@ -217,10 +194,12 @@ class Tracer:
 
     def _on_collection(self, phase: str, _details: object) -> None:
         if phase == "start":
+            # First, or the reading of the clock would be traced as a call of the rules.
+            self._is_collecting = True
             self._collecting_since_ns = self._clock.now_ns()
-        elif self._collecting_since_ns:
+        elif self._is_collecting:
             self._collected_ns += self._clock.now_ns() - self._collecting_since_ns
-            self._collecting_since_ns = 0
+            self._is_collecting = False
 
     def _on_line(self, _frame: FrameType, _event: str, _argument: object) -> Any:
         self._node.lines += 1
