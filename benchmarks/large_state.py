@@ -18,7 +18,7 @@ import sys
 import tempfile
 import time
 import urllib.request
-from collections.abc import AsyncIterator, Awaitable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -39,6 +39,7 @@ AUTOSAVE_SECONDS = 4
 AUTOSAVES = 3
 SLOW_BYTES_PER_SECOND = 2**19
 PATIENCE_SECONDS = 120
+STAGES = ("autosaves", "joins", "repair", "status", "backup", "undo", "rewind")
 _HTTP = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -113,22 +114,14 @@ class Trial:
             self._port, self._monitor_port = game.getsockname()[1], monitor.getsockname()[1]
         self._url = f"ws://127.0.0.1:{self._port}"
 
-    async def run(self, *, is_release: bool) -> None:
+    async def run(self, stages: Sequence[str]) -> None:
         async with self._serving("new_world", autosave_seconds=3600):
             await self._stage("quiet", asyncio.sleep(AUTOSAVE_SECONDS))
         async with self._serving("from_save", AUTOSAVE_SECONDS):
-            await self._stage("autosaves", self._autosaves())
-            await self._stage("joins", self._joins())
-            await self._stage("repair", self._repair())
-            await self._stage("status", self._ask_often("/status", asyncio.sleep(AUTOSAVE_SECONDS)))
-            if not is_release:
-                await self._stage("backup", self._back_up())
-            row = [self.figures[name] for name in ("autosaves", "joins", "repair", "status")]
-            self.figures["longest_ms"] = max(max(stage["frame_gap_ms"], stage["command_ms"]) for stage in row)
-            if not self._world.settings:
-                await self._stage("undo", self._player.submit({"type": "raise"}))
-            if not is_release:
-                await self._rewind()
+            for name in stages:
+                await (self._rewind() if name == "rewind" else self._stage(name, getattr(self, f"_{name}")()))
+        played = [self.figures[name] for name in stages if name not in ("undo", "rewind")]
+        self.figures["longest_ms"] = max((max(each["frame_gap_ms"], each["command_ms"]) for each in played), default=0)
         self.figures["state_mb"] = self._state_bytes / 1e6
         self.figures["peak_mb"] = self._peak_bytes / 1e6
         self.figures["times_the_state"] = self._peak_bytes / self._state_bytes
@@ -168,13 +161,15 @@ class Trial:
     async def _stage(self, title: str, work: Awaitable[object]) -> None:
         player = self._player
         player.gaps, player.waits = [], []
+        started = time.perf_counter()
         await work
-        await player.submit(self._world.command)
+        await asyncio.sleep(0.2)
         self._require(player.end is None, f"The player was disconnected: {player.end}")
         self._note_peak()
         self.figures[title] = {
             "frame_gap_ms": max(player.gaps) * 1000,
             "command_ms": max(player.waits) * 1000,
+            "seconds": time.perf_counter() - started,
             "median_command_ms": sorted(player.waits)[len(player.waits) // 2] * 1000,
             "peak_mb": self._peak_bytes / 1e6,
         }
@@ -210,7 +205,15 @@ class Trial:
                 self._require("can't be explained" not in log and bot.returncode is None, "The desync has no report.")
                 await asyncio.sleep(0.2)
 
-    async def _back_up(self) -> None:
+    async def _status(self) -> None:
+        await self._ask_often("/status", self._autosaves(1))
+
+    async def _undo(self) -> None:
+        """The server makes a player wait after such a command, so this one gives no more."""
+        self._playing.cancel()
+        await self._player.submit({"type": "raise"})
+
+    async def _backup(self) -> None:
         await asyncio.gather(self._run("backup", "tickwright.save", "backup.save"), self._autosaves(1))
 
     async def _rewind(self) -> None:
@@ -294,27 +297,30 @@ def _peaks_of_tree(process: int) -> Iterator[int]:
                 yield from _peaks_of_tree(int(child))
 
 
-async def measure(program: Path, world: World, megabytes: int, niceness: int, *, is_release: bool) -> dict[str, Any]:
+async def measure(program: Path, world: World, megabytes: int, niceness: int, stages: Sequence[str]) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         trial = Trial(program, world, megabytes, niceness, Path(folder))
-        await asyncio.wait_for(trial.run(is_release=is_release), PATIENCE_SECONDS * (2 + megabytes / 100))
+        await asyncio.wait_for(trial.run(stages), PATIENCE_SECONDS * (2 + megabytes / 100))
     return trial.figures
 
 
 @click.command()
 @click.option("--world", "names", type=click.Choice(list(WORLDS)), multiple=True, help="Repeatable. By default, all.")
+@click.option("--stage", "stages", type=click.Choice(STAGES), multiple=True, help="Repeatable. By default, all.")
 @click.option("--megabytes", type=click.IntRange(1, 2000), default=100, show_default=True, help="Not for the colony.")
 @click.option("--release/--no-release", default=True, show_default=True, help="Measure version 0.1 too.")
 @click.option("--niceness", type=click.IntRange(0, 19), default=19, show_default=True, help="Of the bots and tools.")
 @json_option
-def benchmark(names: tuple[str, ...], megabytes: int, release: bool, niceness: int, as_json: bool) -> None:
+def benchmark(
+    names: tuple[str, ...], stages: tuple[str, ...], megabytes: int, release: bool, niceness: int, as_json: bool
+) -> None:
     """Waits and memory of a server with 100 MB of state, over autosaves, joins, a repair, a backup and a rewind."""
     figures: dict[str, dict[str, Any]] = {}
     for name in names or WORLDS:
         world, program = WORLDS[name], Path(sys.executable).with_name("tickwright")
-        figures[name] = {"current": asyncio.run(measure(program, world, megabytes, niceness, is_release=False))}
+        chosen = [stage for stage in STAGES if stage in (stages or STAGES) and (stage != "undo" or not world.settings)]
+        figures[name] = {"current": asyncio.run(measure(program, world, megabytes, niceness, chosen))}
         if release and world.is_in_release:
-            figures[name]["release"] = asyncio.run(
-                measure(released_command(), world, megabytes, niceness, is_release=True)
-            )
+            chosen = [stage for stage in chosen if stage not in ("backup", "rewind")]
+            figures[name]["release"] = asyncio.run(measure(released_command(), world, megabytes, niceness, chosen))
     report(figures, as_json)

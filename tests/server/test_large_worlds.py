@@ -8,8 +8,9 @@ import pytest
 from tests.support.peers import RawPeer, push
 from tests.support.walkers import Walkers
 from tickwright import Phase
-from tickwright_proto.messages import Difference, SnapshotComing
+from tickwright_proto.messages import Control, Difference, Reply, SnapshotComing
 from tickwright_server.clients import limits
+from tickwright_server.saves.history import SaveHistory
 from tickwright_simulation.state.buffers import SnapshotBuffer
 
 
@@ -160,10 +161,28 @@ def test_checkpoints_that_are_held_stay_true_and_delay_a_join_only_for_a_while(g
         held.append((sandbox.server.game._timeline.checkpoint().snapshot, sandbox.server.simulation.hash()))
     sandbox.run(0.5)
     joiner = RawPeer(sandbox).hello()
-    sandbox.run(2)
+    sandbox.run(9)
     assert not joiner.all_of(SnapshotComing)
     sandbox.run_until(lambda: joiner.all_of(SnapshotComing), seconds=2)
     assert [snapshot.hash() for snapshot, _ in held] == [whole_hash for _, whole_hash in held]
+
+
+def test_an_admins_save_waits_for_memory_and_is_answered_once_it_is_written(game, allocations):
+    sandbox, held = game(admin_token="key"), []
+    admin = RawPeer(sandbox).hello(role="admin", admin_token="key")
+    for _ in range(2):
+        sandbox.run(0.5)
+        held.append(sandbox.server.game._timeline.checkpoint())
+    sandbox.run(0.5)
+    admin.send(Control(1, "save"))
+    sandbox.run(1)
+    sandbox.server.pause()
+    assert not admin.all_of(Reply)
+    held.clear()
+    sandbox.run(2)
+    assert (admin.all_of(Reply), allocations) == ([Reply(1, True, "Saved.")], [1, 2])
+    with SaveHistory(sandbox.server.save_path) as history:
+        assert history.load(history.snapshots[-1]).hash() == sandbox.server.simulation.hash()
 
 
 def test_a_rewind_leaves_the_spare_alone_until_the_world_of_a_desync_is_compressed(game):

@@ -138,7 +138,7 @@ class RequestHandler:
             raise RefusedError("Nothing was saved: a rewind is being written.")
         if len(self._awaited_saves) >= _MAX_AWAITED_SAVES:
             raise RefusedError("Earlier saves are still being written.")
-        self._awaited_saves.append((self._commit_policy.commit(now, snapshot=True, urgent=True), session, request))
+        self._awaited_saves.append((self._commit_policy.request_save(now), session, request))
 
     def _kick(self, name: str, now: float) -> str:
         target = self._lobby.clients.get(name_key(name))

@@ -72,6 +72,11 @@ class Checkpoints:
         """The frames after this one are to be kept."""
         return self._periodic_frames[0]
 
+    @property
+    def are_all_lent(self) -> bool:
+        """Whether a large world's next copy would need a third block of memory."""
+        return self.is_large and sum(kept.is_lent for kept in self._kept) > 1
+
     def newest(self) -> Checkpoint:
         return self._lend(self._kept[-1])
 

@@ -7,6 +7,7 @@ from tickwright_proto.codec import unpack_command
 from tickwright_proto.commands import Command
 from tickwright_proto.errors import SimulationError
 from tickwright_proto.messages import MAX_TEXT_LENGTH, TICK_HASH_BYTES, Frame, Issued
+from tickwright_proto.pacing import FRAME_SECONDS
 from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_proto.text import well_formed
 from tickwright_server.game.checkpoints import Checkpoint, Checkpoints
@@ -17,15 +18,12 @@ from tickwright_simulation.state.snapshot import Snapshot
 from tickwright_simulation.stepper import Stepper
 
 _CHECKPOINT_FRAMES = 300
-_GRACE_FRAMES = 30
+_MAX_REPLAY_SECONDS = 0.5
+"""A checkpoint is taken early once the ticks since the last one took this long, since a rollback runs them again."""
+_GRACE_SECONDS = 0.5
 """How long a checkpoint that is due waits until taking it would be quick."""
-_MAX_REPLAY_NS = NANOSECONDS_PER_SECOND // 2
-"""A checkpoint is taken early once the ticks since the last one took this long, since a rollback runs them again.
-
-It waits as long again until taking it would be quick.
-"""
-_LARGE_WORLD_PATIENCE = 6
-"""A large world waits so many times as long, since the memory that it needs may be being compressed."""
+_LARGE_WORLD_GRACE_SECONDS = 3.0
+_GRACE_SECONDS_BEFORE_MORE_MEMORY = 10.0
 
 RULES_RAISED = "The rules failed on this command, so it was undone"
 NOT_DETERMINISTIC = "the rules are not deterministic; `tickwright check` finds where"
@@ -62,15 +60,6 @@ class Timeline:
         self._hashes = bytearray()
         self._hash: str | None = None
         self._replay_ns = 0
-
-    @property
-    def is_ready_to_copy(self) -> bool:
-        """Whether `checkpoint` would be quick."""
-        return self.checkpoints.is_ready or self.checkpoints.newest_frame == self.frame_number
-
-    @property
-    def tick(self) -> int:
-        return self.simulation.state.tick
 
     def apply(self, player: int, packed_command: bytes) -> str | None:
         """Apply a command, or return why not. Raises CommandRaisedError, having rolled it back."""
@@ -124,6 +113,17 @@ class Timeline:
             self._hash = self.simulation.hash()
         return self._hash
 
+    def may_copy(self, waited_seconds: float, small_world_grace_seconds: float = 0.0) -> bool:
+        """Whether `checkpoint` would be quick, or has been put off for long enough."""
+        checkpoints = self.checkpoints
+        if waited_seconds < 0:
+            return False
+        if checkpoints.is_ready or checkpoints.newest_frame == self.frame_number:
+            return True
+        if checkpoints.are_all_lent:
+            return waited_seconds >= _GRACE_SECONDS_BEFORE_MORE_MEMORY
+        return waited_seconds >= (_LARGE_WORLD_GRACE_SECONDS if checkpoints.is_large else small_world_grace_seconds)
+
     def checkpoint(self) -> Checkpoint:
         """The state between this frame and the next. Everyone who asks in one frame shares one copy."""
         self._take_checkpoint()
@@ -137,12 +137,12 @@ class Timeline:
         if not was_ready:
             self._record_builder.add(Key.SAVE_DURATION, self.clock_ns() - started_ns)
         self._replay_ns += ticks_ns
-        patience = 0 if self.is_ready_to_copy else _LARGE_WORLD_PATIENCE if checkpoints.is_large else 1
-        if self.frame_number - checkpoints.periodic_frame >= _CHECKPOINT_FRAMES + patience * _GRACE_FRAMES:
+        late_frames = self.frame_number - checkpoints.periodic_frame - _CHECKPOINT_FRAMES
+        if self.may_copy(late_frames * FRAME_SECONDS, _GRACE_SECONDS):
             self._take_checkpoint(periodic=True)
             while self._frames and self._frames[0].number <= checkpoints.first_frame:
                 self._frames.popleft()
-        elif self._replay_ns >= _MAX_REPLAY_NS * (1 + patience):
+        elif self.may_copy(self._replay_ns / NANOSECONDS_PER_SECOND - _MAX_REPLAY_SECONDS, _GRACE_SECONDS):
             self._take_checkpoint()
 
     def frames_after(self, number: int) -> list[Frame] | None:
@@ -183,6 +183,7 @@ class Timeline:
                     f"The game stopped because a command that raised can't be undone: {NOT_DETERMINISTIC}."
                 ) from error
             # So that a second such command doesn't replay the same ticks again.
-            self._take_checkpoint()
+            if not self.checkpoints.are_all_lent:
+                self._take_checkpoint()
             for issued in self._issued:
                 self._stepper.submit(unpack_command(issued.command), issued.player)

@@ -45,6 +45,9 @@ class DesyncRebuilder:
     def lend_spare(self, *, is_lent: bool) -> None:
         """While a rewind uses the spare simulation, the jobs wait. They then begin again."""
         self._is_spare_lent = is_lent
+        while is_lent and self._jobs and self._timeline.checkpoints.is_large:
+            session, job = self._jobs.popitem()
+            self._give_up(session, job.tick, "a rewind needs the memory")
         for job in self._jobs.values():
             job.preparation = job.playback = None
 

@@ -23,8 +23,6 @@ from tickwright_simulation.state.diff import DesyncReport
 from tickwright_simulation.stepper import Stepper
 
 _SNAPSHOT_SPACING_SECONDS = 0.25
-_LARGE_WORLD_GRACE_SECONDS = 3.0
-"""How long a joiner waits at most until copying a large world would be quick."""
 _STRIKE_MINUTES = round(limits.STRIKE_SECONDS / 60)
 # For acks, where looking a member up on its enum would be a good part of the work.
 _DOWNLOADING, _PLAYING = Stage.DOWNLOADING, Stage.PLAYING
@@ -175,10 +173,9 @@ class Sync:
         ready = [session for session in self._waiting if now >= session.snapshot_allowed_at]
         if not ready or now < self._snapshot_allowed_at or not self._transfers.has_room:
             return
-        if self._timeline.checkpoints.is_large and not self._timeline.is_ready_to_copy:
-            self._copy_wanted_at = self._copy_wanted_at or now
-            if now - self._copy_wanted_at < _LARGE_WORLD_GRACE_SECONDS:
-                return
+        self._copy_wanted_at = self._copy_wanted_at or now
+        if not self._timeline.may_copy(now - self._copy_wanted_at):
+            return
         self._snapshot_allowed_at, self._copy_wanted_at = now + _SNAPSHOT_SPACING_SECONDS, None
         frame, snapshot = self._timeline.checkpoint()
         number = self._transfers.begin(ready, snapshot, frame, now)

@@ -18,8 +18,7 @@ _LONGEST_COUNTED_FRAME_SECONDS = 0.25
 """Only this much of a frame counts toward a stall, since the writer's reports can't arrive during a long frame."""
 _AUTOSAVE_GRACE_SHARE = 0.1
 _LONGEST_AUTOSAVE_GRACE_SECONDS = 0.5
-"""An autosave that is due waits this long at most for its memory to be prepared."""
-_LARGE_WORLD_GRACE_SECONDS = 3.0
+"""An autosave of a small world that is due waits this long at most for its memory to be prepared."""
 
 
 class CommitPolicy:
@@ -53,6 +52,7 @@ class CommitPolicy:
         self._progress_at = now
         self._autosave_at = math.inf
         self._snapshot_frame = 0
+        self._is_save_awaited = False
         self._ticks_since_snapshot = 0
         self.set_autosave(autosave_seconds or math.inf, now)
 
@@ -84,12 +84,18 @@ class CommitPolicy:
         has_commands = bool(frame and frame.commands)
         if not has_commands and (now < self._progress_at or self.is_suspended or self.hold_reason()):
             return 0
-        grace_seconds = _LARGE_WORLD_GRACE_SECONDS if self._timeline.checkpoints.is_large else self._grace_seconds
-        autosave_at = self._autosave_at + (0 if self._timeline.is_ready_to_copy else grace_seconds)
-        autosave = may_snapshot and now >= autosave_at and self._snapshot_frame != self._timeline.frame_number
+        is_new = self._snapshot_frame != self._timeline.frame_number
+        autosave = may_snapshot and is_new and self._timeline.may_copy(now - self._autosave_at, self._grace_seconds)
         if autosave or self._frames or self._players.has_changes or self._game_record() != self._last_record:
             self.commit(now, snapshot=autosave)
         return self.submitted if has_commands else 0
+
+    def request_save(self, now: float) -> int:
+        """Any snapshot from the commit of the returned number on answers this. A large world's may come a bit later."""
+        if self._timeline.may_copy(0):
+            return self.commit(now, snapshot=True, urgent=True)
+        self._is_save_awaited, self._autosave_at = True, min(self._autosave_at, now)
+        return self.submitted + 1
 
     def commit(self, now: float, *, snapshot: bool = False, urgent: bool = False) -> int:
         self.submitted += 1
@@ -104,6 +110,7 @@ class CommitPolicy:
         state = None
         if snapshot:
             self._snapshot_frame, state = self._timeline.checkpoint()
+            urgent, self._is_save_awaited = urgent or self._is_save_awaited, False
             self._autosave_at, self._ticks_since_snapshot = now + self._autosave_seconds, 0
         self._unconfirmed.append((self.submitted, self._counted_seconds))
         record = self._last_record
