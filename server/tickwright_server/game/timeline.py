@@ -61,6 +61,10 @@ class Timeline:
         self._hash: str | None = None
         self._replay_ns = 0
 
+    @property
+    def tick(self) -> int:
+        return self.simulation.state.tick
+
     def apply(self, player: int, packed_command: bytes) -> str | None:
         """Apply a command, or return why not. Raises CommandRaisedError, having rolled it back."""
         try:
