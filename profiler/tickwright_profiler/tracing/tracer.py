@@ -11,7 +11,7 @@ from array import array
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from time import perf_counter_ns
-from types import CodeType, FrameType
+from types import CodeType, FrameType, MethodDescriptorType
 from typing import Any
 
 from tickwright_profiler.tracing.run_clock import RunClock
@@ -97,15 +97,18 @@ class Tracer:
             gc.callbacks.append(self._on_collection)
             stack.callback(gc.callbacks.remove, self._on_collection)
             if numba := sys.modules.get("numba.core.dispatcher"):
-                # From Python 3.12 on, Numba reports no call to a profile function.
-                call = numba.Dispatcher.__call__
-
-                def call_kernel(kernel: Any, /, *arguments: Any, **keywords: Any) -> Any:
-                    return call(kernel, *arguments, **keywords)
-
-                self._kernel_call = call_kernel.__code__
-                stack.enter_context(replaced(numba.Dispatcher, "__call__", call_kernel))
+                for kind in _with_own_call(numba.Dispatcher):
+                    stack.enter_context(replaced(kind, "__call__", self._reporting(kind.__call__)))
             yield
+
+    def _reporting(self, call: Callable[..., Any]) -> Callable[..., Any]:
+        """No profile function hears of a call of a kernel, so each goes through this Python function."""
+
+        def call_kernel(kernel: Any, /, *arguments: Any, **keywords: Any) -> Any:
+            return call(kernel, *arguments, **keywords)
+
+        self._kernel_call = call_kernel.__code__
+        return call_kernel
 
     def __call__(self, label: Label, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
         self._node = self.root.children.get(label) or self._add(self.root, label, label)
@@ -142,8 +145,6 @@ class Tracer:
         elif code is self._kernel_call:
             code = frame.f_locals["kernel"].py_func.__code__
             self._enter(id(code), "kernel", code)
-        elif kernel := frame.f_globals.get("__kernel__"):
-            self._enter(id(kernel.__code__), "kernel", kernel.__code__)
         else:
             self._enter(id(code), "python", code)
         self._mark_ns = perf_counter_ns()
@@ -204,6 +205,13 @@ class Tracer:
     def _on_line(self, _frame: FrameType, _event: str, _argument: object) -> Any:
         self._node.lines += 1
         return self._on_line
+
+
+def _with_own_call(base: type) -> list[type]:
+    kinds = [base]
+    for kind in kinds:
+        kinds += kind.__subclasses__()
+    return [kind for kind in kinds if kind is base or type(vars(kind).get("__call__")) is MethodDescriptorType]
 
 
 def _name_of(function: Any) -> str:

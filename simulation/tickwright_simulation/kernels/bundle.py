@@ -12,6 +12,7 @@ from typing import Annotated, Any, NamedTuple, Self, get_args, get_type_hints
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import xxhash
 
 from tickwright_proto.errors import SimulationError
 from tickwright_simulation.state.tables import Table
@@ -72,6 +73,7 @@ class Bundle:
             setattr(self, name, value)
         self._directory = np.array(directory, np.int64)
         self._address: int = self._directory.ctypes.data
+        setattr(self, address_name(type(self)), self._address)
 
     def __setattr__(self, name: str, value: object) -> None:
         # Kernels would go on using the old address, whose memory might have been freed.
@@ -102,6 +104,7 @@ class Bundle:
 
 
 _fields: WeakKeyDictionary[type, Mapping[str, Layout | type[Bundle]]] = WeakKeyDictionary()
+_address_names: WeakKeyDictionary[type, str] = WeakKeyDictionary()
 
 
 def is_bundle_class(hint: object) -> bool:
@@ -116,6 +119,21 @@ def fields_of(bundle: type[Bundle]) -> Mapping[str, Layout | type[Bundle]]:
             raise SimulationError(f"An annotation of {bundle.__name__} can't be resolved: {error}.") from error
         _fields[bundle] = {name: _field(hint, f"{bundle.__name__}.{name}") for name, hint in hints.items()}
     return _fields[bundle]
+
+
+def describe_type(kind: Any) -> str:
+    """Equal for two bundles exactly if a compiled kernel can't tell them apart."""
+    if isinstance(kind, Layout):
+        return f"{kind.dtype}{'[]' if kind.width else ''}"
+    fields = fields_of(kind) if is_bundle_class(kind) else {}
+    return f"{kind.__name__}({', '.join(f'{name}: {describe_type(field)}' for name, field in fields.items())})"
+
+
+def address_name(bundle: type[Bundle]) -> str:
+    """An attribute with the address, which only bundles of these columns have. So reading it also checks the type."""
+    if bundle not in _address_names:
+        _address_names[bundle] = f"_address_{xxhash.xxh3_64_hexdigest(ascii(describe_type(bundle)).encode())}"
+    return _address_names[bundle]
 
 
 def _field(hint: Any, label: str) -> Layout | type[Bundle]:

@@ -38,6 +38,7 @@ _COMPILER_MODULES = (
     "compiler",
     "dependencies",
     "dice_stream",
+    "direct_call",
     "integers",
     "numba_dice",
     "numba_integers",

@@ -19,11 +19,12 @@ from numba.core.registry import CPUDispatcher
 from numba.extending import register_jitable
 
 from tickwright_proto.errors import SimulationError
+from tickwright_simulation.dice import Dice
 from tickwright_simulation.kernels import numba_dice, numba_integers, numba_shifts  # noqa: F401
 from tickwright_simulation.kernels.cache import KernelCache, cache_key
 from tickwright_simulation.kernels.declarations import argument_types, helpers, name_of, unprepared, wrong_arguments
 from tickwright_simulation.kernels.dependencies import Dependencies
-from tickwright_simulation.kernels.direct_call import direct_call
+from tickwright_simulation.kernels.direct_call import Pipeline, install_direct_call
 from tickwright_simulation.kernels.numba_types import OPTIONS, type_of
 
 _PLAIN_CAUSES = {
@@ -34,7 +35,6 @@ _PLAIN_CAUSES = {
     r"Cannot cast (Uni)?Tuple.* to int64": "it gives two indexes to a column that has no width",
 }
 
-_DISPATCH = CPUDispatcher.__call__
 _kernel_functions: WeakSet[FunctionType] = WeakSet()
 _registered: WeakSet[FunctionType] = WeakSet()
 _first_values: WeakKeyDictionary[FunctionType | ModuleType, dict[str, str]] = WeakKeyDictionary()
@@ -53,8 +53,10 @@ def key_of(dependencies: Dependencies) -> str:
 class Kernel(CPUDispatcher):
     """An unusual call goes to Numba's C code, which comes to the methods here only if it finds nothing compiled."""
 
+    dispatch = CPUDispatcher.__call__
+
     def __init__(self, function: FunctionType) -> None:
-        super().__init__(function, targetoptions={**OPTIONS, "nopython": True})
+        super().__init__(function, targetoptions={**OPTIONS, "nopython": True}, pipeline_class=Pipeline)
         # Python looks `__call__` up on the class, and each kernel gets its own.
         self.__class__ = self._own_class = type(type(self).__name__, (type(self),), {"__module__": __name__})
         unprepared[self] = function
@@ -71,8 +73,8 @@ class Kernel(CPUDispatcher):
                 why = _why(error, self.py_func)
                 raise SimulationError(f"The kernel {name_of(self.py_func)} can't be compiled: {why}") from error
             self.disable_compile()
-            (compiled,) = self.overloads.values()
-            self._own_class.__call__ = direct_call(self.py_func, arguments, compiled.entry_point, _DISPATCH)
+            if Dice not in arguments:
+                install_direct_call(self._own_class, *self.overloads.values())
             del unprepared[self]
 
     def _load_or_compile(self, signature: tuple[Any, ...], on_compile: Callable[[], None]) -> None:

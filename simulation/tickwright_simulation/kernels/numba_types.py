@@ -16,7 +16,7 @@ from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, inf
 from numba.extending import NativeValue, lower_builtin, lower_getattr_generic, models, register_model, unbox
 
 from tickwright_simulation.dice import Dice
-from tickwright_simulation.kernels.bundle import Layout, fields_of
+from tickwright_simulation.kernels.bundle import Layout, address_name, fields_of
 
 # Without Numba's runtime a kernel can't allocate, and pays for no reference counts.
 OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True}
@@ -39,12 +39,14 @@ def _cached_type_of(annotation: Any) -> Any:
         return DICE
     if annotation in (int, bool):
         return types.int64 if annotation is int else types.boolean
-    return _BundleType(annotation.__name__, {name: type_of(field) for name, field in fields_of(annotation).items()})
+    fields = {name: type_of(field) for name, field in fields_of(annotation).items()}
+    return _BundleType(annotation.__name__, fields, address_name(annotation))
 
 
 class _BundleType(types.Type):
-    def __init__(self, name: str, fields: dict[str, Any]) -> None:
+    def __init__(self, name: str, fields: dict[str, Any], address_name: str = "") -> None:
         self.fields = fields
+        self.address_name = address_name
         # Numba tells types apart by name, and two games may each have a World.
         digest = xxhash.xxh3_64_hexdigest(ascii([(key, field.name) for key, field in fields.items()]).encode())
         super().__init__(f"{name}_{digest}")
@@ -75,21 +77,13 @@ class _PointerModel(models.PrimitiveModel):
 
 @unbox(_BundleType)
 def _unbox(kind: _BundleType, bundle: Any, unboxer: Any) -> Any:
-    builder, api = unboxer.builder, unboxer.pyapi
-    found = cgutils.alloca_once_value(builder, bundle)
-    # `direct_call` passes the address itself, since Python finds an attribute far sooner than C does by its name.
-    is_address = builder.icmp_unsigned("==", api.get_type(bundle), api.get_c_object("PyLong_Type"))
-    with builder.if_else(is_address) as (given, not_given):
-        with given:
-            api.incref(bundle)
-        with not_given:
-            builder.store(api.object_getattr_string(bundle, "_address"), found)
-    address = builder.load(found)
+    address = unboxer.pyapi.object_getattr_string(bundle, "_address")
+    builder = unboxer.builder
     # That of `Dice` is a property, which can raise, if only because of Ctrl-C.
     has_failed, pointer = cgutils.is_null(builder, address), cgutils.alloca_once(builder, _WORD.as_pointer())
     with cgutils.if_likely(builder, builder.not_(has_failed)):
-        builder.store(builder.bitcast(api.long_as_voidptr(address), _WORD.as_pointer()), pointer)
-        api.decref(address)
+        builder.store(builder.bitcast(unboxer.pyapi.long_as_voidptr(address), _WORD.as_pointer()), pointer)
+        unboxer.pyapi.decref(address)
     return NativeValue(builder.load(pointer), is_error=has_failed)
 
 

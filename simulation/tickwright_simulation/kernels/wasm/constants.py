@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import xxhash
 
-from tickwright_simulation.kernels.bundle import Layout, fields_of, is_bundle_class
+from tickwright_simulation.kernels.bundle import describe_type
 from tickwright_simulation.kernels.declarations import argument_types, name_of
 from tickwright_simulation.kernels.dependencies import Dependencies
 
@@ -37,14 +37,6 @@ def digest_of(kernel: FunctionType, reads: Iterable[tuple[int, str]]) -> str:
         values.append(_read(values[owner], name))
     described = [*map(describe_type, argument_types(kernel)), *map(_describe, values)]
     return xxhash.xxh3_64_hexdigest(ascii(described).encode())
-
-
-def describe_type(kind: Any) -> str:
-    """Equal for two bundles exactly if a compiled kernel can't tell them apart."""
-    if isinstance(kind, Layout):
-        return f"{kind.dtype}{'[]' if kind.width else ''}"
-    fields = fields_of(kind) if is_bundle_class(kind) else {}
-    return f"{kind.__name__}({', '.join(f'{name}: {describe_type(field)}' for name, field in fields.items())})"
 
 
 @functools.cache

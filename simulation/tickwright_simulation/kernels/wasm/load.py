@@ -13,12 +13,12 @@ import numpy as np
 
 from tickwright_proto.errors import SimulationError
 from tickwright_simulation.dice import Dice
-from tickwright_simulation.kernels.bundle import is_bundle_class
+from tickwright_simulation.kernels.bundle import describe_type, is_bundle_class
 from tickwright_simulation.kernels.declarations import argument_types, name_of, wrong_arguments
-from tickwright_simulation.kernels.wasm.constants import describe_type, digest_of
+from tickwright_simulation.kernels.method_definition import MethodDefinition
+from tickwright_simulation.kernels.wasm.constants import digest_of
 from tickwright_simulation.kernels.wasm.module import ENTRY, FIRST_TYPE, BuiltKernel, Code, unpack
 
-_FASTCALL_WITH_KEYWORDS = 0x82
 _DATA_ALIGNMENT = 64
 _NUMBERS = (int, float, np.integer, np.floating, np.bool_)
 
@@ -40,15 +40,6 @@ def make_kernel(function: FunctionType) -> Callable[..., Any]:
     return cast(Callable[..., Any], as_method(builtin))
 
 
-class _MethodDef(ctypes.Structure):
-    _fields_ = (
-        ("name", ctypes.c_char_p),
-        ("function", ctypes.c_void_p),
-        ("flags", ctypes.c_int),
-        ("doc", ctypes.c_char_p),
-    )
-
-
 class _Kernel(list[Any]):
     """The `self` of a built-in function, as `module.ENTRY` describes it. Python runs only for an unusual call."""
 
@@ -56,7 +47,7 @@ class _Kernel(list[Any]):
         self.py_func = function
         # This C function passes its arguments on to `self`, so the first call arrives in `__call__`.
         forward = ctypes.cast(ctypes.pythonapi.PyObject_Vectorcall, ctypes.c_void_p)
-        self._definition = _MethodDef(function.__name__.encode(), forward, _FASTCALL_WITH_KEYWORDS)
+        self._definition = MethodDefinition(function.__name__, forward)
         prototype = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.py_object)
         make = prototype(("PyCFunction_NewEx", ctypes.pythonapi))
         self.builtin: Callable[..., Any] = make(ctypes.addressof(self._definition), self, function.__module__)
