@@ -86,10 +86,7 @@ def finish_fetching(colony: "Colony", colonist: int) -> None:
 
 
 def finish_delivery(colony: "Colony", colonist: int) -> None:
-    colonists = colony.world.colonists
-    amount = colonists.amount[colonist]
-    colony.world.buildings.stock[colonists.target[colonist], colonists.good[colonist]] += amount
-    colonists.load[colonist] -= amount
+    jobs.finish_delivery(colony.world, colonist)
 
 
 # The order gives them the numbers FETCH and DELIVER.

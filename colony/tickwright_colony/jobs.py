@@ -38,10 +38,7 @@ class Jobs:
 
     def reserve_post(self, colonist: int, building: int) -> None:
         """Take one of a building's places for workers."""
-        world = self._colony.world
-        world.colonists.post[colonist] = building
-        world.buildings.busy[building] += 1
-        world.buildings.neglect[building] = 0
+        jobs.reserve_post(self._colony.world, colonist, building)
 
     def reserve_plot(self, colonist: int, tile: int) -> None:
         jobs.reserve_plot(self._colony.world, colonist, tile)

@@ -51,7 +51,7 @@ def work_at(colony: "Colony", colonist: int, work: str) -> bool:
         kind = colony.buildings.kind(building)
         with colony.probe.span("buildings", kind.name):
             if _start_work(colony, colonist, building, kind):
-                colony.jobs.reserve_post(colonist, building)
+                jobs.reserve_post(world, colonist, building)
                 return True
         world.buildings.work_delay[building] = RETRY_CENSUSES
         world.buildings.neglect[building] = 0

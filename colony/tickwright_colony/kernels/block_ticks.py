@@ -112,7 +112,9 @@ def _find_active_chunks(world: World, distance: int) -> None:
         if world.colonists.stage[colonist] != ABSENT:
             tile = world.colonists.tile[colonist]
             y = tile * inverse >> _INVERSE_BITS
-            active[y // CHUNK_SIZE * chunks + (tile - y * size) // CHUNK_SIZE] = 1
+            chunk = y // CHUNK_SIZE * chunks + (tile - y * size) // CHUNK_SIZE
+            if not active[chunk]:
+                active[chunk] = 1
     _widen(active, world.picks.widened, chunks, 1, chunks, distance)
     _widen(world.picks.widened, active, chunks, chunks, 1, distance)
 
@@ -146,7 +148,7 @@ def pick_random_tiles(world: World, distance: int, chunk_limit: int, ticks_per_c
         tile = picks.drawn[pick]
         plant = world.tiles.plant[tile]
         # Bare ground changes only if it is a field.
-        is_inert = (plant == NO_PLANT) & (world.tiles.terrain[tile] != FIELD) | (world.tiles.claimed[tile] != 0)
+        is_inert = (plant == NO_PLANT) & (world.tiles.terrain[tile] != FIELD)
         picks.plants[pick] = _INERT if is_inert else plant
     for pick in range(served * ticks_per_chunk):
         plant = picks.plants[pick]
@@ -197,7 +199,7 @@ def run_random_ticks(world: World, plant: int, winter: int, served: int, active:
     for pick in range(world.picks.counts[plant]):
         tile = world.picks.tiles[pick, plant]
         growth = tiles.growth[tile]
-        if tiles.plant[tile] != plant or growth == SEED:
+        if tiles.plant[tile] != plant or tiles.claimed[tile] or growth == SEED:
             continue
         if plant == NO_PLANT:
             if tiles.terrain[tile] == FIELD and _by_chance(world, _FALLOW_ODDS):

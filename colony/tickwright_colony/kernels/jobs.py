@@ -32,11 +32,10 @@ _ROTTING_TICKS = 2_000
 _MOST_RENOWN = 1_000_000
 
 
-# `Jobs` runs these as plain Python, so that a mod's value that doesn't fit its column raises.
-
-
-@helper
+@kernel
 def start(world: World, colonist: int, job: int, tile: int, work_ticks: int, limit_ticks: int) -> None:
+    if not (-0x8000 <= work_ticks < 0x8000 and -0x8000 <= limit_ticks < 0x8000):
+        raise ValueError("A job's work and its limit can each be up to 32,767 ticks.")
     colonists = world.colonists
     colonists.job[colonist] = job
     colonists.goal[colonist] = tile
@@ -44,6 +43,13 @@ def start(world: World, colonist: int, job: int, tile: int, work_ticks: int, lim
     colonists.time_left[colonist] = limit_ticks
     colonists.came_from[colonist] = colonists.tile[colonist]
     colonists.stage[colonist] = ROUTING
+
+
+@kernel
+def reserve_post(world: World, colonist: int, building: int) -> None:
+    world.colonists.post[colonist] = building
+    world.buildings.busy[building] += 1
+    world.buildings.neglect[building] = 0
 
 
 @helper
@@ -143,6 +149,13 @@ def finish_fetching(world: World, colonist: int) -> int:
     world.colonists.load[colonist] = amount
     deliver(world, colonist)
     return emptied
+
+
+@kernel
+def finish_delivery(world: World, colonist: int) -> None:
+    colonists = world.colonists
+    world.buildings.stock[colonists.target[colonist], colonists.good[colonist]] += colonists.amount[colonist]
+    colonists.load[colonist] -= colonists.amount[colonist]
 
 
 @kernel

@@ -78,8 +78,9 @@ def _good_to_remove(world: World, building: int) -> int:
         good = world.kinds.given_goods[kind, place]
         if good == NO_GOOD:
             break
-        if world.ledger.room[good] and on_offer(world, building, good) >= world.kinds.gives[kind, good]:
-            return good
+        spare = world.buildings.stock[building, good] - world.buildings.outgoing[building, good]
+        if spare >= world.kinds.gives[kind, good] and world.ledger.room[good]:
+            return good if world.buildings.status[building] == BUILT else NO_GOOD
     return NO_GOOD
 
 
@@ -99,7 +100,10 @@ def good_to_remove(world: World, building: int) -> int:
 def needs_builder(world: World, site: int) -> bool:
     buildings = world.buildings
     kind = buildings.kind[site]
-    for good in range(len(world.nourishment)):
+    for place in range(len(world.nourishment)):
+        good = world.kinds.cost_goods[kind, place]
+        if good == NO_GOOD:
+            break
         if buildings.stock[site, good] < world.kinds.cost[kind, good]:
             return False
     promised = buildings.progress[site] + buildings.busy[site] * SHIFT_TICKS
@@ -139,19 +143,20 @@ def suits(world: World, building: int, want: int, detail: int) -> bool:
         return best_food(world, building) != NO_GOOD
     if want == GOOD_ON_OFFER:
         return on_offer(world, building, detail) > 0
-    if buildings.paused[building]:
-        return False
     if want == WORK:
-        return _has_work(world, building, detail)
-    if want == ROOM_FOR_GOOD:
-        return world.kinds.stores[buildings.kind[building]] != 0 and free_room(world, building, detail) > 0
-    if want == FREE_BED:
-        return buildings.residents[building] < world.kinds.beds[buildings.kind[building]]
-    if want == BUILDING_WORK and needs_builder(world, building):
-        return True
-    if buildings.haul_delay[building]:
-        return False
-    return _good_to_bring(world, building) != NO_GOOD or _good_to_remove(world, building) != NO_GOOD
+        is_wanted = _has_work(world, building, detail)
+    elif want == ROOM_FOR_GOOD:
+        is_wanted = world.kinds.stores[buildings.kind[building]] != 0 and free_room(world, building, detail) > 0
+    elif want == FREE_BED:
+        is_wanted = buildings.residents[building] < world.kinds.beds[buildings.kind[building]]
+    elif want == BUILDING_WORK:
+        is_wanted = needs_builder(world, building) or (
+            _good_to_bring(world, building) != NO_GOOD and not buildings.haul_delay[building]
+        )
+    else:
+        has_load = _good_to_remove(world, building) != NO_GOOD or _good_to_bring(world, building) != NO_GOOD
+        is_wanted = has_load and not buildings.haul_delay[building]
+    return is_wanted and not buildings.paused[building]
 
 
 @inlined
@@ -167,67 +172,56 @@ def _closest_in_ring(ring: int) -> int:
 
 
 @inlined
-def _is_likely(world: World, building: int, want: int, detail: int) -> bool:
-    """The start of `suits`, without a branch. It rules out most buildings."""
-    status, kind = world.buildings.status[building], world.buildings.kind[building]
+def _may_suit(world: World, status: int, kind: int, want: int, detail: int) -> bool:
+    """A quick test that rules out most of the buildings which `suits` would."""
+    if want == WORK:
+        return world.kinds.work[kind] == detail
     if want == BUILDING_WORK:
         return status == SITE
-    if want == WORK:
-        return (status == BUILT) & (world.kinds.work[kind] == detail)
-    if want == HAULING:
-        return (status == BUILT) & (world.kinds.is_hauled[kind] != 0)
-    if want == FREE_BED:
-        return status == BUILT
-    return (status == BUILT) & (world.kinds.stores[kind] | world.kinds.is_hauled[kind] != 0)
+    return want == FREE_BED or world.kinds.is_hauled[kind] != 0 or (want != HAULING and world.kinds.stores[kind] != 0)
 
 
 @inlined
-def _list_likely(world: World, x: int, y: int, ring: int, want: int, detail: int) -> tuple[int, int, int]:
-    """Sift a ring of chunks round the one at `x` and `y`. Returns how many buildings are likely, seen and built."""
-    listing = world.listing
-    chunks = world.grid.width[0] // CHUNK_SIZE
-    likely = seen = built = 0
-    for row in range(max(y - ring, 0), min(y + ring + 1, chunks)):
-        # A ring's top and bottom rows are whole; of the others it has only the two ends.
-        is_whole = abs(row - y) == ring
-        for side in range(1 if is_whole else 2):
-            left = x + ring if side else x - ring
-            right = x + ring if is_whole else left
-            first = listing.start[row * chunks + min(max(left, 0), chunks)]
-            end = listing.start[row * chunks + min(max(right + 1, 0), chunks)]
-            seen += end - first
-            for place in range(first, end):
-                building = listing.buildings[place]
-                built += world.buildings.status[building] == BUILT
-                listing.likely[likely] = building
-                likely += _is_likely(world, building, want, detail)
-    return likely, seen, built
+def _rank(world: World, building: int, tile: int, want: int, detail: int, best: int) -> int:
+    """The ticks to a building, above its number, if it suits, can be reached and beats `best`; or else `best`."""
+    if not suits(world, building, want, detail):
+        return best
+    size, door = world.grid.width[0], world.buildings.door[building]
+    ticks = open_ground_ticks(door % size - tile % size, door // size - tile // size, GROUND_TICKS)
+    ticks += world.kinds.paving[world.buildings.kind[building]] * PAVING_HANDICAP_TICKS
+    rank = ticks << TILE_BITS | building
+    return rank if rank < best and region_of(world, door) == region_of(world, tile) else best
 
 
 @inlined
 def _sweep(world: World, tile: int, want: int, detail: int, reach: int) -> tuple[int, int]:
-    buildings = world.buildings
-    size = world.grid.width[0]
-    y = tile // size
-    x = tile - y * size
+    buildings, listing = world.buildings, world.listing
+    chunks = world.grid.width[0] // CHUNK_SIZE
+    x = tile % world.grid.width[0] // CHUNK_SIZE
+    y = tile // world.grid.width[0] // CHUNK_SIZE
     best = FAR
     seen = 0
     seen_built = 0
-    for ring in range(size // CHUNK_SIZE):
+    for ring in range(chunks):
         beyond = seen_built >= NEAR_BUILDINGS and reach != ANYWHERE
         if best >> TILE_BITS < _closest_in_ring(ring) or seen == world.town.buildings[0] or (beyond and reach == NEAR):
             break
-        likely, in_ring, built = _list_likely(world, x // CHUNK_SIZE, y // CHUNK_SIZE, ring, want, detail)
-        seen += in_ring
-        seen_built += built
-        for place in range(likely):
-            building = world.listing.likely[place]
-            if (not beyond or buildings.neglect[building] == NEGLECTED) and suits(world, building, want, detail):
-                door = buildings.door[building]
-                ticks = open_ground_ticks(door % size - x, door // size - y, GROUND_TICKS)
-                ticks += world.kinds.paving[buildings.kind[building]] * PAVING_HANDICAP_TICKS
-                if ticks << TILE_BITS | building < best and region_of(world, door) == region_of(world, tile):
-                    best = ticks << TILE_BITS | building
+        for row in range(max(y - ring, 0), min(y + ring + 1, chunks)):
+            is_whole = abs(row - y) == ring
+            for side in range(1 if is_whole else 2):
+                left = x + ring if side else x - ring
+                right = x + ring if is_whole else left
+                first = listing.start[row * chunks + min(max(left, 0), chunks)]
+                end = listing.start[row * chunks + min(max(right + 1, 0), chunks)]
+                seen += end - first
+                for place in range(first, end):
+                    building = listing.buildings[place]
+                    status = buildings.status[building]
+                    seen_built += status == BUILT
+                    if _may_suit(world, status, buildings.kind[building], want, detail) and (
+                        not beyond or buildings.neglect[building] == NEGLECTED
+                    ):
+                        best = _rank(world, building, tile, want, detail, best)
     return best & TILE_MASK, seen
 
 

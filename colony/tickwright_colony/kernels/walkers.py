@@ -17,7 +17,7 @@ from tickwright_colony.kernels.constants import (
     WORKING,
 )
 from tickwright_colony.kernels.regions import region_of
-from tickwright_colony.kernels.route_map import AT_STOREHOUSE, best_step, follow_routes
+from tickwright_colony.kernels.route_map import AT_STOREHOUSE, NO_DIRECTION, best_step, follow_routes
 from tickwright_colony.kernels.world import Search, World
 
 QUICK_SEARCH_NODES = 400
@@ -28,25 +28,20 @@ REUSED, UNREACHABLE = range(astar.EXHAUSTED_REGION + 1, astar.EXHAUSTED_REGION +
 
 
 @inlined
-def _take_step(world: World, colonist: int, direction: int) -> None:
+def _take_step(world: World, colonist: int, direction: int, ticks: int) -> None:
     """A colonist is on the new tile from the start of a step, so nobody is ever between two."""
     colonists = world.colonists
     tile = colonists.tile[colonist]
-    position = colonists.path_position[colonist]
     colonists.came_from[colonist] = tile
     if tile == colonists.goal[colonist]:
         colonists.stage[colonist] = SLEEPING if colonists.job[colonist] == SLEEP else WORKING
         colonists.timer[colonist] = colonists.work_ticks[colonist]
         return
-    if position == colonists.path_length[colonist]:
-        colonists.stage[colonist] = ROUTING
-        return
-    ticks = step_ticks(world.grid, tile, direction)
     if ticks == 0:
         colonists.stage[colonist] = ROUTING
         return
     colonists.tile[colonist] = neighbour(world.grid, tile, direction)
-    colonists.path_position[colonist] = position + 1
+    colonists.path_position[colonist] += 1
     colonists.timer[colonist] = ticks
     colonists.step_ticks[colonist] = ticks
 
@@ -64,15 +59,20 @@ def tick_colonists(world: World, chill: int) -> tuple[int, int]:
     steppers = passes.run_timers(world)
     passes.tire(world)
     passes.hunger_and_end_jobs(world, chill)
-    stages, turn = world.colonists.stage, world.turn
-    # In a loop of their own, the reads of the paths wait for memory together.
+    colonists, stages, turn = world.colonists, world.colonists.stage, world.turn
+    # In short loops of their own, the reads of the paths and of the map wait for memory together.
     for place in range(steppers):
         colonist = turn.steppers[place]
-        turn.directions[place] = world.paths.directions[colonist, world.colonists.path_position[colonist] % PATH_STEPS]
+        position = colonists.path_position[colonist]
+        is_over = position == colonists.path_length[colonist]
+        turn.directions[place] = NO_DIRECTION if is_over else world.paths.directions[colonist, position]
+    for place in range(steppers):
+        direction, tile = turn.directions[place], colonists.tile[turn.steppers[place]]
+        turn.ticks[place] = 0 if direction == NO_DIRECTION else step_ticks(world.grid, tile, direction)
     for place in range(steppers):
         colonist = turn.steppers[place]
         stage = stages[colonist]
-        _take_step(world, colonist, turn.directions[place])
+        _take_step(world, colonist, turn.directions[place], turn.ticks[place])
         # Whoever has just failed or starved takes the step, but does not arrive.
         if stage != WALKING:
             stages[colonist] = stage

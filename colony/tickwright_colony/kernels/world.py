@@ -200,6 +200,7 @@ class Turn(Bundle):
     is_due: Int8  # for a step
     steppers: Int32  # those who are, as a list
     directions: Int8  # of their next steps
+    ticks: Int16  # that those take, or 0 if they can't be taken
 
 
 class World(Bundle):
