@@ -262,7 +262,11 @@ class Trial:
         env |= {"TICKWRIGHT_ADMIN_TOKEN_FILE": "admin-token", "XDG_STATE_HOME": str(self._folder)}
         env["TICKWRIGHT_SERVE_BROWSERS"] = "false"
         is_server = arguments[0] == "serve"
-        words = [*(() if is_server else ("nice", "-n", self._niceness)), self._program, *arguments]
+        words = [
+            *(() if is_server else ("chrt", "--other", 0, "nice", "-n", self._niceness)),
+            self._program,
+            *arguments,
+        ]
         with (self._folder / ("server.log" if is_server else "others.log")).open("ab") as log:
             process = await asyncio.create_subprocess_exec(
                 *map(str, words), cwd=self._folder, env=env, stdout=log if is_server else -1, stderr=log
