@@ -98,17 +98,38 @@ def test_commits_go_on_while_a_fold_waits_for_the_disk_and_the_snapshot_does_not
     assert_closes_whole(game)
 
 
-def test_folding_most_leaves_the_last_fold_little_to_copy_and_a_crash_after_it_loses_nothing(path):
-    game = Recording(path, Noisy())
+@pytest.mark.parametrize("is_synced", [True, False])
+def test_a_round_does_without_a_sync_only_after_one_and_never_lets_the_log_begin_anew(path, is_synced):
+    game, statements = Recording(path, Noisy(), durable=True), []
+    connection = game.save._placement.database.connection
     game.play(5, [PUSH], snapshot=True)
-    game.save.fold_most()
-    folded_bytes = path.stat().st_size
+    game.save.sync()
+    game.save.pin_log()
+    if is_synced:
+        game.save.sync()
+    connection.set_trace_callback(statements.append)
+    assert game.save.fold_to_pin()
+    assert ("PRAGMA synchronous = OFF" in statements) == is_synced
+    assert connection.execute("PRAGMA synchronous").fetchone() == (1,)
     game.play(5, [PUSH])
-    # Had that fold been complete, SQLite would have synced the file, and then begun the log anew.
-    assert log_bytes(path) > NOISE_BYTES and folded_bytes > 2 * NOISE_BYTES
+    assert log_bytes(path) > NOISE_BYTES and path.stat().st_size > 2 * NOISE_BYTES
     game.save.check_place()
     game.save.abandon()
     assert reopened(path, Noisy()).hash() == game.simulation.hash()
+
+
+def test_the_fold_that_commits_must_wait_for_is_put_off_while_the_disk_is_busy(path, monkeypatch):
+    monkeypatch.setattr("tickwright_server.saves.folding.QUICK_FLUSH_S", 0)
+    monkeypatch.setattr("tickwright_server.saves.folding.BUSY_DISK_PATIENCE_S", 2 * PATIENCE_S)
+    game, rounds = Watched(path, Noisy()), threading.Semaphore(0)
+    game.save.flush_main_file, (folding, may_fold) = rounds.release, game.hold("fold")
+    may_fold.set()
+    game.start().play(5, snapshot=True, snapshot_is_urgent=True)
+    assert all(rounds.acquire(timeout=PATIENCE_S) for _ in range(20))
+    assert not folding.is_set() and game.snapshots.empty()
+    monkeypatch.setattr("tickwright_server.saves.folding.BUSY_DISK_PATIENCE_S", 0)
+    assert take(game.snapshots) == [1] and folding.is_set()
+    assert_closes_whole(game)
 
 
 def test_a_crash_after_any_step_of_writing_a_snapshot_leaves_a_whole_game(path, tmp_path):
@@ -125,7 +146,7 @@ def test_a_crash_after_any_step_of_writing_a_snapshot_leaves_a_whole_game(path, 
 
         return work
 
-    for name in ("fold_most", "fold"):
+    for name in ("pin_log", "fold_to_pin", "fold"):
         setattr(game.save, name, copying_after(getattr(game.save, name)))
     game.start().play(5, [PUSH], snapshot=True)
     take(game.snapshots)
@@ -137,8 +158,8 @@ def test_a_crash_after_any_step_of_writing_a_snapshot_leaves_a_whole_game(path, 
 @pytest.mark.parametrize("reader_leaves", [True, False])
 def test_a_snapshot_waits_for_a_reader_so_that_the_log_stays_short_but_not_for_ever(path, monkeypatch, reader_leaves):
     game, blocked = Watched(path, Noisy()), threading.Semaphore(0)
-    fold = game.save.fold
-    game.save.fold = lambda: fold() or bool(blocked.release())
+    fold = game.save.fold_to_pin
+    game.save.fold_to_pin = lambda: fold() or bool(blocked.release())
     with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM game").fetchall()
@@ -146,7 +167,7 @@ def test_a_snapshot_waits_for_a_reader_so_that_the_log_stays_short_but_not_for_e
         assert all(blocked.acquire(timeout=PATIENCE_S) for _ in range(2))
         game.play(1, [PUSH])
         assert take(game.committed, 2) == [1, 2]
-        assert game.snapshots.empty() and log_bytes(path) < 2 * LOG_BYTES
+        assert game.snapshots.empty() and log_bytes(path) < 4 * LOG_BYTES
         if reader_leaves:
             reader.rollback()
         else:
@@ -155,7 +176,7 @@ def test_a_snapshot_waits_for_a_reader_so_that_the_log_stays_short_but_not_for_e
     assert_closes_whole(game)
 
 
-@pytest.mark.parametrize("part", ["fold_most", "fold"])
+@pytest.mark.parametrize("part", ["pin_log", "fold_to_pin", "fold"])
 def test_a_step_that_fails_is_tried_again(path, part):
     game = Watched(path, Noisy())
     mended = game.fail(part)

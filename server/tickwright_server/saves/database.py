@@ -27,6 +27,7 @@ from tickwright_server.saves.log_files import FILE_HEADER_BYTES, LOG_HEADER_BYTE
 log = logging.getLogger("tickwright.saves")
 
 _REWRITE_FIRST_PAGE = f"PRAGMA application_id = {APPLICATION_ID}"
+_FEW_PAGES = 128
 
 
 class Database:
@@ -34,6 +35,8 @@ class Database:
         self.path = path
         self._durable = durable
         self._sync_lock = threading.Lock()
+        self._pin: object = None
+        self._synced_pin: object = None
         with ExitStack() as stack:
             # Closed last, since closing any handle of the main file drops SQLite's locks on it.
             self._main = stack.enter_context(FileIO(path))
@@ -62,6 +65,10 @@ class Database:
         return stat.S_IMODE(self._main_file.st_mode)
 
     @property
+    def log_bytes(self) -> int:
+        return self._log_bytes
+
+    @property
     def has_long_log(self) -> bool:
         """Whether it has grown past its limit, and since the last fold. SQLite cuts it back when it begins anew."""
         return self._log_bytes > LOG_LIMIT_BYTES and self._log_bytes != self._log_bytes_at_fold
@@ -84,7 +91,9 @@ class Database:
         """Another thread may call this and `flush_main_file`, and nothing else."""
         with self._sync_lock:
             if self._durable and not self._log.closed:
+                pin = self._pin
                 connections.sync_file(self._log)
+                self._synced_pin = pin
 
     def flush_main_file(self) -> None:
         """Only spares the next fold the wait: that syncs the file too, and meets any error."""
@@ -92,28 +101,32 @@ class Database:
             if self._durable and not self._log.closed:
                 os.fsync(self._main)
 
-    def fold_most(self) -> None:
-        """SQLite syncs the main file only in a fold that completes, so a reader keeps one last write out of this."""
-        with self._reader:
-            self._reader.execute("BEGIN")
-            read_mark(self._reader)
-            with self.writing():
-                self.connection.execute(_REWRITE_FIRST_PAGE)
-            self.fold()
+    def pin_log(self) -> None:
+        """Have a reader keep whatever is written from now on out of the next `fold_to_pin`."""
+        self._unpin()
+        self._reader.execute("BEGIN")
+        read_mark(self._reader)
+        # So that fold can't complete, which would let the log begin anew though the main file isn't synced.
+        with self.writing():
+            self.connection.execute(_REWRITE_FIRST_PAGE)
+        self._pin = object()
+
+    def fold_to_pin(self) -> bool:
+        """It waits for no sync if `sync` ran since `pin_log`. Returns whether little is left for a complete fold."""
+        if self._pin is not None and self._pin is self._synced_pin:
+            self.connection.execute("PRAGMA synchronous = OFF")
+        try:
+            logged, folded = self._checkpoint("PASSIVE")
+        finally:
+            self.connection.execute(f"PRAGMA synchronous = {'NORMAL' if self._durable else 'OFF'}")
+            self._unpin()
+        return 0 <= logged <= folded + _FEW_PAGES
 
     def fold(self, mode: str = "PASSIVE") -> bool:
         """Returns False if another program kept some of the log from being folded."""
-        self._mark = read_mark(self.connection)
-        self._marks.add(self._mark)
-        try:
-            _, logged, folded = self.connection.execute(f"PRAGMA wal_checkpoint({mode})").fetchone()
-        finally:
-            self._note_sizes()
-        self._log_bytes_at_fold = self._log_bytes
-        if not 0 <= logged == folded:
-            return False
-        self._note_folded()
-        return True
+        self._unpin()
+        logged, folded = self._checkpoint(mode)
+        return 0 <= logged == folded
 
     def disturbance(self, name: Path) -> str | None:
         """Why opening `name` would not give what was written here, in words for players."""
@@ -172,6 +185,23 @@ class Database:
         """Close the files without writing to them or deleting any."""
         self._close_log()
         self._resources.close()
+
+    def _checkpoint(self, mode: str) -> tuple[int, int]:
+        """Returns how many pages the log has, and how many of those the main file now has too."""
+        self._mark = read_mark(self.connection)
+        self._marks.add(self._mark)
+        try:
+            _, logged, folded = self.connection.execute(f"PRAGMA wal_checkpoint({mode})").fetchone()
+        finally:
+            self._note_sizes()
+        self._log_bytes_at_fold = self._log_bytes
+        if 0 <= logged == folded:
+            self._note_folded()
+        return logged, folded
+
+    def _unpin(self) -> None:
+        self._pin = None
+        self._reader.rollback()
 
     def _close_log(self) -> None:
         with self._sync_lock:

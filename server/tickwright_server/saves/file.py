@@ -170,6 +170,10 @@ class SaveFile:
             self._placement.database.sync()
 
     @property
+    def log_bytes(self) -> int:
+        return self._placement.database.log_bytes
+
+    @property
     def has_long_log(self) -> bool:
         return self._placement.database.has_long_log
 
@@ -178,10 +182,14 @@ class SaveFile:
         with explained(self.path, "written"):
             return self._placement.database.fold()
 
-    def fold_most(self) -> None:
-        """Do the copying for the next `fold`. With a `sync` before it and a `flush_main_file` after, both are quick."""
+    def pin_log(self) -> None:
         with explained(self.path, "written"):
-            self._placement.database.fold_most()
+            self._placement.database.pin_log()
+
+    def fold_to_pin(self) -> bool:
+        """Copy the log as it was at `pin_log`, quickly if a `sync` came between. Returns whether little is left."""
+        with explained(self.path, "written"):
+            return self._placement.database.fold_to_pin()
 
     def flush_main_file(self) -> None:
         self._placement.database.flush_main_file()

@@ -1,76 +1,90 @@
 """When and how the save's log is folded into its main file, so that commits wait as little as possible.
 
-No commit can be written during a fold, which syncs the log, copies it and syncs the file. So while a large snapshot
-passes through the log, a fold has three steps, and another thread flushes the bulk to the disk between them.
+No commit can be written during a fold, which syncs the log, copies it and syncs the file. So a large snapshot passes
+through the log in rounds: pin the log's end, let another thread flush both files, and copy up to the pin, which then
+needs no sync. Only a complete fold lets the log begin anew. That is done rarely, and when the disk answers quickly.
 """
 
-import enum
-
 from tickwright_proto.clock import monotonic
+from tickwright_server.saves import connections
 from tickwright_server.saves.file import SaveFile
 from tickwright_server.saves.store import PendingSnapshot
 
 LARGE_SNAPSHOT_BYTES = 2**20
 READER_PATIENCE_S = 10.0
 """How long a snapshot waits for a reader, such as `backup`. Whatever is written meanwhile must be folded at once."""
+QUICK_FLUSH_S = 0.008
+BUSY_DISK_PATIENCE_S = 1.0
+_ROUNDS_PER_FOLD = 5
+"""The log then stays below the length at which SQLite folds it by itself."""
 _RETRY_S = 0.1
 
 
-class _Step(enum.Enum):
-    FLUSH_LOG = enum.auto()
-    FOLD_MOST = enum.auto()
-    FOLD_REST = enum.auto()
-
-
 class Folding:
-    """Belongs to the writing thread, except that the syncing thread clears `needs_flush`."""
+    """Belongs to the writing thread, except that the syncing thread calls `note_flushed`."""
 
     def __init__(self, save: SaveFile) -> None:
+        self.has_rounds = False
         self.needs_flush = False
         self._save = save
-        self._next: _Step | None = None
-        self._has_steps = False
+        self._is_requested = self._is_pinned = False
+        self._copied_bytes = 0
+        """How long the log was after the last round, or 0 after a fold."""
+        self._flush_s = self._pinned_at = self._retry_at = 0.0
         self._blocked_since: float | None = None
-        self._retry_at = 0.0
+        self._ready_since: float | None = None
 
     @property
     def is_due(self) -> bool:
         """While it is, nothing but commits should be written."""
-        return self._next is not None or self._save.has_long_log
+        if self._is_requested or self._is_pinned or self._blocked_since:
+            return True
+        has_grown = self._save.log_bytes - self._copied_bytes > connections.LOG_LIMIT_BYTES
+        return self._save.has_long_log and (has_grown or not self.has_rounds)
 
     @property
     def is_waiting(self) -> bool:
         return self.needs_flush or monotonic() < self._retry_at
 
     def request(self) -> None:
-        self._next = self._next or (_Step.FLUSH_LOG if self._has_steps else _Step.FOLD_REST)
+        self._is_requested = True
 
     def note_piece(self, pending: PendingSnapshot, is_whole: bool) -> None:
         if pending.pieces_written <= 1:
-            self._has_steps, self._blocked_since = pending.stored.size_bytes > LARGE_SNAPSHOT_BYTES, None
-        if is_whole:
-            self._next = _Step.FOLD_REST
-        elif pending.pieces_left == 1 and self._has_steps:
-            # So that the fold which completes the snapshot is a small one.
-            self.request()
+            self.has_rounds = pending.stored.size_bytes > LARGE_SNAPSHOT_BYTES
+        self._is_requested |= is_whole
+
+    def note_flushed(self) -> None:
+        self._flush_s, self.needs_flush = monotonic() - self._pinned_at, False
 
     def step(self) -> None:
-        """If it raises, the same step comes next."""
-        self.request()
-        if self._next is _Step.FLUSH_LOG:
-            self._next, self.needs_flush = _Step.FOLD_MOST, True
-        elif self._next is _Step.FOLD_MOST:
-            self._save.fold_most()
-            self._next, self.needs_flush = _Step.FOLD_REST, True
-        elif self._save.fold() or not self._has_steps:
-            self._next = self._blocked_since = None
+        """If it raises, it is still due."""
+        if not self.has_rounds:
+            self._fold()
+        elif not self._is_pinned:
+            self._save.pin_log()
+            self._is_pinned, self._pinned_at, self.needs_flush = True, monotonic(), True
         else:
-            self._wait_for_reader()
+            has_caught_up = self._save.fold_to_pin()
+            self._is_pinned = False
+            (self._end_round if has_caught_up else self._wait_for_reader)(monotonic())
 
-    def _wait_for_reader(self) -> None:
-        now = monotonic()
-        self._blocked_since = self._blocked_since or now
-        if now - self._blocked_since < READER_PATIENCE_S:
-            self._next, self._retry_at = _Step.FLUSH_LOG, now + _RETRY_S
-        else:
-            self._next, self._has_steps = None, False
+    def _end_round(self, now: float) -> None:
+        self._blocked_since, self._copied_bytes = None, self._save.log_bytes
+        self._is_requested |= self._copied_bytes > _ROUNDS_PER_FOLD * connections.LOG_LIMIT_BYTES
+        if self._ready_since is None:
+            # One more round flushes what this one copied, and shows how busy the disk is.
+            self._ready_since = now if self._is_requested else None
+        elif self._flush_s <= QUICK_FLUSH_S or now - self._ready_since >= BUSY_DISK_PATIENCE_S:
+            self._fold()
+
+    def _wait_for_reader(self, now: float) -> None:
+        self._blocked_since, self._retry_at, self._ready_since = self._blocked_since or now, now + _RETRY_S, None
+        self.has_rounds = now - self._blocked_since < READER_PATIENCE_S
+
+    def _fold(self) -> None:
+        self._is_requested = True
+        is_complete = self._save.fold()
+        self._is_requested = self._is_pinned = False
+        self._blocked_since = self._ready_since = None
+        self._copied_bytes = 0 if is_complete else self._save.log_bytes

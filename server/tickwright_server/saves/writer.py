@@ -65,6 +65,8 @@ class SaveWriter:
         self._calls: deque[tuple[Callable[[SaveFile], Any], Future[Any]]] = deque()
         self._to_compress: Commit | None = None
         self._to_write: tuple[Commit, PendingSnapshot] | None = None
+        self._is_written = False
+        """Whether that one has all its pieces in the log, and waits only for their fold."""
         self._snapshots_owed: deque[int] = deque(maxlen=MAX_QUEUED_COMMITS)
         self._last_urgent = 0
         """The latest commit whose snapshot somebody waits for. A later snapshot may stand in for it."""
@@ -192,6 +194,8 @@ class SaveWriter:
             # Closing folds the log anyway, and thinning can wait for the next start.
             if not self._closing and self._folding.is_due:
                 return None if self._folding.is_waiting else ("fold", self._fold)
+            if self._is_written:
+                return "snapshots", self._finish_snapshot
             # Thinning goes first, or snapshots that follow each other closely would fill the disk.
             if self._to_write and (self._to_write[1].pieces_written or not self._untidy or self._closing):
                 return "snapshots", self._write_piece
@@ -239,22 +243,27 @@ class SaveWriter:
 
     def _write_piece(self) -> None:
         assert self._to_write is not None
-        commit, pending = self._to_write
-        is_whole = self._save.write_piece(pending)
+        pending = self._to_write[1]
+        self._is_written = self._save.write_piece(pending)
         self._note_write()
-        self._folding.note_piece(pending, is_whole)
-        if not is_whole:
-            return
+        self._folding.note_piece(pending, self._is_written)
+        if self._is_written and not self._folding.has_rounds:
+            self._finish_snapshot()
+
+    def _finish_snapshot(self) -> None:
+        assert self._to_write is not None
+        commit = self._to_write[0]
         with self._changed:
             is_awaited = self._snapshots_owed[0] <= self._last_urgent
-        if is_awaited:
+        # Rounds that have ended have synced and folded it.
+        if is_awaited and (self._folding.is_due or self._closing):
             # Whichever of these fails tells those who wait, before the report below.
             self._attempt("sync", self._sync)
             if not self._closing and self._keep_place():
                 self._attempt("fold", self._fold)
             self._keep_place()
         with self._changed:
-            self._to_write, self._untidy = None, True
+            self._to_write, self._is_written, self._untidy = None, False, True
             self._changed.notify_all()
             while self._snapshots_owed and self._snapshots_owed[0] <= commit.number:
                 number = self._snapshots_owed.popleft()
@@ -342,12 +351,12 @@ class SaveWriter:
                     return
                 is_for_fold = self._folding.needs_flush
             sync_at = monotonic() + SYNC_INTERVAL_S
-            if self._unsynced_since or self._syncing_since:
+            if is_for_fold or self._unsynced_since or self._syncing_since:
                 self._attempt("sync", self._sync)
             if is_for_fold:
                 self._save.flush_main_file()
                 with self._changed:
-                    self._folding.needs_flush = False
+                    self._folding.note_flushed()
                     self._changed.notify_all()
 
     def _sync(self) -> None:
