@@ -23,6 +23,10 @@ async def wreck():
         buildings = guest.simulation.view.buildings()
         for x, y in zip(buildings.x.tolist(), buildings.y.tolist()):
             await guest.send({"type": "demolish", "x": x, "y": y})
+        # The others learn a name from the status, which goes to everybody once a second.
+        status = guest.status
+        while guest.status is status:
+            await asyncio.sleep(0.05)
 
 asyncio.run(wreck())
 """
