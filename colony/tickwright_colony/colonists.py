@@ -110,7 +110,7 @@ class Colonists:
         """A few times a day, outside winter, people come to free beds as long as the food would last for all."""
         colony = self._colony
         world, town, tick = colony.world, colony.world.town, colony.state.tick
-        if tick % ARRIVAL_TICKS != ARRIVAL_TICKS // 2 or is_night(tick) or colony.calendar.is_winter(tick):
+        if is_night(tick) or colony.calendar.is_winter(tick):
             return
         if not len(self):
             return

@@ -15,8 +15,8 @@ from tickwright_colony.alerts import Alert
 from tickwright_colony.blocks import Blocks
 from tickwright_colony.buildings import Buildings
 from tickwright_colony.catalog import BUILDING_KINDS, PILE, STOREHOUSE_ROOM, BuildingKind, Good
-from tickwright_colony.colonists import MOST_ARRIVALS, Colonists
-from tickwright_colony.enclosures import Enclosures
+from tickwright_colony.colonists import ARRIVAL_TICKS, MOST_ARRIVALS, Colonists
+from tickwright_colony.enclosures import RETRY_TICKS, Enclosures
 from tickwright_colony.goods import Goods
 from tickwright_colony.jobs import JobKind, Jobs
 from tickwright_colony.kernels import nearby, walkers
@@ -169,9 +169,15 @@ class Colony(Simulation):
     # A tick.
 
     def make_room(self) -> None:
-        self.buildings.make_room(_SPARE_BUILDINGS)
-        self.colonists.make_room(MOST_ARRIVALS)
-        self.blocks.make_room(len(self.colonists))
+        world = self.world
+        population = world.town.population[0]
+        # Most ticks need nothing, and finding that out here is quicker than three calls.
+        if world.town.buildings[0] + _SPARE_BUILDINGS >= len(world.buildings.status):
+            self.buildings.make_room(_SPARE_BUILDINGS)
+        if population + MOST_ARRIVALS > len(world.colonists.stage):
+            self.colonists.make_room(MOST_ARRIVALS)
+        if world.queued.keys[0] + population >= len(world.queued.keys):
+            self.blocks.make_room(population)
 
     def tick_colonists(self) -> None:
         tick = self.state.tick
@@ -183,12 +189,14 @@ class Colony(Simulation):
         needs.think(self)
 
     def tick_town(self) -> None:
-        if self.state.tick % CENSUS_TICKS == 1:
+        tick = self.state.tick
+        if tick % CENSUS_TICKS == 1:
             nearby.take_census(self.world)
-        if self.switches.no_shutting_in.is_on:
-            self.enclosures.retry_waiting_site()
-        self.colonists.welcome_newcomers()
-        self.probe.gauge(keys.POPULATION, len(self.colonists))
+        if tick % RETRY_TICKS == 0 and self.switches.no_shutting_in.is_on:
+            self.enclosures.retry_waiting_site(tick // RETRY_TICKS)
+        if tick % ARRIVAL_TICKS == ARRIVAL_TICKS // 2:
+            self.colonists.welcome_newcomers()
+        self.probe.gauge(keys.POPULATION, self.world.town.population[0])
         self.goods.report()
 
     def set_priority(self, name: str, priority: int) -> None:
@@ -246,7 +254,7 @@ class Colony(Simulation):
         return self.upgrades.losses
 
     def entity_count(self) -> int:
-        return len(self.colonists) + len(self.buildings)
+        return self.world.town.population[0] + self.world.town.buildings[0]
 
     def speed_factor(self) -> int:
         return 2 if 0 < len(self.colonists) == self.world.town.asleep[0] else 1

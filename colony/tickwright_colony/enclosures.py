@@ -16,7 +16,7 @@ from tickwright_colony.seasons import DAY_TICKS
 if TYPE_CHECKING:
     from tickwright_colony.colony import Colony
 
-_RETRY_TICKS = 20
+RETRY_TICKS = 20
 """How often one waiting site is tried again. Each try costs a pass over all colonists and buildings."""
 
 
@@ -54,11 +54,8 @@ class Enclosures:
             colony.jobs.drop_those_at(site)
             colony.buildings.finish(site)
 
-    def retry_waiting_site(self) -> None:
+    def retry_waiting_site(self, turn: int) -> None:
         """Try the next site whose labour is done: a wall that waits, or a site whose kind has had its labour cut."""
-        turn, ticks_since = divmod(self._colony.state.tick, _RETRY_TICKS)
-        if ticks_since:
-            return
         if site := waiting_site(self._colony.world, turn):
             self.finish_or_wait(site)
 

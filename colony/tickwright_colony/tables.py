@@ -97,9 +97,9 @@ def bind_world(
             active=np.zeros(chunks, np.int8),
             widened=np.zeros(chunks, np.int8),
             drawn=np.zeros(picks, np.int32),
-            plants=np.zeros(picks, np.int8),
-            counts=np.zeros(PLANTS + 1, np.int32),
-            tiles=np.zeros((picks, PLANTS + 1), np.int32),
+            can_change=np.zeros(picks, np.int8),
+            counts=np.zeros(PLANTS, np.int32),
+            tiles=np.zeros((picks, PLANTS), np.int32),
         ),
     )
     relabel(world)

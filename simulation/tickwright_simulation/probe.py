@@ -67,14 +67,15 @@ class Probe:
 
     def count(self, key: str, amount: int = 1) -> None:
         """Add to a key of this tick's record."""
-        # As in `_checked`, whose call would cost as much as all the rest.
-        if not (type(amount) is int and type(key) is str and key.isascii() and abs(amount) <= LARGEST_FIGURE):
+        # The usual case without a call, which would cost as much as all the rest.
+        if not (type(amount) is int and type(key) is str and key.isascii() and 0 <= amount <= LARGEST_FIGURE):
             key, amount = self._checked(key, amount)
         self._sink.figures[key] += amount
 
     def gauge(self, key: str, value: int) -> None:
         """Set a key that was declared a gauge."""
-        key, value = self._checked(key, value)
+        if not (type(value) is int and type(key) is str and key.isascii() and 0 <= value <= LARGEST_FIGURE):
+            key, value = self._checked(key, value)
         self._sink.figures[key] = value
 
     def peak(self, key: str, value: int) -> None:

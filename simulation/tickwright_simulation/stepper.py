@@ -21,6 +21,11 @@ _ENGINE_COMMANDS = {
 }
 
 
+class _TimeKeys(dict[str, str]):
+    def __missing__(self, system: str) -> str:
+        return self.setdefault(system, TIME_PREFIX + system)
+
+
 class Stepper:
     def __init__(self, simulation: Simulation, clock_ns: Callable[[], int] = time.perf_counter_ns) -> None:
         self.simulation = simulation
@@ -34,7 +39,7 @@ class Stepper:
         self._sink = simulation.probe_sink
         self._sink.clock_ns = clock_ns
         self._stale_arrays = simulation.state.stale_arrays
-        self._time_keys: dict[str, str] = {}
+        self._time_keys = _TimeKeys()
 
     def observe(self, observer: TickObserver | None) -> None:
         self._sink.observer = observer
@@ -126,8 +131,6 @@ class Stepper:
             for name, system in simulation.systems.calls.items():
                 system()
                 now_ns = clock_ns()
-                if name not in time_keys:
-                    time_keys[name] = TIME_PREFIX + name
                 figures[time_keys[name]] = now_ns - mark_ns
                 mark_ns = now_ns
         finally:

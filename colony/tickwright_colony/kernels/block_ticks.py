@@ -33,7 +33,6 @@ SHELTER_TILES = 3
 _ROT_ODDS = 16
 _FALLOW_ODDS = 256
 _CROWD = 3
-_INERT = PLANTS
 _INVERSE_BITS = 40
 
 
@@ -121,37 +120,38 @@ def _find_active_chunks(world: World, distance: int) -> None:
 
 @kernel
 def pick_random_tiles(world: World, distance: int, chunk_limit: int, ticks_per_chunk: int) -> tuple[int, int]:
-    """Draw this pass's tiles, sorted by plant. `distance` is in chunks, 0 for no limit.
+    """Draw this pass's tiles, and sort by plant those that can change.
 
-    Returns how many chunks were served, and how many are active.
+    `distance` is in chunks, 0 for no limit. Returns how many chunks were served, and how many are active.
     """
     picks = world.picks
     _find_active_chunks(world, distance)
-    for plant in range(len(picks.counts)):
+    for plant in range(PLANTS):
         picks.counts[plant] = 0
-    first = world.town.next_chunk[0]
+    size, chunks = world.grid.width[0], len(picks.active)
+    chunk = world.town.next_chunk[0] % chunks
     served = 0
     active = 0
-    for turn in range(first, first + len(picks.active)):
-        chunk = turn % len(picks.active)
+    for _ in range(chunks):
         active += picks.active[chunk]
-        if not picks.active[chunk] or served == chunk_limit:
-            continue
-        served += 1
-        world.town.next_chunk[0] = chunk + 1
-        corner = chunk_corner(world.grid, chunk)
-        for pick in range((served - 1) * ticks_per_chunk, served * ticks_per_chunk):
-            place = roll(world, CHUNK_SIZE * CHUNK_SIZE)
-            picks.drawn[pick] = corner + place // CHUNK_SIZE * world.grid.width[0] + place % CHUNK_SIZE
+        if picks.active[chunk] and served < chunk_limit:
+            corner = chunk_corner(world.grid, chunk)
+            for pick in range(served * ticks_per_chunk, (served + 1) * ticks_per_chunk):
+                place = roll(world, CHUNK_SIZE * CHUNK_SIZE)
+                picks.drawn[pick] = corner + place // CHUNK_SIZE * size + place % CHUNK_SIZE
+            served += 1
+            world.town.next_chunk[0] = chunk + 1
+        chunk = chunk + 1 if chunk + 1 < chunks else 0
     # In a loop of their own, the reads of the map wait for memory together.
     for pick in range(served * ticks_per_chunk):
         tile = picks.drawn[pick]
-        plant = world.tiles.plant[tile]
-        # Bare ground changes only if it is a field.
-        is_inert = (plant == NO_PLANT) & (world.tiles.terrain[tile] != FIELD)
-        picks.plants[pick] = _INERT if is_inert else plant
+        picks.can_change[pick] = (world.tiles.plant[tile] != NO_PLANT) | (world.tiles.terrain[tile] == FIELD)
+    kept = 0
     for pick in range(served * ticks_per_chunk):
-        plant = picks.plants[pick]
+        picks.drawn[kept] = picks.drawn[pick]
+        kept += picks.can_change[pick]
+    for pick in range(kept):
+        plant = world.tiles.plant[picks.drawn[pick]]
         picks.tiles[picks.counts[plant], plant] = picks.drawn[pick]
         picks.counts[plant] += 1
     return served, active

@@ -188,9 +188,9 @@ class Picks(Bundle):
     active: Int8  # per chunk
     widened: Int8
     drawn: Int32  # per pick
-    plants: Int8
-    counts: Int32  # per plant, and one more for the tiles that can't change
-    tiles: Annotated[Int32, Width(PLANTS + 1)]
+    can_change: Int8  # bare ground can't, unless it is a field
+    counts: Int32  # per plant
+    tiles: Annotated[Int32, Width(PLANTS)]
 
 
 class Turn(Bundle):

@@ -163,8 +163,7 @@ class State:
             self._hash_plan[turn] = self._parts_hashed_at(turn)
         hasher = self._hasher
         hasher.reset()
-        for part in self._hash_plan[turn]:
-            hasher.update(part)
+        list(map(hasher.update, self._hash_plan[turn]))
         for name, entities in self._entities.items():
             if name not in self._absent:
                 entities.update_hash(hasher)
