@@ -38,7 +38,7 @@ PUBLIC = {
         push step_cost step_x step_y
     """,
     "tickwright.grid.chunks": """
-        CHUNK_SIDE NO_CHUNK ChunkGraph begin_spread build_all cost_from find_route note_change note_changes refresh
+        CHUNK_SIDE NO_CHUNK ChunkGraph begin_spread build_all cost_from find_route note_change note_changes
         spread work_done
     """,
     "tickwright.kernels": "Bundle Int8 Int16 Int32 Int64 UInt8 UInt16 UInt32 Width helper inlined kernel",

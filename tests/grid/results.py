@@ -40,12 +40,12 @@ def paths(dearest):
 
 
 def graph_paths(dearest, tiles_per_wall):
-    graph = PathGraph((numbers("costs", 70 * 50, dearest) + 1) * (numbers("walls", 70 * 50, tiles_per_wall) > 0), 70)
-    places, seen = list(zip(numbers("x", 16, 70), numbers("y", 16, 50), strict=True)), []
+    graph = PathGraph((numbers("costs", 130 * 50, dearest) + 1) * (numbers("walls", 130 * 50, tiles_per_wall) > 0), 130)
+    places, seen = list(zip(numbers("x", 16, 130), numbers("y", 16, 50), strict=True)), []
     for turn in range(15):
         path = graph.find_path(places[turn], places[turn + 1], greed=turn % 2 * 30)
         seen += [graph.work, *((path.x, path.y, path.cost) if path else ())]
-        graph.set_costs(35, range(turn * 3), 0)
+        graph.set_costs(63, range(turn * 3), 0)
     return digest(*seen)
 
 

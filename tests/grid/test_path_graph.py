@@ -144,7 +144,9 @@ def test_an_edit_mends_only_the_chunks_that_it_touches():
         return built[0] - before
 
     graph.find_path((0, 0), (40, 0))
-    assert built[0] == 3
+    assert built[0] == 0
+    graph.find_path((0, 0), (70, 0))
+    assert built[0] == 5
     graph.build()
     assert [mended(40, 40, 0), mended(40, 40, 0), mended(47, 40, 2), mended(47, 47, 0)] == [1, 0, 2, 4]
 
@@ -245,12 +247,9 @@ def test_spreading_measures_every_tile_that_can_be_reached_and_sees_changes_in_p
 def test_a_route_gives_up_at_its_budget():
     walled, grid, graph = own_grid(np.ones((62, 62), int))
     walled[:55, 30] = 0
-    search = astar.Search(
-        nodes=astar.Nodes.scratch(walled.size), frontier=astar.Heap.scratch(2048), ends=astar.Endpoints.scratch(1)
-    )
-    outcome, steps, _ = chunks.find_route(grid, graph, search, 65, 126, 12, 1000)
+    outcome, steps, _ = chunks.find_route(grid, graph, 65, 126, 12, 1000)
     needed = chunks.work_done(graph)
     assert outcome == astar.ARRIVED
     assert 65 + sum(astar.neighbour(grid, 0, direction) for direction in graph.directions[:steps]) == 126
-    assert chunks.find_route(grid, graph, search, 65, 126, 12, needed - 1) == (astar.UNFINISHED, 0, 0)
+    assert chunks.find_route(grid, graph, 65, 126, 12, needed - 1) == (astar.UNFINISHED, 0, 0)
     assert chunks.work_done(graph) == needed - 1

@@ -1,13 +1,6 @@
 """The parts of `PathGraph`, for kernels that search a game's own tables. docs/grid.md explains them."""
 
-from tickwright_simulation.grid.chunk_graph import (
-    CHUNK_SIDE,
-    ChunkGraph,
-    build_all,
-    note_change,
-    note_changes,
-    refresh,
-)
+from tickwright_simulation.grid.chunk_graph import CHUNK_SIDE, ChunkGraph, build_all, note_change, note_changes
 from tickwright_simulation.grid.chunk_search import NO_CHUNK, begin_spread, cost_from, find_route, spread, work_done
 
 __all__ = [
@@ -20,7 +13,6 @@ __all__ = [
     "find_route",
     "note_change",
     "note_changes",
-    "refresh",
     "spread",
     "work_done",
 ]

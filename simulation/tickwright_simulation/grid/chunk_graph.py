@@ -12,6 +12,7 @@ import numpy as np
 from tickwright_proto.errors import SimulationError
 from tickwright_simulation.grid.arguments import checked_integer
 from tickwright_simulation.grid.astar import TILE_MASK
+from tickwright_simulation.grid.short_search import ShortSearch
 from tickwright_simulation.grid.steps import STRAIGHT_DIRECTIONS, AnyGrid, diagonal_cost, step_x, step_y
 from tickwright_simulation.kernels.bundle import Bundle, Int8, Int16, Int32, Int64, UInt8
 from tickwright_simulation.kernels.declarations import helper, inlined
@@ -82,6 +83,7 @@ class ChunkGraph(Bundle):
     fields: UInt8  # for each gate, and lastly for a search's origin
     crossings: Crossings
     flood: Flood
+    short_search: ShortSearch
     directions: Int8
 
     def __init__(self, width: int, height: int) -> None:
@@ -102,6 +104,7 @@ class ChunkGraph(Bundle):
             fields=np.zeros((chunks * SLOTS + 1) * _FIELD_BYTES, np.uint8),
             crossings=Crossings.scratch(chunks * OPPOSITE + 1),
             flood=Flood.scratch(_QUEUE_MASK + 1),
+            short_search=ShortSearch(),
             directions=np.zeros(width * height + PLACES, np.int8),
         )
         self.progress.across[0] = across

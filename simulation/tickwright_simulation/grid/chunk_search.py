@@ -4,7 +4,6 @@ The work that they count is the same whether or not the chunks were built alread
 """
 
 from tickwright_simulation.grid import astar
-from tickwright_simulation.grid.astar import Search
 from tickwright_simulation.grid.chunk_graph import (
     ARRIVED,
     CHUNK_SIDE,
@@ -26,20 +25,20 @@ from tickwright_simulation.grid.chunk_graph import (
     place_offset,
     refresh,
 )
+from tickwright_simulation.grid.short_search import search_nearby
 from tickwright_simulation.grid.shortcuts import FORCED, straighten
-from tickwright_simulation.grid.steps import AnyGrid, neighbour, open_ground_cost, step_x, step_y
+from tickwright_simulation.grid.steps import AnyGrid, open_ground_cost, step_x, step_y
 from tickwright_simulation.kernels.declarations import helper, inlined
 
 NO_CHUNK = -1
 
-_NEAR_TILES = 20
-_NEAR_VISITS = 160
-NEAR_FRONTIER_ROWS = 2048
+_NEAR_TILES = 60
+_SPARE_VISITS = 96
 _WORK_TO_BEGIN = 8
 
 # The estimate counts for this many 64ths. A search that takes long for its distance has met ground that is slower
 # than it expected, so it raises the weight. No fixed weight is both quick among many walls and accurate among few.
-_NEAR_WEIGHT = 80
+_NEAR_WEIGHT = 83
 _FIRST_WEIGHT = 76
 _WEIGHT_STEP = 10
 _LAST_WEIGHT = 126
@@ -217,7 +216,7 @@ def work_done(graph: ChunkGraph) -> int:
 
 @helper
 def find_route(
-    grid: AnyGrid, graph: ChunkGraph, search: Search, start: int, goal: int, estimate: int, budget: int
+    grid: AnyGrid, graph: ChunkGraph, start: int, goal: int, estimate: int, budget: int
 ) -> tuple[int, int, int]:
     """Write a path's steps to `graph.directions`. Returns the outcome, the number of steps and their cost."""
     graph.progress.work[0] = 0
@@ -226,13 +225,13 @@ def find_route(
     width, visited = grid.width[0], 0
     x, y = start % width, start // width
     distance = max(abs(goal % width - x), abs(goal // width - y))
-    # On a short trip, going by way of a gate would be a noticeable detour.
+    # On a short trip, going by way of gates would take longer to find, and be a noticeable detour.
     if distance <= _NEAR_TILES:
-        astar.begin(search, start, goal)
-        outcome, visited = astar.advance(grid, search, estimate * _NEAR_WEIGHT >> 6, min(_NEAR_VISITS, budget))
-        if outcome == astar.ARRIVED:
+        greedy, allowed = estimate * _NEAR_WEIGHT >> 6, min(distance + _SPARE_VISITS, budget)
+        steps, cost, visited = search_nearby(grid, graph.short_search, graph.directions, start, goal, greedy, allowed)
+        if steps >= 0:
             graph.progress.work[0] = visited
-            return outcome, _copy_steps(grid, graph, search), search.nodes.cost[goal]
+            return astar.ARRIVED, steps, cost
     _begin(grid, graph, goal, x, y, estimate)
     progress, last_chunk, chunk = graph.progress, chunk_at(grid, graph, start), chunk_at(grid, graph, goal)
     progress.work[0] += visited
@@ -258,15 +257,6 @@ def find_route(
     steps, cost = _write_steps(graph, last_chunk, place_at(grid, start), first_gate, place_at(grid, goal))
     steps, saved = straighten(grid, graph.directions, steps, start)
     return astar.ARRIVED, steps, cost - saved
-
-
-@helper
-def _copy_steps(grid: AnyGrid, graph: ChunkGraph, search: Search) -> int:
-    steps, tile = astar.count_steps(grid, search)[0], search.ends.goal[0]
-    for step in range(steps - 1, -1, -1):
-        graph.directions[step] = astar.direction_into(search, tile)
-        tile = neighbour(grid, tile, graph.directions[step] ^ 1)
-    return steps
 
 
 @inlined

@@ -5,10 +5,9 @@ from numpy.typing import ArrayLike
 
 from tickwright_proto.errors import SimulationError
 from tickwright_simulation.grid.arguments import INT64_MAX, checked_integer, checked_integers, common_shape, whole
-from tickwright_simulation.grid.astar import ARRIVED, Endpoints, Nodes, Search
+from tickwright_simulation.grid.astar import ARRIVED
 from tickwright_simulation.grid.chunk_graph import ChunkGraph, build_all, note_change
-from tickwright_simulation.grid.chunk_search import NEAR_FRONTIER_ROWS, find_route
-from tickwright_simulation.grid.heap import Heap
+from tickwright_simulation.grid.chunk_search import find_route
 from tickwright_simulation.grid.paths import MAX_GREED, Path
 from tickwright_simulation.grid.steps import step_x, step_y
 from tickwright_simulation.grid.tile_map import (
@@ -34,7 +33,6 @@ class PathGraph(Bundle):
     grid: BorderedGrid
     tiles_by_cost: Int32
     chunks: ChunkGraph
-    search: Search
     path_x: Int16
     path_y: Int16
 
@@ -46,11 +44,6 @@ class PathGraph(Bundle):
             grid=grid,
             tiles_by_cost=np.bincount(array.ravel().astype(np.int16), minlength=MAX_TILE_COST + 1).astype(np.int32),
             chunks=chunks,
-            search=Search(
-                nodes=Nodes.scratch(len(grid.cost)),
-                frontier=Heap.scratch(NEAR_FRONTIER_ROWS),
-                ends=Endpoints.scratch(1),
-            ),
             path_x=np.zeros(len(chunks.directions), np.int16),
             path_y=np.zeros(len(chunks.directions), np.int16),
         )
@@ -123,7 +116,7 @@ def trace_graph_path(
         raise SimulationError("The greed must be from 0 to 200.")
     start, goal = tile_at(graph, start_x, start_y), tile_at(graph, goal_x, goal_y)
     estimate = graph.grid.cheapest[0] * (100 + whole(greed)) // 100
-    outcome, steps, cost = find_route(graph.grid, graph.chunks, graph.search, start, goal, estimate, INT64_MAX)
+    outcome, steps, cost = find_route(graph.grid, graph.chunks, start, goal, estimate, INT64_MAX)
     if outcome != ARRIVED:
         return 0, UNREACHABLE
     x, y = whole(start_x), whole(start_y)
