@@ -229,6 +229,7 @@ class Colony(Simulation):
             self._catalog_columns = catalog_columns(self.kinds.entries, self.works.numbers, self.goods.entries)
         self.size = math.isqrt(len(self.state["tiles"]))
         self.world = bind_world(self.state, self.settings, self._catalog_columns, getattr(self, "world", None))
+        self.world.routing.has_other_writers[0] = bool(self.mods) or type(self) is not Colony
         self._order_work()
 
     def rules_changed(self, old: Snapshot) -> None:

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from tickwright_colony import keys
-from tickwright_colony.kernels import astar, harvest, nearby, route_map, walkers
+from tickwright_colony.kernels import astar, harvest, nearby, on_foot, route_map, walkers
 from tickwright_colony.kernels.constants import NOBODY, OUT_OF_RANGE, QUEUED, ROUTING, SEARCHING
+from tickwright_colony.kernels.world import World
 
 if TYPE_CHECKING:
     from tickwright_colony.colony import Colony
@@ -34,8 +35,10 @@ class Searches:
         """The nearest reachable building that has what is wanted, or 0. See `kernels.nearby` for the arguments."""
         colony = self._colony
         if not colony.settings.diagnostics:
-            return nearby.nearest_building(colony.world, tile, want, detail, reach)[0]
-        building, seen = self._run(keys.BUILDING_SEARCH, nearby.nearest_building, tile, want, detail, reach)
+            # Nearly every decision comes here, so a town without detours is spared a call.
+            search = _nearest_building if colony.world.path_totals.chunks_with_detours[0] else nearby.nearest_building
+            return search(colony.world, tile, want, detail, reach)[0]
+        building, seen = self._run(keys.BUILDING_SEARCH, _nearest_building, tile, want, detail, reach)
         self._report(keys.BUILDING_SEARCH, seen, reused=building != 0 and seen == 0, exhausted=not building)
         return building
 
@@ -67,7 +70,7 @@ class Searches:
 
     def marked_tree(self, tile: int, reach: int) -> int:
         """The nearest tree that players want felled, or 0."""
-        tree, nodes = self._run(keys.FELLING_SEARCH, nearby.nearest_marked_tree, tile, reach)
+        tree, nodes = self._run(keys.FELLING_SEARCH, _nearest_marked_tree, tile, reach)
         self._report(keys.FELLING_SEARCH, nodes, exhausted=not tree)
         return tree
 
@@ -92,17 +95,20 @@ class Searches:
 
     def continue_long_search(self) -> None:
         world = self._colony.world
-        town, budget = world.town, LONG_NODES_PER_TICK
+        town, debt = world.town, world.path_totals.debt
+        budget = LONG_NODES_PER_TICK - debt[0]
         while budget > 0:
             colonist = town.last_searcher[0]
             if world.colonists.stage[colonist] != SEARCHING:
                 colonist = walkers.next_in_stages(world, QUEUED, QUEUED, colonist)
                 if colonist == NOBODY:
-                    return
+                    break
                 town.last_searcher[0] = colonist
             outcome, nodes = self._run(keys.PATH_SEARCH, walkers.find_path, colonist, budget)
             self._report_path(outcome, nodes)
             budget -= nodes + walkers.NODES_PER_CALL
+        if world.routing.has_graph[0]:
+            debt[0] = max(-budget, 0)
 
     def mend_route_map(self) -> None:
         route_map.mend_routes(self._colony.world, ROUTE_TILES_PER_TICK)
@@ -129,3 +135,17 @@ class Searches:
             probe.count(timing.nodes, nodes)
             probe.count(timing.reused, reused)
             probe.count(timing.exhausted, exhausted)
+
+
+def _nearest_building(world: World, tile: int, want: int, detail: int, reach: int) -> tuple[int, int]:
+    building, seen = nearby.nearest_building(world, tile, want, detail, reach)
+    if building and seen and world.path_totals.chunks_with_detours[0]:
+        building = on_foot.nearest_building(world, tile, want, detail, reach, building)
+    return building, seen
+
+
+def _nearest_marked_tree(world: World, tile: int, reach: int) -> tuple[int, int]:
+    tree, seen = nearby.nearest_marked_tree(world, tile, reach)
+    if tree and world.path_totals.chunks_with_detours[0]:
+        tree = on_foot.nearest_marked_tree(world, tile, reach, tree)
+    return tree, seen

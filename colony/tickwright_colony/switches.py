@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from tickwright import Switch
+from tickwright_colony.tables import declare_path_graph_tables, size_path_graph_tables
 
 if TYPE_CHECKING:
     from tickwright_colony.colony import Colony
@@ -14,3 +15,6 @@ class Switches:
         """The world records each kind's name and mod, and buildings that no longer fit their kind are mended."""
         self.no_shutting_in = Switch(colony, "colony.no_shutting_in", lambda: colony.enclosures.free_everyone())
         """Finishing a wall or building leaves people on the side of their food, and walls wait for those behind."""
+        self.path_graph = Switch(colony, "colony.path_graph", lambda: size_path_graph_tables(colony.state))
+        """Paths are found on the toolkit's graph of chunks, and where walls mislead, what is nearest on foot."""
+        declare_path_graph_tables(self.path_graph)

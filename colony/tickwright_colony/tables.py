@@ -1,11 +1,13 @@
 """Declares the colony's tables, and lays the kernels' view of the world over them."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from tickwright import State
+from tickwright import State, Switch
+from tickwright.grid.chunks import ChunkGraph, note_changes
 from tickwright.kernels import Bundle
 from tickwright_colony.catalog import PILE, PLANT_KINDS, BuildingKind, Good
 from tickwright_colony.kernels import world as shapes
@@ -35,11 +37,22 @@ _TABLES: Sequence[tuple[str, type[Bundle], int, bool]] = (
     ("search_nodes", shapes.Nodes, 0, True),
     ("search_frontier", shapes.Heap, 0, True),
 )
+_TOTALS, _DETOURS = "path_graph.totals", "path_graph.detours"
 
 
 def declare_tables(state: State) -> None:
     for name, shape, rows, map_sized in _TABLES:
         state.add_table(name, rows, shape.columns(), map_sized=map_sized)
+
+
+def declare_path_graph_tables(switch: Switch) -> None:
+    switch.add_table(_TOTALS, 1, shapes.PathTotals.columns())
+    switch.add_table(_DETOURS, 0, shapes.Detours.columns())
+
+
+def size_path_graph_tables(state: State) -> None:
+    if _DETOURS in state:
+        state.resize({_DETOURS: len(state["chunks"])})
 
 
 def widen_for_goods(state: State, goods: int) -> None:
@@ -53,6 +66,7 @@ def size_map(state: State, size: int) -> None:
     tiles = size * size
     rows = dict.fromkeys(("tiles", "routes", "search_nodes"), tiles)
     state.resize({**rows, "chunks": tiles // CHUNK_SIZE**2, "search_frontier": _frontier_rows(tiles)})
+    size_path_graph_tables(state)
 
 
 def scratch_search(tiles: int) -> shapes.Search:
@@ -76,16 +90,27 @@ def bind_world(
         likely=np.zeros(len(state["buildings"]) + 1, np.int16),
     )
     list_buildings(view["chunks"], view["buildings"], view["listing"])
+    has_graph = _DETOURS in state
+    view["path_totals"] = shapes.PathTotals.over(state[_TOTALS]) if has_graph else shapes.PathTotals.scratch(1)
+    view["detours"] = shapes.Detours.over(state[_DETOURS]) if has_graph else shapes.Detours.scratch(0)
+    view["routing"] = shapes.Routing.scratch(1)
+    view["routing"].has_graph[0] = has_graph
     cost = state["tiles"]["cost"]
+    size = math.isqrt(len(cost))
+    # The graph compares each chunk with the map before it uses it again, so it outlasts a restore.
+    view["graph"] = old.graph if old is not None and len(old.tiles.cost) == len(cost) else ChunkGraph(size, size)
+    note_changes(view["graph"])
     if old is not None and np.may_share_memory(old.tiles.cost, cost):
         kept = {name: getattr(old, name) for name in ("grid", "regions", "quick_search", "audit_search", "picks")}
-        return shapes.World(**view, **fixed, **kept)
+        world = shapes.World(**view, **fixed, **kept)
+        _mend_regions(world)
+        return world
     chunks = len(state["chunks"])
     picks = min(chunks, settings.random_chunks_per_pass) * settings.random_ticks_per_chunk
     world = shapes.World(
         **view,
         **fixed,
-        grid=shapes.Grid(cost=cost, width=np.array([round(len(cost) ** 0.5)], np.int32)),
+        grid=shapes.Grid(cost=cost, width=np.array([size], np.int32)),
         regions=shapes.Regions(
             part=np.zeros(len(cost), np.int8),
             parts=np.full(chunks, STALE, np.int16),
@@ -104,6 +129,15 @@ def bind_world(
     )
     relabel(world)
     return world
+
+
+def _mend_regions(world: shapes.World) -> None:
+    """A server restores a large world into the same memory, so its walls may differ although no column has moved."""
+    changed = np.flatnonzero((np.asarray(world.regions.part) < 0) != (np.asarray(world.tiles.cost) == 0))
+    if len(changed):
+        y, x = np.divmod(changed, world.grid.width[0])
+        np.asarray(world.regions.parts)[y // CHUNK_SIZE * (world.grid.width[0] // CHUNK_SIZE) + x // CHUNK_SIZE] = STALE
+        relabel(world)
 
 
 def catalog_columns(kinds: Sequence[BuildingKind], works: Mapping[str, int], goods: Sequence[Good]) -> dict[str, Any]:

@@ -1,9 +1,11 @@
 import pytest
 
+from benchmarks.support.old_paths import OldPathsColony
 from tests.colony.support import blank
 from tests.support.processes import WALKERS, Processes
 from tickwright.bench import bench
 from tickwright.loading import SimulationFactory
+from tickwright_colony import ColonySettings
 
 
 def test_a_run_repeats_and_its_figures_add_up():
@@ -13,6 +15,12 @@ def test_a_run_repeats_and_its_figures_add_up():
     assert first.commands == 15
     assert first.ticks_per_cpu_second == pytest.approx(1000 / first.tick_ms.mean)
     assert first.figures["idle_share"] == first.totals["idleTicks"] / first.totals["awakeTicks"]
+
+
+@pytest.mark.parametrize(("colonists", "expected"), [(0, "fa25b64e32fcdc15"), (354, "38a2e9eeea7a4d77")])
+def test_without_the_path_graph_a_run_has_the_hash_that_it_always_had(colonists, expected):
+    colony = OldPathsColony(ColonySettings(colonists=colonists))
+    assert bench(SimulationFactory().game(), colony, 1500).hash == expected
 
 
 def test_the_command_prints_json_for_a_scenario_and_words_for_another_simulation(tmp_path):

@@ -3,7 +3,18 @@ import random
 import numpy as np
 import pytest
 
-from tests.colony.support import copy_of, grid, meadow, order, passable, pave_at_once, plant, run, walking_ticks
+from tests.colony.support import (
+    copy_of,
+    grid,
+    meadow,
+    order,
+    passable,
+    pave_at_once,
+    plant,
+    run,
+    switch_on,
+    walking_ticks,
+)
 from tickwright_colony import searches
 from tickwright_colony.kernels import astar, nearby, route_map
 from tickwright_colony.kernels import constants as k
@@ -116,8 +127,8 @@ def test_marking_a_whole_map_for_felling_makes_no_search_look_at_it_all(walled_i
 
 
 def maze_walker():
-    """Someone whose goal lies behind a long wall, so that the search takes several ticks."""
-    colony = meadow(people=1, map_size=256, diagnostics=True)
+    """Someone whose goal lies behind a long wall, so that the search of older history takes several ticks."""
+    colony = meadow(people=1, map_size=256, diagnostics=True, switched_on=False)
     for y in range(2, 200):
         pave_at_once(colony, "wall", 100, y)
     colony.world.colonists.hunger[0] = 0
@@ -143,6 +154,15 @@ def test_a_snapshot_in_the_middle_of_a_search_goes_on_alike():
     run(colony, 30)
     run(copy, 30)
     assert copy.hash() == colony.hash()
+
+
+def test_a_search_that_is_under_way_when_the_graph_comes_on_ends_in_the_next_tick():
+    colony = maze_walker()
+    run(colony, 2)
+    switch_on(colony)
+    run(colony, 1)
+    assert colony.world.colonists.stage[0] == k.WALKING
+    run(colony, 8000, until=lambda: colony.view.spot(colony.world.colonists.tile[0]) == (110, 10))
 
 
 def test_a_walker_goes_round_a_wall_that_rises_on_the_way():

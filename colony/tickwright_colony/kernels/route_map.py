@@ -4,6 +4,7 @@ A change is mended where it happened, some tiles each tick. First, each reported
 cleared, along with all tiles whose routes led through it; then the values around them spread back in.
 """
 
+from tickwright.grid.chunks import note_change
 from tickwright.kernels import helper, inlined, kernel
 from tickwright_colony.kernels.basics import DIRECTIONS, neighbour, step_ticks
 from tickwright_colony.kernels.constants import BUILT, GROUND_TICKS
@@ -66,6 +67,7 @@ def _due_nearness(world: World, tile: int) -> int:
 @kernel
 def doubt_routes(world: World, tile: int) -> None:
     """Report that a tile's cost has changed, or that a storehouse's door has come or gone there."""
+    note_change(world.grid, world.graph, tile)
     _enqueue(world, _DOUBTED, tile)
     for direction in range(DIRECTIONS):
         _enqueue(world, _DOUBTED, neighbour(world.grid, tile, direction))

@@ -1,8 +1,8 @@
 """What happens to every colonist in every tick, and finding their paths."""
 
 from tickwright.kernels import helper, inlined, kernel
-from tickwright_colony.kernels import astar, passes
-from tickwright_colony.kernels.basics import neighbour, step_ticks
+from tickwright_colony.kernels import astar, passes, routing
+from tickwright_colony.kernels.basics import FAR, neighbour, step_ticks
 from tickwright_colony.kernels.constants import (
     FAILED,
     NOBODY,
@@ -105,7 +105,7 @@ def _set_off(world: World, colonist: int, steps: int) -> None:
 
 
 @helper
-def _walk_found_path(world: World, colonist: int, search: Search) -> None:
+def _store_found_path(world: World, colonist: int, search: Search) -> int:
     steps, _ = astar.count_steps(world.grid, search)
     tile = search.ends.goal[0]
     for position in range(steps - 1, -1, -1):
@@ -113,7 +113,7 @@ def _walk_found_path(world: World, colonist: int, search: Search) -> None:
         if position < PATH_STEPS:
             world.paths.directions[colonist, position] = direction
         tile = neighbour(world.grid, tile, direction ^ 1)
-    _set_off(world, colonist, steps)
+    return steps
 
 
 @helper
@@ -141,7 +141,7 @@ def _walk_route_map(world: World, colonist: int, start: int, goal: int) -> bool:
 def find_path(world: World, colonist: int, budget: int) -> tuple[int, int]:
     """Route a colonist who is ROUTING, or go on with the long search, within `budget`, for one who waits for it.
 
-    Returns the outcome and the nodes visited.
+    Returns the outcome and the nodes visited. On the graph a long search runs to its end, whatever the budget.
     """
     colonists = world.colonists
     start = colonists.tile[colonist]
@@ -156,11 +156,15 @@ def find_path(world: World, colonist: int, budget: int) -> tuple[int, int]:
             return REUSED, colonists.path_length[colonist]
         search = world.quick_search
         budget = QUICK_SEARCH_NODES
-    if stage != SEARCHING:
-        astar.begin(search, start, goal)
-    outcome, visited = astar.advance(world.grid, search, astar.GAME_ESTIMATE, budget)
+    if world.routing.has_graph[0]:
+        outcome, steps, visited = routing.route_by_graph(world, colonist, budget if stage == ROUTING else FAR)
+    else:
+        if stage != SEARCHING:
+            astar.begin(search, start, goal)
+        outcome, visited = astar.advance(world.grid, search, astar.GAME_ESTIMATE, budget)
+        steps = _store_found_path(world, colonist, search) if outcome == astar.ARRIVED else 0
     if outcome == astar.ARRIVED:
-        _walk_found_path(world, colonist, search)
+        _set_off(world, colonist, steps)
     elif outcome == astar.EXHAUSTED_REGION:
         colonists.stage[colonist] = FAILED
     else:

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from tickwright.grid import astar
+from tickwright.grid.chunks import ChunkGraph
 from tickwright.kernels import Bundle, Int8, Int16, Int32, Int64, Width
 from tickwright_colony.kernels.constants import GOODS, PATH_STEPS, PLANTS
 
@@ -129,6 +130,24 @@ class RouteQueues(Bundle):
     last: Int32
 
 
+class PathTotals(Bundle):
+    """One row."""
+
+    debt: Int32  # the long searches' work beyond their budget, which later ticks make up for
+    chunks_with_detours: Int32
+
+
+class Detours(Bundle):
+    has_had: Int8  # per chunk: whether a walk from or to it has gone far out of the straight way
+
+
+class Routing(Bundle):
+    """One row."""
+
+    has_graph: Int8  # whether the switch `path_graph` is on
+    has_other_writers: Int8  # of costs, who may not report their changes
+
+
 class Regions(Bundle):
     part: Int8  # per tile: which connected part of its chunk
     parts: Int16  # per chunk: how many, or STALE
@@ -216,12 +235,16 @@ class World(Bundle):
     routes: RouteTiles
     route_queues: RouteQueues
     long_search: Search
+    path_totals: PathTotals
+    detours: Detours
     # Fixed by the rules, or derived from the state.
     grid: Grid
     kinds: Kinds
     species: Species
     nourishment: Int16  # per good
     regions: Regions
+    routing: Routing
+    graph: ChunkGraph
     listing: Listing
     # Scratch.
     quick_search: Search

@@ -1,0 +1,74 @@
+"""Choosing what is nearest on foot, for where the nearest in a straight line may lie behind a long wall."""
+
+from tickwright.grid import chunks
+from tickwright.kernels import inlined, kernel
+from tickwright_colony.kernels.basics import TILE_BITS, TILE_MASK, chunk_corner, chunk_of
+from tickwright_colony.kernels.constants import CHUNK_SIZE, FATAL_HUNGER
+from tickwright_colony.kernels.nearby import (
+    ANYWHERE,
+    FOOD,
+    NEAR,
+    NEGLECTED,
+    PAVING_HANDICAP_TICKS,
+    ROOM_FOR_GOOD,
+    suits,
+)
+from tickwright_colony.kernels.routing import check_for_unreported_changes
+from tickwright_colony.kernels.world import World
+
+NEAR_TICKS = 2_500
+FAR_TICKS = 11_000
+"""A longer walk to work would end with the job's time, or with turning back for food."""
+_MOST_WORK = 1_500
+"""A search that needs more keeps to the straight line's choice. One for food goes on, since a meal ends it for long."""
+
+
+@inlined
+def _may_mislead(world: World, tile: int) -> bool:
+    """Whether somebody has had to make a detour from or to this chunk."""
+    return world.detours.has_had[chunk_of(world.grid, tile)] != 0
+
+
+@kernel
+def nearest_building(world: World, tile: int, want: int, detail: int, reach: int, straightest: int) -> int:
+    """As in `nearby`, whose choice is `straightest`."""
+    if not _may_mislead(world, tile):
+        return straightest
+    buildings, listing, graph = world.buildings, world.listing, world.graph
+    near = FATAL_HUNGER if want == FOOD else FAR_TICKS if want <= ROOM_FOR_GOOD or reach == ANYWHERE else NEAR_TICKS
+    best = (near if reach == NEAR else max(near, FAR_TICKS)) << TILE_BITS
+    check_for_unreported_changes(world)
+    chunk = chunks.begin_spread(world.grid, graph, tile)
+    while chunk != chunks.NO_CHUNK:
+        for place in range(listing.start[chunk], listing.start[chunk + 1]):
+            building = listing.buildings[place]
+            if suits(world, building, want, detail):
+                ticks = chunks.cost_from(world.grid, graph, buildings.door[building])
+                if ticks >= 0 and (ticks < near or buildings.neglect[building] == NEGLECTED):
+                    ticks += world.kinds.paving[buildings.kind[building]] * PAVING_HANDICAP_TICKS
+                    best = min(best, ticks << TILE_BITS | building)
+        if want != FOOD and chunks.work_done(graph) > _MOST_WORK:
+            return best & TILE_MASK or straightest
+        chunk = chunks.spread(world.grid, graph, best >> TILE_BITS)
+    return best & TILE_MASK or (straightest if want == FOOD else 0)
+
+
+@kernel
+def nearest_marked_tree(world: World, tile: int, reach: int, straightest: int) -> int:
+    if not _may_mislead(world, tile):
+        return straightest
+    size, graph = world.grid.width[0], world.graph
+    best = (NEAR_TICKS if reach == NEAR else FAR_TICKS) << TILE_BITS
+    check_for_unreported_changes(world)
+    chunk = chunks.begin_spread(world.grid, graph, tile)
+    while chunk != chunks.NO_CHUNK:
+        corner = chunk_corner(world.grid, chunk)
+        for row in range(corner, corner + CHUNK_SIZE * size if world.chunks.marked[chunk] else 0, size):
+            for tree in range(row, row + CHUNK_SIZE):
+                if world.tiles.marked[tree] and not world.tiles.claimed[tree]:
+                    ticks = chunks.cost_from(world.grid, graph, tree)
+                    best = min(best, ticks << TILE_BITS | tree) if ticks >= 0 else best
+        if chunks.work_done(graph) > _MOST_WORK:
+            return best & TILE_MASK or straightest
+        chunk = chunks.spread(world.grid, graph, best >> TILE_BITS)
+    return best & TILE_MASK
