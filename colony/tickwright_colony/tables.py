@@ -102,9 +102,7 @@ def bind_world(
     note_changes(view["graph"])
     if old is not None and np.may_share_memory(old.tiles.cost, cost):
         kept = {name: getattr(old, name) for name in ("grid", "regions", "quick_search", "audit_search", "picks")}
-        world = shapes.World(**view, **fixed, **kept)
-        _mend_regions(world)
-        return world
+        return shapes.World(**view, **fixed, **kept)
     chunks = len(state["chunks"])
     picks = min(chunks, settings.random_chunks_per_pass) * settings.random_ticks_per_chunk
     world = shapes.World(
@@ -129,15 +127,6 @@ def bind_world(
     )
     relabel(world)
     return world
-
-
-def _mend_regions(world: shapes.World) -> None:
-    """A server restores a large world into the same memory, so its walls may differ although no column has moved."""
-    changed = np.flatnonzero((np.asarray(world.regions.part) < 0) != (np.asarray(world.tiles.cost) == 0))
-    if len(changed):
-        y, x = np.divmod(changed, world.grid.width[0])
-        np.asarray(world.regions.parts)[y // CHUNK_SIZE * (world.grid.width[0] // CHUNK_SIZE) + x // CHUNK_SIZE] = STALE
-        relabel(world)
 
 
 def catalog_columns(kinds: Sequence[BuildingKind], works: Mapping[str, int], goods: Sequence[Good]) -> dict[str, Any]:

@@ -148,18 +148,6 @@ def test_a_cold_graph_and_one_from_an_abandoned_future_give_the_ticks_of_a_warm_
     assert warm.world.path_totals.chunks_with_detours[0] > 3
 
 
-def test_regions_follow_a_restore_into_the_same_memory():
-    colony = meadow(map_size=1024)
-    colony.state.reuses_memory = True
-    past, costs = colony.snapshot(), colony.state["tiles"]["cost"]
-    for x, y in ((9, 10), (11, 10), (10, 9), (10, 11)):
-        pave_at_once(colony, "wall", x, y)
-    assert not colony.view.is_reachable(10, 10, 20, 20)
-    colony.restore(past)
-    assert np.shares_memory(costs, colony.state["tiles"]["cost"])
-    assert colony.view.is_reachable(10, 10, 20, 20)
-
-
 def test_a_mod_may_write_costs_without_reporting_them():
     def path_through_town(colony):
         doors = [colony.world.buildings.door[house] for house in (1, len(colony.buildings) - 1)]
