@@ -55,6 +55,7 @@ WORLDS = {
     "tables": World("large_worlds.py:ManyTables"),
     "sparse": World("large_worlds.py:Sparse"),
     "entities": World("large_worlds.py:Swarm", is_in_release=False),
+    "colony": World("colony", False, ("colonists=30000", "map_size=1024"), {"type": "assign", "colonist": 1}),
 }
 
 

@@ -27,11 +27,11 @@ PAGES = {
 }
 FOR_THE_ENGINE = {
     "Simulation": "install rules list_rule_files prepare_snapshot",
-    "Entities": "buffer size_bytes reserved_bytes copy zero update_hash adopt_rows parts make_room_for overwrite",
+    "Entities": "buffer size_bytes reserved_bytes copy zero update_hash adopt_rows parts",
     "Players": "",
     "State": "is_map_sized close_declarations tables_for leave_out_switched bring_in load tick_hash "
-    "size_bytes prepare_load",
-    "Table": "buffer size_bytes redeclare refill zero copy parts make_room_for overwrite",
+    "size_bytes discard prepare_load",
+    "Table": "buffer size_bytes redeclare refill zero copy parts renew",
 }
 
 

@@ -118,6 +118,23 @@ def test_a_round_does_without_a_sync_only_after_one_and_never_lets_the_log_begin
     assert reopened(path, Noisy()).hash() == game.simulation.hash()
 
 
+def test_the_logs_file_is_used_again_at_its_length_and_still_folded_in_rounds(path):
+    game, lengths, rounds = Watched(path, Noisy()), [], []
+    fold_to_pin = game.save.fold_to_pin
+    game.save.fold_to_pin = lambda: rounds.append(None) or fold_to_pin()
+    game.start()
+    for _ in range(3):
+        rounds.clear()
+        game.play(5, snapshot=True)
+        take(game.snapshots)
+        game.play(1, [PUSH])
+        take(game.committed, 2)
+        lengths.append(log_bytes(path))
+        assert len(rounds) >= NOISE_BYTES // LOG_BYTES
+    assert all(4 * LOG_BYTES < length < 8 * LOG_BYTES for length in lengths)
+    assert_closes_whole(game)
+
+
 def test_the_fold_that_commits_must_wait_for_is_put_off_while_the_disk_is_busy(path, monkeypatch):
     monkeypatch.setattr("tickwright_server.saves.folding.QUICK_FLUSH_S", 0)
     monkeypatch.setattr("tickwright_server.saves.folding.BUSY_DISK_PATIENCE_S", 2 * PATIENCE_S)

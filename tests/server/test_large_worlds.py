@@ -1,5 +1,7 @@
 """A large world does with two checkpoints what a small one does with five. Here, every world counts as large."""
 
+import mmap
+import sys
 import weakref
 
 import numpy as np
@@ -104,16 +106,59 @@ def test_a_rewind_takes_the_place_of_a_checkpoint(game, allocations):
     assert (client.counters.rewinds, max(allocations)) == (1, 2)
 
 
-def test_a_command_that_raises_is_undone_in_the_memory_that_the_world_has(game):
+def test_a_command_that_raises_is_undone(game):
     sandbox = game(Herd)
     client, live = sandbox.join("a"), sandbox.server.simulation
     sandbox.run(2)
-    address = live.tiles.buffer.ctypes.data
     receipts = [client.send(push(distance=distance)) for distance in (1, 13, 2, 13)]
     sandbox.run(1)
     sandbox.settle()
     assert [receipt.refusal is None for receipt in receipts] == [True, False, True, False]
-    assert (live.walkers["pushes"][0], live.tiles.buffer.ctypes.data) == (2, address)
+    assert live.walkers["pushes"][0] == 2
+
+
+def test_rules_can_still_tell_a_restore_by_the_memory_having_moved(game):
+    """The colony of version 0.1 does."""
+    kept_caches = []
+
+    class Caching(Walkers):
+        visits = np.zeros(1)
+
+        def bind(self):
+            kept_caches.append(np.may_share_memory(self.visits, self.tiles["visits"]))
+            self.visits = self.tiles["visits"]
+
+    sandbox = game(Caching)
+    for name in "ab":
+        client = sandbox.join(name)
+        sandbox.run(2)
+        corrupt(client)
+        assert_explained(sandbox, client)
+    sandbox.rewind(10)
+    assert len(kept_caches) > 8 and not any(kept_caches)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux takes memory back that is still referred to")
+def test_the_spare_gives_its_memory_back_after_a_desync(game):
+    sandbox = game(noisy(100_000))
+    client, spare = sandbox.join("a"), sandbox.server._shell._rewinder._stepper.simulation
+    sandbox.run(2)
+    corrupt(client)
+    assert_explained(sandbox, client)
+    assert spare.state.tick and np.count_nonzero(spare.noise["value"]) < 2 * mmap.PAGESIZE
+
+
+@pytest.mark.parametrize(("tick_seconds", "is_put_off"), [(0.002, False), (0.012, True)])
+def test_a_copy_waits_a_little_for_a_frame_that_has_time_for_it(game, tick_seconds, is_put_off):
+    sandbox = game()
+    sandbox.server.tick_seconds = tick_seconds
+    sandbox.run(0.2)
+    sandbox.server.game._timeline.checkpoint()
+    sandbox.run(0.1)
+    joiner = RawPeer(sandbox).hello()
+    sandbox.run(0.05)
+    assert bool(joiner.all_of(SnapshotComing)) != is_put_off
+    sandbox.run_until(lambda: joiner.all_of(SnapshotComing), seconds=1)
 
 
 def test_the_desync_of_a_client_far_behind_is_explained_however_many_copies_were_taken_since(game):

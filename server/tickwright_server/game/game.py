@@ -174,7 +174,7 @@ class Game:
 
         # 2. Run the ticks that are due, hashing the state after each.
         ticks, ticks_ns = self._run_ticks(elapsed_seconds, deadline_ns, now)
-        frame = self._timeline.end_frame(self.clock.stated_rate)
+        frame = self._timeline.end_frame(self.clock.stated_rate, ticks_ns)
 
         # 3. Commit to the save: at once if the frame has commands, and otherwise four times a second.
         commit = self._commit_policy.add(frame, now, may_snapshot=not self.failure)
@@ -188,7 +188,7 @@ class Game:
         self._broadcaster.serve_next_batch()
 
         if not self.failure:
-            self._housekeep(ticks_ns, now)
+            self._housekeep(now)
             # 5. Close the record of each tick, which the shell then publishes.
             self._close_records(elapsed_seconds, ticks, needs_record=bool(self.clock.pauses))
         return self._outbox.take()
@@ -272,9 +272,9 @@ class Game:
             if decisions:
                 self._delivery.confirm(decisions)
 
-    def _housekeep(self, ticks_ns: int, now: float) -> None:
+    def _housekeep(self, now: float) -> None:
         """The work between frames: checkpoints, snapshots for clients, presence, timeouts and the status."""
-        self._timeline.keep_history(ticks_ns)
+        self._timeline.keep_history()
         self.sync.work(now, paused=self.paused)
         self._presence.work(now)
         self.health.work(self._broadcaster.sent_frame, now)

@@ -24,6 +24,8 @@ _GRACE_SECONDS = 0.5
 """How long a checkpoint that is due waits until taking it would be quick."""
 _LARGE_WORLD_GRACE_SECONDS = 3.0
 _GRACE_SECONDS_BEFORE_MORE_MEMORY = 10.0
+_BUSY_FRAME_NS = 10_000_000
+"""A large world's copy waits, for `_GRACE_SECONDS` at most, for a frame whose ticks took less than this."""
 
 RULES_RAISED = "The rules failed on this command, so it was undone"
 NOT_DETERMINISTIC = "the rules are not deterministic; `tickwright check` finds where"
@@ -52,7 +54,6 @@ class Timeline:
         self._record_builder = record_builder
         self._frames: deque[Frame] = deque()
         self.checkpoints = Checkpoints(self.simulation)
-        self.simulation.state.reuses_memory = True
         self._start_tick = self.simulation.state.tick
         self._issued: list[Issued] = []
         self._descriptions: list[str] = []
@@ -60,6 +61,7 @@ class Timeline:
         self._hashes = bytearray()
         self._hash: str | None = None
         self._replay_ns = 0
+        self._is_frame_busy = False
 
     @property
     def tick(self) -> int:
@@ -95,7 +97,9 @@ class Timeline:
         self._hashes += self._stepper.step().to_bytes(TICK_HASH_BYTES, "little")
         self._record_builder.end_tick()
 
-    def end_frame(self, rate: int) -> Frame | None:
+    def end_frame(self, rate: int, ticks_ns: int) -> Frame | None:
+        self._replay_ns += ticks_ns
+        self._is_frame_busy = ticks_ns >= _BUSY_FRAME_NS
         if not self._issued and not self._hashes:
             return None
         self.frame_number += 1
@@ -122,8 +126,10 @@ class Timeline:
         checkpoints = self.checkpoints
         if waited_seconds < 0:
             return False
-        if checkpoints.is_ready or checkpoints.newest_frame == self.frame_number:
+        if checkpoints.newest_frame == self.frame_number:
             return True
+        if checkpoints.is_ready:
+            return not (checkpoints.is_large and self._is_frame_busy) or waited_seconds >= _GRACE_SECONDS
         if checkpoints.are_all_lent:
             return waited_seconds >= _GRACE_SECONDS_BEFORE_MORE_MEMORY
         return waited_seconds >= (_LARGE_WORLD_GRACE_SECONDS if checkpoints.is_large else small_world_grace_seconds)
@@ -133,14 +139,13 @@ class Timeline:
         self._take_checkpoint()
         return self.checkpoints.newest()
 
-    def keep_history(self, ticks_ns: int) -> None:
-        """Call once a frame, with the time that its ticks took."""
+    def keep_history(self) -> None:
+        """Call once a frame, after `end_frame`."""
         checkpoints, started_ns = self.checkpoints, self.clock_ns()
         was_ready = checkpoints.is_ready
         checkpoints.prepare()
         if not was_ready:
             self._record_builder.add(Key.SAVE_DURATION, self.clock_ns() - started_ns)
-        self._replay_ns += ticks_ns
         late_frames = self.frame_number - checkpoints.periodic_frame - _CHECKPOINT_FRAMES
         if self.may_copy(late_frames * FRAME_SECONDS, _GRACE_SECONDS):
             self._take_checkpoint(periodic=True)

@@ -38,13 +38,12 @@ class DesyncRebuilder:
         self._transfers = transfers
         self._spare = spare
         spare.recording = False
-        spare.simulation.state.reuses_memory = True
         self._jobs: dict[Session, _Job] = {}
-        self._is_spare_lent = False
+        self._is_spare_lent = self._has_spare_a_world = False
 
     def lend_spare(self, *, is_lent: bool) -> None:
         """While a rewind uses the spare simulation, the jobs wait. They then begin again."""
-        self._is_spare_lent = is_lent
+        self._is_spare_lent, self._has_spare_a_world = is_lent, True
         while is_lent and self._jobs and self._timeline.checkpoints.is_large:
             session, job = self._jobs.popitem()
             self._give_up(session, job.tick, "a rewind needs the memory")
@@ -67,8 +66,14 @@ class DesyncRebuilder:
         self._jobs.pop(session, None)
 
     def work(self, now: float) -> None:
-        if not self._jobs or self._is_spare_lent or not self._transfers.has_room:
+        if self._is_spare_lent or self._transfers.is_encoding:
             return
+        if self._has_spare_a_world and not self._jobs:
+            self._spare.simulation.state.discard()
+            self._has_spare_a_world = False
+        if not self._jobs or not self._transfers.has_room:
+            return
+        self._has_spare_a_world = True
         session, job = next(iter(self._jobs.items()))
         try:
             snapshot = self._rebuild(job)

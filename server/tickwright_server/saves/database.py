@@ -22,7 +22,7 @@ from pathlib import Path
 from tickwright_server.saves import connections
 from tickwright_server.saves.connections import LOG_LIMIT_BYTES, beside, is_at
 from tickwright_server.saves.format import APPLICATION_ID
-from tickwright_server.saves.log_files import FILE_HEADER_BYTES, LOG_HEADER_BYTES, FileHeader, read_mark
+from tickwright_server.saves.log_files import FILE_HEADER_BYTES, LOG_HEADER_BYTES, FileHeader, reaches, read_mark
 
 log = logging.getLogger("tickwright.saves")
 
@@ -64,9 +64,9 @@ class Database:
     def permissions(self) -> int:
         return stat.S_IMODE(self._main_file.st_mode)
 
-    @property
-    def log_bytes(self) -> int:
-        return self._log_bytes
+    def log_reaches(self, size_bytes: int) -> bool:
+        """Whether so much was written since the last complete fold, whatever the size of the log's file."""
+        return self._is_marked and reaches(self._log, self._log_header, size_bytes)
 
     @property
     def has_long_log(self) -> bool:
@@ -100,6 +100,10 @@ class Database:
         with self._sync_lock, suppress(OSError):
             if self._durable and not self._log.closed:
                 os.fsync(self._main)
+
+    def limit_log(self, size_bytes: int) -> None:
+        """What SQLite cuts the log's file back to when the log begins anew."""
+        self.connection.execute(f"PRAGMA journal_size_limit = {size_bytes}")
 
     def pin_log(self) -> None:
         """Have a reader keep whatever is written from now on out of the next `fold_to_pin`."""

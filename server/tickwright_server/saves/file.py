@@ -169,18 +169,19 @@ class SaveFile:
         with explained(self.path, "written"):
             self._placement.database.sync()
 
-    @property
-    def log_bytes(self) -> int:
-        return self._placement.database.log_bytes
+    def log_reaches(self, size_bytes: int) -> bool:
+        with explained(self.path, "written"):
+            return self._placement.database.log_reaches(size_bytes)
 
     @property
     def has_long_log(self) -> bool:
         return self._placement.database.has_long_log
 
-    def fold(self) -> bool:
-        """Move what the log holds into the main file. It waits for the disk. False if a reader kept a part of it."""
+    def fold(self, kept_log_bytes: int = 0) -> None:
+        """Move what the log holds into the main file, as far as readers allow. It waits for the disk."""
         with explained(self.path, "written"):
-            return self._placement.database.fold()
+            self._placement.database.limit_log(kept_log_bytes or connections.LOG_LIMIT_BYTES)
+            self._placement.database.fold()
 
     def pin_log(self) -> None:
         with explained(self.path, "written"):

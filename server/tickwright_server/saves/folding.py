@@ -5,7 +5,10 @@ through the log in rounds: pin the log's end, let another thread flush both file
 needs no sync. Only a complete fold lets the log begin anew. That is done rarely, and when the disk answers quickly.
 """
 
+from contextlib import suppress
+
 from tickwright_proto.clock import monotonic
+from tickwright_proto.errors import SaveError
 from tickwright_server.saves import connections
 from tickwright_server.saves.file import SaveFile
 from tickwright_server.saves.store import PendingSnapshot
@@ -27,9 +30,9 @@ class Folding:
         self.has_rounds = False
         self.needs_flush = False
         self._save = save
-        self._is_requested = self._is_pinned = False
-        self._copied_bytes = 0
-        """How long the log was after the last round, or 0 after a fold."""
+        self._is_requested = self._is_round_due = self._is_pinned = False
+        self._rounds = 0
+        """Since the last fold."""
         self._flush_s = self._pinned_at = self._retry_at = 0.0
         self._blocked_since: float | None = None
         self._ready_since: float | None = None
@@ -37,10 +40,9 @@ class Folding:
     @property
     def is_due(self) -> bool:
         """While it is, nothing but commits should be written."""
-        if self._is_requested or self._is_pinned or self._blocked_since:
+        if self._is_requested or self._is_round_due:
             return True
-        has_grown = self._save.log_bytes - self._copied_bytes > connections.LOG_LIMIT_BYTES
-        return self._save.has_long_log and (has_grown or not self.has_rounds)
+        return not self.has_rounds and self._save.has_long_log
 
     @property
     def is_waiting(self) -> bool:
@@ -48,6 +50,12 @@ class Folding:
 
     def request(self) -> None:
         self._is_requested = True
+
+    def note_write(self) -> None:
+        # If the log can't be read, the next write says why.
+        with suppress(SaveError):
+            if self.has_rounds and self._save.log_reaches((self._rounds + 1) * connections.LOG_LIMIT_BYTES):
+                self._is_round_due = True
 
     def note_piece(self, pending: PendingSnapshot, is_whole: bool) -> None:
         if pending.pieces_written <= 1:
@@ -70,8 +78,9 @@ class Folding:
             (self._end_round if has_caught_up else self._wait_for_reader)(monotonic())
 
     def _end_round(self, now: float) -> None:
-        self._blocked_since, self._copied_bytes = None, self._save.log_bytes
-        self._is_requested |= self._copied_bytes > _ROUNDS_PER_FOLD * connections.LOG_LIMIT_BYTES
+        self._blocked_since, self._is_round_due = None, False
+        self._rounds += 1
+        self._is_requested |= self._rounds >= _ROUNDS_PER_FOLD
         if self._ready_since is None:
             # One more round flushes what this one copied, and shows how busy the disk is.
             self._ready_since = now if self._is_requested else None
@@ -84,7 +93,7 @@ class Folding:
 
     def _fold(self) -> None:
         self._is_requested = True
-        is_complete = self._save.fold()
-        self._is_requested = self._is_pinned = False
-        self._blocked_since = self._ready_since = None
-        self._copied_bytes = 0 if is_complete else self._save.log_bytes
+        # Cutting a long file back takes a frame's time, and the next snapshot would only grow it again.
+        self._save.fold((_ROUNDS_PER_FOLD + 2) * connections.LOG_LIMIT_BYTES if self.has_rounds else 0)
+        self._is_requested = self._is_round_due = self._is_pinned = False
+        self._rounds, self._blocked_since, self._ready_since = 0, None, None

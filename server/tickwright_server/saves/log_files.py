@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from tickwright_proto.commands import SERVER
 from tickwright_server.saves import format
@@ -17,6 +17,8 @@ from tickwright_server.saves.format import APPLICATION_ID, STORAGE_ERRORS, Entry
 
 FILE_HEADER_BYTES = 100
 LOG_HEADER_BYTES = 32
+_LOG_HEADER = ">8xI4x8s8x"
+"""The size of a page, and the salts that each of the log's frames repeats."""
 _FRAME_HEADER_BYTES = 24
 _JOURNAL_HEADER_BYTES = 28
 _JOURNAL_MAGIC = bytes.fromhex("d9d505f920a163d7")
@@ -45,6 +47,15 @@ class FileHeader(NamedTuple):
 
 def read_mark(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA schema_version").fetchone()[0]) % 2**32
+
+
+def reaches(log: BinaryIO, header: bytes, size_bytes: int) -> bool:
+    """Whether the log with this header has been written that far since it last began anew, in the same file."""
+    if len(header) < LOG_HEADER_BYTES:
+        return False
+    page_bytes, salts = struct.unpack(_LOG_HEADER, header)
+    log.seek(LOG_HEADER_BYTES + size_bytes - size_bytes % (_FRAME_HEADER_BYTES + page_bytes))
+    return bool(log.read(_FRAME_HEADER_BYTES)[8:16] == salts)
 
 
 def is_void(log: Path) -> bool:
@@ -118,7 +129,7 @@ def _marks_in(log: Path) -> set[int]:
     """Of every version of the first page in the log."""
     marks = set()
     with log.open("rb") as file:
-        page_bytes, salts = struct.unpack(">8xI4x8s8x", file.read(LOG_HEADER_BYTES))
+        page_bytes, salts = struct.unpack(_LOG_HEADER, file.read(LOG_HEADER_BYTES))
         # Frames with other salts are left from before the log began anew.
         while (frame := file.read(_FRAME_HEADER_BYTES + min(page_bytes, 2**16)))[8:16] == salts:
             if int.from_bytes(frame[:4]) == 1:

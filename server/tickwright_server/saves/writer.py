@@ -245,8 +245,8 @@ class SaveWriter:
         assert self._to_write is not None
         pending = self._to_write[1]
         self._is_written = self._save.write_piece(pending)
-        self._note_write()
         self._folding.note_piece(pending, self._is_written)
+        self._note_write()
         if self._is_written and not self._folding.has_rounds:
             self._finish_snapshot()
 
@@ -305,6 +305,7 @@ class SaveWriter:
                 self._changed.notify_all()
 
     def _note_write(self) -> None:
+        self._folding.note_write()
         with self._changed:
             self._unsynced_since = self._unsynced_since or monotonic()
 

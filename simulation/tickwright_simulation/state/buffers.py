@@ -4,6 +4,10 @@ A copy into fresh memory spends nine tenths of its time on page faults. Those ca
 and not at all if the memory of an earlier copy is used again.
 """
 
+import ctypes
+import functools
+import os
+import sys
 import weakref
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -17,6 +21,7 @@ SLICE_BYTES = 2**20
 _MAX_SLICES = 128
 """A larger state gets larger slices, so that it is ready well before the next checkpoint."""
 _PAGE_BYTES = 4096
+_MADV_DONTNEED = 4
 
 
 class SnapshotBuffer:
@@ -61,9 +66,22 @@ class SnapshotBuffer:
         self._memory, self._ready_bytes, self._copy = np.empty(2 * size_bytes, np.uint8), 0, None
 
 
-def touch_in_slices(array: NDArray[Any]) -> Iterator[None]:
-    """Take the page faults of an array whose values don't matter, a slice in each step."""
-    memory = array.reshape(-1).view(np.uint8)
+def give_back(memory: NDArray[np.uint8]) -> None:
+    """Free the pages of an array that others may still refer to, after which they read as zeros. Only Linux can."""
+    if sys.platform == "linux":
+        page = os.sysconf("SC_PAGE_SIZE")
+        start, end = -(-memory.ctypes.data // page) * page, (memory.ctypes.data + len(memory)) // page * page
+        if start < end:
+            _libc().madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), _MADV_DONTNEED)
+
+
+@functools.cache
+def _libc() -> Any:
+    return ctypes.CDLL(None)
+
+
+def touch_in_slices(memory: NDArray[np.uint8]) -> Iterator[None]:
+    """Take the page faults of an array of zeros, a slice in each step."""
     for start in range(0, len(memory), SLICE_BYTES):
         _touch(memory[start : start + SLICE_BYTES])
         yield

@@ -167,19 +167,6 @@ class Entities(Table):
             parts += [values, np.zeros(column.size_bytes(self.rows) - len(values), np.uint8)]
         return parts
 
-    def make_room_for(self, rows: int) -> list[NDArray[Any]]:
-        self._values, self._lent = {}, {}
-        # With spare capacity, or the next spawn would move every column.
-        if not rows + rows // 16 <= len(self._arrays[ID]) <= 4 * rows + _RESERVED_ROWS:
-            self.rows = 0
-            self._reallocate(rows + rows // 2)
-        self.rows = rows
-        return [array[:rows] for array in self._arrays.values()]
-
-    def overwrite(self, source: Table) -> None:
-        for column, array in zip(self.columns, self.make_room_for(source.rows), strict=True):
-            array[...] = source.integers(column.name)
-
     def zero(self, rows: int) -> None:
         self._lay_out(0, None)
 
@@ -202,7 +189,9 @@ class Entities(Table):
     def _lay_out(self, rows: int, buffer: NDArray[np.uint8] | None) -> None:
         self._make_stale()
         self.rows = rows
-        self._arrays = {column.name: np.zeros(column.shape(rows), column.stored_type) for column in self.columns}
+        # With spare capacity, or the first spawn after a restore would move every column.
+        capacity = rows + rows // 8
+        self._arrays = {column.name: np.zeros(column.shape(capacity), column.stored_type) for column in self.columns}
 
     def _add(self, count: int, values: Mapping[str, Any]) -> tuple[int, int]:
         """Returns the first new row, and the id that the caller must give it."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 import xxhash
 
 from tickwright_proto.errors import SimulationError
-from tickwright_simulation.state.buffers import touch_in_slices
+from tickwright_simulation.state.buffers import give_back, touch_in_slices
 from tickwright_simulation.state.entities import LAST_ID_COLUMNS, Entities, last_id_table
 from tickwright_simulation.state.stale_arrays import StaleArrays
 from tickwright_simulation.state.tables import MAX_STATE_BYTES, Columns, Table, checked_count, describe_columns
@@ -29,15 +29,14 @@ class State:
         self.depends_on: dict[str, str] = {}
         """Tables that a world has only if it has another one: that of their switch."""
         self.stale_arrays = StaleArrays()
-        self.reuses_memory = False
-        """Whether a large world is loaded into the memory that the tables have. That is ten times as fast, but hides
-        a `bind` that fails to take its arrays again, so only a server does it."""
         self._rebind = rebind
         self._entities: dict[str, Entities] = {}
         self._tables: dict[str, Table] = {}
         self._absent: set[str] = set()
         self._declared_rows: dict[str, int] | None = None
         self._map_sized: set[str] = set()
+        self._renewed: dict[str, int] = {}
+        """The lengths of the tables that `prepare_load` has left with zeros in new memory."""
         self._hasher = xxhash.xxh3_64()
         self._hash_plan: dict[int, list[memoryview]] = {}
 
@@ -131,23 +130,34 @@ class State:
             self._clear(self._tables[name])
         self._hash_plan = {}
 
+    def discard(self) -> None:
+        """Give a large world's memory back to the system. Nothing may read the world until the next `load`."""
+        if is_large(self.size_bytes):
+            for table in self:
+                for part in table.parts():
+                    give_back(part)
+
     def prepare_load(self, tables: Mapping[str, Table]) -> Iterator[None]:
-        """Make the next `load` of these tables quick, in short steps. The world is unusable until that load."""
-        for name in self._overwritten_by(tables):
-            for array in self._tables[name].make_room_for(tables[name].rows):
-                yield from touch_in_slices(array)
+        """Make the next `load` of a large world's tables quick, in short steps. It begins with `discard`."""
+        self.discard()
+        self._renewed = {}
+        if is_large(sum(table.size_bytes for table in tables.values())):
+            for name, table in self._tables.items():
+                if name in tables:
+                    table.renew(tables[name].rows)
+                    self._renewed[name] = table.rows
+                    for part in table.parts():
+                        yield from touch_in_slices(part)
 
     def load(self, tick: int, tables: Mapping[str, Table]) -> None:
         """Copy in the tables of a snapshot. A table that it lacks is zeroed. The caller binds afterwards."""
         self.tick = tick
         self.stale_arrays.forgive()
         self._absent = self._tables.keys() - {table.name for table in self.tables_for(tables)}
-        overwritten = self._overwritten_by(tables)
+        renewed, self._renewed = self._renewed, {}
         for name, table in self._tables.items():
-            if name in overwritten:
-                table.overwrite(tables[name])
-            elif name in tables:
-                table.refill(tables[name], tables[name].rows)
+            if name in tables:
+                table.refill(tables[name], tables[name].rows, is_renewed=renewed.get(name) == tables[name].rows)
             else:
                 self._clear(table)
         for name, entities in self._entities.items():
@@ -168,13 +178,6 @@ class State:
             if name not in self._absent:
                 entities.update_hash(hasher)
         return hasher.intdigest() & 0xFFFFFFFF
-
-    def _overwritten_by(self, tables: Mapping[str, Table]) -> set[str]:
-        if not self.reuses_memory or not is_large(sum(table.size_bytes for table in tables.values())):
-            return set()
-        return {
-            name for name, table in self._tables.items() if name in tables and tables[name].columns == table.columns
-        }
 
     def _clear(self, table: Table) -> None:
         table.zero((self._declared_rows or {}).get(table.name, table.rows))

@@ -90,14 +90,19 @@ class Table:
             raise SimulationError(f"The column {self.name}.{column} doesn't hold text.")
         return values
 
-    def refill(self, source: "Table", rows: int) -> None:
+    def refill(self, source: "Table", rows: int, *, is_renewed: bool = False) -> None:
         """Become `rows` long, holding what `source` has under the same column names and zero elsewhere."""
         arrays, kept_rows = source._arrays, min(rows, source.rows)
-        self._lay_out(rows, None)
+        if not is_renewed:
+            self.renew(rows)
         for name, array in self._arrays.items():
             if name in arrays and arrays[name].ndim == array.ndim:
                 shared = (slice(kept_rows), *map(slice, map(min, array.shape[1:], arrays[name].shape[1:])))
                 array[shared] = arrays[name][shared]
+
+    def renew(self, rows: int) -> None:
+        """Become `rows` of zeros, in other memory."""
+        self._lay_out(rows, None)
 
     def redeclare(self, columns: Sequence[Column], rows: int) -> None:
         self.columns = tuple(columns)
@@ -117,17 +122,6 @@ class Table:
     def parts(self) -> list[NDArray[np.uint8]]:
         """The bytes of `buffer`, in order, without copying any."""
         return [self._buffer]
-
-    def make_room_for(self, rows: int) -> list[NDArray[Any]]:
-        """Become `rows` long, with any values, in the present memory if that fits. Returns that of the rows."""
-        if rows != self.rows:
-            self._lay_out(rows, None)
-        return [self._buffer]
-
-    def overwrite(self, source: "Table") -> None:
-        """Like `refill` from a table with the same columns, but arrays that were taken earlier may stay in use."""
-        self.make_room_for(source.rows)
-        np.concatenate(source.parts(), out=self._buffer)
 
     def _lay_out(self, rows: int, buffer: NDArray[np.uint8] | None) -> None:
         sizes = [column.size_bytes(rows) for column in self.columns]
