@@ -45,7 +45,7 @@ def route_by_graph(world: World, colonist: int, budget: int) -> tuple[int, int, 
         _note_detour(world, goal)
         if job == EAT and was_unknown:
             # This food was chosen in a straight line. The next choice here is made on foot.
-            return astar.NO_PATH, 0, work
+            return astar.EXHAUSTED_REGION, 0, work
     if job == SLEEP and is_detour and ticks >= min(colonists.time_left[colonist], _LONG_WALK_TICKS):
         _sleep_on_the_spot(world, colonist, ticks)
         return outcome, 0, work
