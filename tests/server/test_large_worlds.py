@@ -212,6 +212,18 @@ def test_checkpoints_that_are_held_stay_true_and_delay_a_join_only_for_a_while(g
     assert [snapshot.hash() for snapshot, _ in held] == [whole_hash for _, whole_hash in held]
 
 
+def test_a_join_does_not_wait_for_the_older_checkpoint_to_be_given_back(game, allocations):
+    sandbox = game()
+    timeline = sandbox.server.game._timeline
+    sandbox.run(0.5)
+    held = timeline.checkpoint()
+    sandbox.run(0.5)
+    timeline.checkpoint()
+    sandbox.run(0.5)
+    assert RawPeer(sandbox).hello().all_of(SnapshotComing)
+    assert (timeline.history_to(held.snapshot.tick + 1)[0].frame, allocations) == (held.frame, [1, 2])
+
+
 def test_an_admins_save_waits_for_memory_and_is_answered_once_it_is_written(game, allocations):
     sandbox, held = game(admin_token="key"), []
     admin = RawPeer(sandbox).hello(role="admin", admin_token="key")

@@ -157,10 +157,12 @@ class Checkpoints:
         usable = self._usable()
         if not self.is_large:
             return [kept for kept in usable if kept.frame in self._periodic_frames]
-        needed = usable[:1]
+        lent = [kept for kept in self._kept if kept.is_lent]
         verified_frame = min(self.verified_frames.values(), default=math.inf)
-        needed += [kept for kept in usable if kept.frame <= verified_frame]
-        return [kept for kept in self._kept if kept.is_lent or (kept in needed[-1:] and not self._keeps_only_one)]
+        early_enough = [kept for kept in usable if kept.frame <= verified_frame] or usable[:1]
+        if self._keeps_only_one or any(kept in lent for kept in early_enough):
+            return lent
+        return [*early_enough[-1:], *lent]
 
     def _free_buffers(self, staying: list[_Kept]) -> list[SnapshotBuffer]:
         replaced = [kept.buffer for kept in self._kept if kept not in staying and not kept.is_lent]

@@ -46,9 +46,10 @@ class Spool:
 
 
 def _write_to_disk(write: Callable[[BinaryIO], None], expected_bytes: int, folder: Path | None) -> BinaryIO | None:
-    file = cast(BinaryIO, tempfile.SpooledTemporaryFile(MAX_MEMORY_BYTES, dir=folder))  # noqa: SIM115
+    place = str(folder) if folder else None
+    file = cast(BinaryIO, tempfile.SpooledTemporaryFile(MAX_MEMORY_BYTES, dir=place))  # noqa: SIM115
     with suppress(OSError):
-        if shutil.disk_usage(folder or tempfile.gettempdir()).free >= _FREE_DISK_FACTOR * expected_bytes:
+        if shutil.disk_usage(place or tempfile.gettempdir()).free >= _FREE_DISK_FACTOR * expected_bytes:
             write(file)
             file.flush()
             return file
