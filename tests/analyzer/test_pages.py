@@ -72,6 +72,7 @@ def test_a_host_catches_the_slow_mod_and_leaves_no_hook(visitor, processes):
     wait_until(lambda: hooks_on(server) == 0, "the hooks to go")
 
 
+@pytest.mark.slow
 def test_names_like_markup_show_as_text_and_both_pages_come_back_after_a_restart(visitor, processes, tmp_path):
     (tmp_path / "odd.py").write_text(MARKUP_MOD)
     rules = [*WALKERS, "--mod", "odd.py"]

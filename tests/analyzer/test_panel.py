@@ -11,6 +11,8 @@ from tests.analyzer import known_mod
 from tests.monitor.pages import frozen, open_page  # noqa: F401
 from tests.support.processes import WALKERS, Processes, wait_until
 
+pytestmark = pytest.mark.slow
+
 RULES = [*WALKERS, "--mod", "known_mod.py"]
 COLUMNS = ["name", "share", "average", "a frame", "median", "p99", "max", "calls", "a call", "total", "self"]
 SYSTEM = "setup.<locals>.system"

@@ -79,6 +79,7 @@ async def test_it_is_fetched_once_and_trimmed_and_a_copy_needs_no_registry(regis
     assert not registries.requests
 
 
+@pytest.mark.slow
 async def test_any_damage_is_noticed_and_mended(registries):
     runtime = await fetch_runtime()
     for file in runtime.folder.iterdir():
@@ -93,6 +94,7 @@ async def test_any_damage_is_noticed_and_mended(registries):
     assert folders() == [runtime.folder]
 
 
+@pytest.mark.slow
 def test_only_the_cache_loses_its_oldest_versions(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     for path, kept in ((runtime_path(None), {"v2", "v3"}), (runtime_path(tmp_path / "stick"), {"v1", "v2", "v3"})):
@@ -104,6 +106,7 @@ def test_only_the_cache_loses_its_oldest_versions(tmp_path, monkeypatch):
         assert {folder.name for folder in path.parent.iterdir()} == {path.name, ".v4-partial-x", *kept}
 
 
+@pytest.mark.slow
 async def test_two_servers_at_once_download_once(registries):
     first = await hanging_fetch(registries)
     second = asyncio.create_task(fetch_runtime())
@@ -113,6 +116,7 @@ async def test_two_servers_at_once_download_once(registries):
     assert registries.requests.count(TARBALL) == registries.requests.count(WHEEL) == 1
 
 
+@pytest.mark.slow
 async def test_a_cancelled_fetch_leaves_no_process_and_no_files(registries):
     task = await hanging_fetch(registries)
     (fetcher,) = fetchers()
@@ -122,6 +126,7 @@ async def test_a_cancelled_fetch_leaves_no_process_and_no_files(registries):
     assert folders() == []
 
 
+@pytest.mark.slow
 async def test_the_next_fetch_tidies_up_after_one_that_was_killed(registries):
     task = await hanging_fetch(registries)
     (fetcher,) = fetchers()
@@ -134,6 +139,7 @@ async def test_the_next_fetch_tidies_up_after_one_that_was_killed(registries):
     assert [(await fetch_runtime()).folder] == folders()
 
 
+@pytest.mark.slow
 async def test_a_registry_that_hangs_is_given_up_on(registries, monkeypatch):
     monkeypatch.setattr(fetch, "TIME_LIMIT_S", 1.5)
     registries.tarball_released.clear()
@@ -142,6 +148,7 @@ async def test_a_registry_that_hangs_is_given_up_on(registries, monkeypatch):
     assert folders() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("file", "name"), [(WHEEL, "numpy"), (TARBALL, "pyodide")])
 async def test_a_package_with_another_hash_is_refused(registries, file, name):
     registries.files[file] += b"\0"
@@ -150,6 +157,7 @@ async def test_a_package_with_another_hash_is_refused(registries, file, name):
     assert folders() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("file", "said"), [(WHEEL, "pip couldn't download numpy"), (TARBALL, "npm couldn't download")])
 async def test_a_failure_says_what_to_do_and_only_the_log_names_the_mirror(registries, caplog, file, said):
     del registries.files[file]
@@ -158,12 +166,14 @@ async def test_a_failure_says_what_to_do_and_only_the_log_names_the_mirror(regis
     assert registries.url in caplog.text and registries.url not in str(raised.value)
 
 
+@pytest.mark.slow
 async def test_a_folder_that_cannot_be_written_is_explained(registries, tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(TickwrightError, match=r"its folder can't be written \(Not a directory\)"):
         await fetch_runtime(tmp_path / "file" / "runtime")
 
 
+@pytest.mark.slow
 async def test_node_is_fetched_when_the_machine_has_none_or_an_old_one(registries, tmp_path, monkeypatch):
     for name in ("node", "npm"):
         (tmp_path / name).write_text("#!/bin/sh\necho v12.22.9\n")

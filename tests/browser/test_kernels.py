@@ -111,6 +111,7 @@ def run_in_worker(browser_name, script, folder):
     return printed
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("place", ["node", *BROWSERS])
 def test_kernels_give_the_native_results_and_errors(corpus, place):
@@ -173,6 +174,7 @@ def test_what_a_browser_could_not_do_alike_is_refused_by_name(tmp_path):
         assert f"The kernel {name}.run can't be" in problem and cases[name][2] in problem, problem
 
 
+@pytest.mark.slow
 def test_each_kernel_is_built_once_per_version(tmp_path):
     game = """
         RATE = {}

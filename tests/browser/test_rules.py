@@ -129,6 +129,7 @@ LAYOUTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_rules_load_from_the_zip_alone_to_the_same_result(pack, tmp_path, layout):
     target, files = LAYOUTS[layout]
@@ -158,6 +159,7 @@ def test_only_the_rules_are_packed_and_never_a_secret(pack, tmp_path):
     assert loads_alike(tmp_path, packed)
 
 
+@pytest.mark.slow
 def test_a_key_or_an_old_save_among_the_rules_data_is_withheld_but_another_database_is_not(pack, tmp_path):
     (data := tmp_path / "host" / "data").mkdir(parents=True)
     for name, application in ("monday.db", APPLICATION_ID), ("items.db", 0):
@@ -171,6 +173,7 @@ def test_a_key_or_an_old_save_among_the_rules_data_is_withheld_but_another_datab
     assert "account.json isn't served" in packed["log"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("files", "options", "problem"),
     [
@@ -188,6 +191,7 @@ def test_what_would_fail_in_a_browser_is_named_on_the_server(pack, files, option
     assert re.search(problem, pack(files, **options)["problem"])
 
 
+@pytest.mark.slow
 def test_an_import_inside_a_function_is_a_warning_since_only_the_server_may_call_it(pack):
     packed = pack({"pot.py": rules(pay="import yaml")})
     assert "pot.py imports yaml, which a browser lacks" in packed["log"]
@@ -210,6 +214,7 @@ async def main():
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("guard", ['if __name__ == "__main__": ', ""])
 def test_a_script_that_serves_its_own_rules_is_never_run_a_second_time(tmp_path, guard):
     (tmp_path / "serve.py").write_text(f"{rules()}{SCRIPT}\n{guard}asyncio.run(main())")
@@ -217,6 +222,7 @@ def test_a_script_that_serves_its_own_rules_is_never_run_a_second_time(tmp_path,
     assert found == 0 if guard else "A browser has no NetworkManager; use it only under" in found
 
 
+@pytest.mark.slow
 def test_the_same_rules_give_the_same_bytes_wherever_they_are(tmp_path):
     def packed_in(folder):
         shutil.copytree(ROOT / "examples" / "mods" / "cellars", folder / "cellars")

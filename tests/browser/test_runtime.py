@@ -35,10 +35,12 @@ print(np.random.default_rng(1).permutation(3).sum(), np.linalg.det(np.eye(2)), n
 """
 
 
+@pytest.mark.slow
 def test_it_leaves_room_in_a_first_visit():
     assert sum(len(gzip.compress(file.read_bytes(), 6)) for file in RUNTIME.files.values()) < MAX_GZIPPED_BYTES
 
 
+@pytest.mark.slow
 def test_the_engine_starts_on_bytecode_and_the_rest_of_numpy_works(tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT)
     (tmp_path / "engine.zip").write_bytes(pack_engine())
@@ -53,6 +55,7 @@ def test_every_package_has_its_licence():
     assert [pin.name for pin in pins.PINS.wheels if f"==== {pin.name}-{pin.version}" not in text] == []
 
 
+@pytest.mark.slow
 def test_the_command_shows_and_exports_it(tmp_path):
     given = ("runtime", "--no-fetch", "--set", "runtime_folder=stick")
     with Processes(tmp_path) as processes:

@@ -7,7 +7,10 @@ from tickwright.browser.runtime import find_runtime
 from tickwright.check import check
 from tickwright.loading import SimulationFactory
 
-pytestmark = pytest.mark.skipif(not find_runtime(), reason="needs the runtime for browsers: ./run runtime")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not find_runtime(), reason="needs the runtime for browsers: ./run runtime"),
+]
 
 
 def test_it_names_the_tick_table_and_column_of_a_32_bit_integer_that_plain_check_leaves_out(tmp_path):

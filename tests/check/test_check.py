@@ -14,6 +14,7 @@ def checked(name):
     return check(getattr(broken, name), 300)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "trial", "at_once"),
     [
@@ -34,6 +35,7 @@ def test_it_names_the_tick_table_entity_and_field(name, trial, at_once):
     assert difference.expected != difference.actual
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rules", "method"), [("RollsInValidate", "validate"), ("RollsInDescribe", "describe")])
 def test_it_names_a_query_that_writes(rules, method):
     fault = checked(rules).fault
@@ -41,6 +43,7 @@ def test_it_names_a_query_that_writes(rules, method):
     assert f"{method}() changed the state" in str(fault)
 
 
+@pytest.mark.slow
 def test_it_says_where_the_rules_raise():
     fault = checked("Raises").fault
     assert (fault.trial, fault.tick) == ("error", FAULTY_TICK)
@@ -48,16 +51,19 @@ def test_it_says_where_the_rules_raise():
     assert "broken.py" in fault.explanation
 
 
+@pytest.mark.slow
 def test_it_explains_a_stale_array_in_a_command():
     assert "a stale one of marks.x" in checked("WritesLate").fault.explanation
 
 
+@pytest.mark.slow
 def test_bench_says_where_the_rules_name_a_dead_id(tmp_path):
     with Processes(tmp_path) as processes:
         result = processes.run("bench", "--simulation", "tests.check.broken:NamesADeadId")
     assert re.search(r"Tick 1 raised DeadEntityError: .* never spawned in .*broken\.py, line \d+", result.stderr)
 
 
+@pytest.mark.slow
 def test_a_process_that_dies_is_reported_and_the_others_are_ended():
     before = set(psutil.Process().children())
     with pytest.raises(SimulationError, match="died with status 3"):

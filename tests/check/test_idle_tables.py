@@ -7,6 +7,7 @@ from tests.support.processes import Processes
 from tickwright.check import check
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rules", "evidence"),
     [
@@ -29,6 +30,7 @@ def test_a_system_and_a_command_that_change_no_table_are_named():
     assert "type 'push' no table ever changed" in result.warnings[1]
 
 
+@pytest.mark.slow
 def test_a_game_in_which_nothing_happened_yet_neither_fails_nor_passes_for_tested(tmp_path):
     with Processes(tmp_path) as processes:
         run = processes.run("check", "--simulation", "tests.check.idle:Waits", "--ticks", 30)

@@ -23,12 +23,14 @@ def benched(simulation, ticks, **options):
     return bench(SimulationFactory(ARENA).game(), simulation, ticks, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", [arena.HidesInJoin, arena.HidesInLeave, arena.HidesInServer, arena.HidesInMatch])
 def test_check_finds_a_fault_that_only_real_play_reaches(rules):
     fault = check(rules, 300, players=4).fault
     assert (fault.trial, [difference.field for difference in fault.differences]) == ("process", ["noise"])
 
 
+@pytest.mark.slow
 def test_check_says_what_too_few_players_left_untested(tmp_path):
     with Processes(tmp_path) as processes:
         run = processes.run("check", "--simulation", "tests.support.arena:HidesInMatch", "--ticks", 150)
@@ -39,6 +41,7 @@ def test_check_says_what_too_few_players_left_untested(tmp_path):
     assert resign == "No command of type 'resign' was accepted. None was sent."
 
 
+@pytest.mark.slow
 def test_check_finds_a_late_fault_from_a_save_and_leaves_the_save_alone(tmp_path):
     assert write_late_save(tmp_path / "late.save", arena.HidesInLate) < LATE_TICK
     before = files_in(tmp_path)
@@ -48,6 +51,7 @@ def test_check_finds_a_late_fault_from_a_save_and_leaves_the_save_alone(tmp_path
     assert files_in(tmp_path) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["check", "bench"])
 def test_the_commands_pass_sound_rules_from_a_save(command, tmp_path):
     write_late_save(tmp_path / "late.save")

@@ -43,6 +43,7 @@ def test_a_refusal_or_a_wrong_token_is_an_error(server, admin):
     assert not server.status()["paused"]
 
 
+@pytest.mark.slow
 def test_a_banned_bot_reports_why_it_ended_and_may_return_after_an_unban(server, admin, processes):
     join = ("bot", server.url, *WALKERS, "--name", "Ann Lee", "--json")
     bot = processes.start(*join)

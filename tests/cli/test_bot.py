@@ -1,6 +1,8 @@
 import os
 import signal
 
+import pytest
+
 from tests.support.processes import WALKERS
 from tests.support.walkers import Walkers
 from tickwright_client.bot.drill import corrupt_next_tick
@@ -14,6 +16,7 @@ def playing(server):
     return [client for client in server.status()["clients"] if not client["joining"]]
 
 
+@pytest.mark.slow
 def test_three_bot_processes_one_of_them_late_agree_with_a_colony_server(processes):
     server = processes.serve("--speed", "4")
     bots = [processes.start("bot", server.url, "--json") for _ in range(2)]
@@ -31,6 +34,7 @@ def test_three_bot_processes_one_of_them_late_agree_with_a_colony_server(process
     assert status["desyncs"] == 0
 
 
+@pytest.mark.slow
 def test_spectators_are_numbered_send_nothing_and_end_on_the_servers_hash(processes):
     server = processes.serve(*WALKERS, "--speed", "0")
     bots = processes.run(
@@ -65,6 +69,7 @@ def test_the_drill_shows_in_the_next_hash_even_if_every_tick_overwrites_the_stat
     assert Stepper(healthy).step() != Stepper(drilled).step()
 
 
+@pytest.mark.slow
 def test_a_bot_outlasts_a_crash_of_the_server(processes):
     server = processes.serve(*WALKERS)
     bot = processes.start("bot", server.url, *WALKERS, "--json")

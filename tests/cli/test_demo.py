@@ -45,6 +45,7 @@ def test_the_demo_runs_bots_shows_stats_and_leaves_nothing_behind(processes, scr
     assert list(scratch.iterdir()) == list(Path().glob("*.save")) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("ending", "status"), [(signal.SIGINT, 0), (signal.SIGKILL, -signal.SIGKILL)])
 def test_its_bots_end_with_it(processes, scratch, ending, status):
     demo = processes.serve(*WALKERS, "--bots", "1", command="demo", env={"TMPDIR": str(scratch)})
@@ -88,6 +89,7 @@ async def test_the_panel_has_figures_a_map_and_names_as_text():
     assert verdict.split(":")[0] in shown
 
 
+@pytest.mark.slow
 def test_its_bots_ignore_ctrl_c_without_inheriting_that_as_on_windows(processes, capfd):
     server = processes.serve(*WALKERS)
     context = multiprocessing.get_context("spawn")

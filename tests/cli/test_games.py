@@ -66,6 +66,7 @@ def test_bench_runs_an_installed_games_kernel_bot_and_figures(processes, with_or
     assert [result[key] for key in ("commands", "colonists", "jobs_done", "idle_share")] == [3, 0, 0, 0]
 
 
+@pytest.mark.slow
 def test_bots_and_a_guests_window_play_an_installed_game_whose_server_loads_neither(processes, with_orchard):
     server = processes.serve("--simulation", "Orchard", env=with_orchard | {"PYTHONPROFILEIMPORTTIME": "1"})
     server.wait_for_output(f"To join: tickwright play {server.url} --simulation Orchard")
@@ -81,6 +82,7 @@ def test_bots_and_a_guests_window_play_an_installed_game_whose_server_loads_neit
     assert not [name for name in imported_by(server) if name.startswith(("pygame", "tickwright_colony"))]
 
 
+@pytest.mark.slow
 def test_play_hosts_an_installed_game_in_its_window_and_replays_it(processes, with_orchard):
     pictures = []
     for arguments in (("--save", "game.save", *ANY_PORTS), ("--replay", "game.save")):
@@ -92,6 +94,7 @@ def test_play_hosts_an_installed_game_in_its_window_and_replays_it(processes, wi
         assert picked < tick and others == [2 * tick, 3 * tick, 4 * tick]
 
 
+@pytest.mark.slow
 def test_the_demo_uses_an_installed_games_bot(processes, with_orchard):
     demo = processes.serve(*ORCHARD, "--bots", 1, command="demo", env=with_orchard)
     demo.wait_for(lambda: demo.status()["commands"], "the bot's first command")
@@ -194,6 +197,7 @@ def test_a_declaration_given_by_its_path_finds_the_packages_beside_its_own(proce
     assert bench.json_lines()[0]["commands"] == 1, bench.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "part", "sentence"),
     [

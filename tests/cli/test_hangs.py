@@ -13,7 +13,7 @@ import pytest
 from tests.support.processes import WALKERS, Processes, wait_until
 from tickwright_simulation.watchdog import STALL_SECONDS
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="these send Unix signals")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="these send Unix signals")]
 
 WAYS_TO_HANG = """
 import ctypes, pathlib, re, threading, time

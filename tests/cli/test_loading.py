@@ -198,6 +198,7 @@ def test_a_windows_path_is_taken_for_a_path():
         SimulationFactory(r"C:\games\rules.py:Game")()
 
 
+@pytest.mark.slow
 def test_mods_inside_the_rules_package_share_its_modules_also_in_the_workers_of_check(processes):
     write("pkg/__init__.py", "")
     write("pkg/base.py", "from tests.support.walkers import Walkers\nclass Base(Walkers): ...")

@@ -222,6 +222,7 @@ async def test_a_server_of_version_0_1_is_called_too_old():
     assert result.stderr == "Error: This server is too old for reload; upgrade it.\n"
 
 
+@pytest.mark.slow
 def test_the_start_says_when_the_game_would_run_unattended(processes):
     def start(*flags):
         server = processes.serve("--simulation", "examples.snakes:Snakes", *flags)

@@ -108,6 +108,7 @@ def join(hosted, folder, changes):
     return processes.run("bot", server.url, *write(folder, changes), "--seconds", "0.2", "--json")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("changes", "reason"),
     [
@@ -181,6 +182,7 @@ def test_a_script_that_read_a_file_before_importing_tickwright_is_judged_alike(h
     assert "weather.py differs" in play().stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("edit", [{"balance.toml": "rate = 2\n"}, {"speeds.csv": "2"}])
 def test_an_edit_to_a_data_file_makes_history_unverifiable_rather_than_wrong(tmp_path, edit):
     with Processes(tmp_path) as processes:
@@ -203,6 +205,7 @@ def test_a_program_without_its_rules_source_is_told_what_to_bundle(tmp_path):
     assert "must bundle their .py and data files" in error
 
 
+@pytest.mark.slow
 def test_check_names_a_file_that_is_read_too_late_or_too_far_away_to_be_compared(tmp_path):
     late = RULES.replace("import late\n", "import late\n        (HERE / 'art.png').read_text()\n")
     late = late.replace("UNITS =", "(HERE.parent / 'far.txt').read_text()\nUNITS =")

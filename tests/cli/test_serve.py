@@ -37,6 +37,7 @@ def test_a_signal_saves_and_the_same_command_resumes(processes, ending):
     resumed.wait_for_output("--seed is 99, but the saved world was made with 1")
 
 
+@pytest.mark.slow
 def test_while_compiling_it_says_so_is_unhealthy_and_can_be_stopped(processes):
     Path("slow.py").write_text(SLOW_TO_COMPILE)
     server = processes.serve("--simulation", "slow:Slow", wait=False)
@@ -51,6 +52,7 @@ def test_while_compiling_it_says_so_is_unhealthy_and_can_be_stopped(processes):
     server.wait_for(lambda: server.health() == 200, "it was healthy")
 
 
+@pytest.mark.slow
 def test_a_file_and_variables_configure_it_and_logs_can_be_json(processes):
     Path("game.toml").write_bytes(b'\xef\xbb\xbfSpeed = "3"\r\nsave = "town.db"\r\nlog-format = "json"\r\n')
     secrets = {"TICKWRIGHT_PASSWORD": "open-sesame", "TICKWRIGHT_ADMIN_TOKEN": "boss-token"}
@@ -66,6 +68,7 @@ def test_a_file_and_variables_configure_it_and_logs_can_be_json(processes):
     assert Path("town.db").exists() and not processes.admin_token_file.exists()
 
 
+@pytest.mark.slow
 def test_beyond_loopback_a_password_is_generated_shown_once_and_kept(processes):
     server = processes.serve(*WALKERS, "--host", "0.0.0.0")
     [password] = wait_until(lambda: re.findall(r"--password (\S+)", server.stdout))
@@ -85,6 +88,7 @@ def test_beyond_loopback_a_password_is_generated_shown_once_and_kept(processes):
     assert processes.run("bot", unguarded.url, *WALKERS, "--seconds", "0").returncode == 0
 
 
+@pytest.mark.slow
 def test_another_simulation_runs_without_the_colony_or_numba(processes):
     traced = {"PYTHONPROFILEIMPORTTIME": "1"}
     server = processes.serve(*WALKERS, env=traced)
@@ -94,6 +98,7 @@ def test_another_simulation_runs_without_the_colony_or_numba(processes):
         assert "numpy" in imported and not imported & {"numba", "tickwright_colony"}
 
 
+@pytest.mark.slow
 def test_a_client_loads_only_the_mods_that_its_user_names(processes):
     Path("bees").mkdir()
     Path("bees/__init__.py").write_text("open('imports', 'a').write('x')\ndef setup(simulation): ...")

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.processes import ROOT, Server, free_ports, wait_until
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these read /proc")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="these read /proc")]
 
 RULES = ("--simulation", "chatty:Chatty")
 CHATTY = """

@@ -133,6 +133,7 @@ def test_renown_from_a_market_draws_more_newcomers():
     assert run(colony, DUSK_TICK)["colonistsArrived"] > 4 * 2
 
 
+@pytest.mark.slow
 def test_a_party_left_alone_starves_before_spring_and_others_can_try_again():
     colony = new_colony(map_size=64)
     skip(colony, 5 * DAY_TICKS)
@@ -143,6 +144,7 @@ def test_a_party_left_alone_starves_before_spring_and_others_can_try_again():
     assert colony.view.summary().population == 8
 
 
+@pytest.mark.slow
 def test_bots_bring_a_party_through_winter_and_make_it_grow():
     colony = new_colony(seed=3)
     planners = [Planner(colony, random.Random(bot)) for bot in range(2)]
@@ -156,6 +158,7 @@ def test_bots_bring_a_party_through_winter_and_make_it_grow():
     assert summary.population >= 24
 
 
+@pytest.mark.slow
 def test_a_town_sustains_itself_through_a_year_and_keeps_busy():
     colony = small_town(colonists=45)
     first_day = run(colony, DAY_TICKS)

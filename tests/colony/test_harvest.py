@@ -65,6 +65,7 @@ def scatter(colony, chance):
     table["incoming"][1] = chance.integers(0, ROOM - table["stock"][1] + 1)
 
 
+@pytest.mark.slow
 def test_the_search_matches_an_independent_exhaustive_one_on_4000_maps():
     chance, seen = np.random.default_rng(7), Counter()
     colonies = [meadow(("flag", DOOR, DOOR), kinds=[flag(goods)]) for goods in GOOD_SETS]
@@ -116,6 +117,7 @@ def test_verification_counts_a_wrong_answer(monkeypatch):
     assert run(small_town(yielder_search_verify=True), 200)["yielder.mismatches"] > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "ticks"), [(1, DAY_TICKS + 4000), (2, 3000)])
 def test_full_flags_is_the_known_bad_case_and_stays_so(seed, ticks):
     colony = new_colony(scenario="full-flags", seed=seed)

@@ -136,6 +136,7 @@ def test_a_removed_mod_takes_its_things_and_leaves_those_of_later_mods(switched_
     check_world(new)
 
 
+@pytest.mark.slow
 def test_any_mods_can_go_at_any_moment_and_the_game_goes_on():
     colony, mods, chance = busy_village(), [CLOTH, PIES, SHRINES], np.random.default_rng(1)
     for moment in range(14):

@@ -21,6 +21,7 @@ WORLDS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("world", WORLDS)
 @pytest.mark.parametrize(("seed", "start_tick"), [(1, 0), (2, 0), (3, WINTER_TICK - 6000)])
 def test_goods_reservations_and_walls_hold_under_random_commands(world, seed, start_tick):
@@ -69,6 +70,7 @@ def test_neither_a_refused_command_nor_any_query_changes_anything():
     assert 50 < refused < 350
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("world", WORLDS)
 def test_a_snapshot_at_any_tick_continues_identically(world):
     steady, restless = WORLDS[world](1), WORLDS[world](1)
@@ -102,6 +104,7 @@ def test_diagnostics_and_verification_leave_the_hash_alone():
     assert final_hash() == final_hash(diagnostics=True, yielder_search_verify=True) != final_hash(seed=2)
 
 
+@pytest.mark.slow
 def test_the_hash_is_the_same_with_the_jit_off():
     script = "from tests.colony.test_properties import final_hash; print(final_hash())"
     environment = {**os.environ, "NUMBA_DISABLE_JIT": "1", "PYTHONHASHSEED": "5"}
@@ -110,6 +113,7 @@ def test_the_hash_is_the_same_with_the_jit_off():
     assert printed.strip() == final_hash()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_the_colony_comes_through_crashes_lag_and_corruption(seed):
     run_with_faults(lambda: blank(colonists=40, map_size=64), seed, seconds=8, rewinds=seed % 3 == 2)

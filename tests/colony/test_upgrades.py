@@ -243,6 +243,7 @@ def edited_rules(colony):
     return type(rules)(rules.name, rules.version, "another comment", rules.mods)
 
 
+@pytest.mark.slow
 @either_age
 def test_an_edit_that_leaves_the_kinds_alone_changes_no_byte(switched_on):
     old = busy_world(switched_on)

@@ -26,6 +26,8 @@ from tickwright_proto.codec import decode_from_server, encode
 from tickwright_proto.messages import PROTOCOL_VERSION, Hello
 from tickwright_server.clients import limits
 
+pytestmark = pytest.mark.slow
+
 SNAKES = ("--simulation", f"{ROOT}/examples/snakes.py:Snakes")
 WRONG, THROTTLED = "The password is wrong.", "Too many wrong guesses came from this address; wait a few seconds."
 

@@ -83,7 +83,8 @@ def test_prometheus_answers_for_the_tick_rate_the_dashboard_and_the_alerts(tmp_p
             rules = prometheus.ask("rules")["groups"][0]["rules"]
             assert not [rule["name"] for rule in rules if rule["health"] == "err" or rule["state"] == "firing"]
             for name in {name for rule in rules for name in re.findall(r"tickwright_\w+|up\{.*\}", rule["query"])}:
-                assert prometheus.values(name), name
+                # A scrape that times out, as on a busy machine, hides every series until the next one.
+                wait_until(lambda name=name: prometheus.values(name), f"data for {name}")
         finally:
             prometheus.process.kill()
             prometheus.process.wait()

@@ -179,6 +179,7 @@ def test_players_see_names_and_events_but_cannot_pause():
         assert set(fell.seat) == {1}
 
 
+@pytest.mark.slow
 def test_it_is_served_with_its_own_defaults_and_its_bots_start_a_battle(tmp_path):
     game = ("--simulation", "examples.rts.game:game")
     with Processes(tmp_path) as processes:

@@ -1,9 +1,13 @@
 """The RTS under `check` and the fault simulator, with four players. docs/testing.md says how to run more seeds."""
 
+import pytest
+
 from examples.rts.rules import Rts, RtsSettings
 from tickwright.check import check
 from tickwright.loading import SimulationFactory
 from tickwright.testing import run_with_faults
+
+pytestmark = pytest.mark.slow
 
 
 def test_it_passes_check_with_every_command_accepted():

@@ -28,6 +28,7 @@ def test_it_survives_faults(seed):
     run_with_faults(Snakes, seed)
 
 
+@pytest.mark.slow
 def test_it_gets_the_whole_engine_without_loading_the_colony(tmp_path):
     with Processes(tmp_path) as processes:
         flags = (*SNAKES, "--save", "snakes.save", "--set", "field_size=20")

@@ -39,6 +39,7 @@ def play(folder, source):
     return json.loads(subprocess.check_output([sys.executable, "-c", PLAY], cwd=folder))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "ready"),
     [

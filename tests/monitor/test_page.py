@@ -38,6 +38,7 @@ def reading(overlay, key):
     return overlay.locator(f"li[data-key='{key}'] b")
 
 
+@pytest.mark.slow
 def test_a_slow_and_a_frozen_player_are_each_named_everywhere_until_they_leave(processes, open_page, tmp_path):
     server, mood = processes.serve(*MOODY), Mood(tmp_path / "mood")
     fay = processes.start("bot", server.url, *MOODY, "--name", "Fay")
@@ -66,6 +67,7 @@ def test_a_slow_and_a_frozen_player_are_each_named_everywhere_until_they_leave(p
     server.wait_for_output("Lag ended: Sam's trouble")
 
 
+@pytest.mark.slow
 def test_the_cards_agree_with_the_verdict_as_load_and_the_speed_factor_come_and_go(processes, open_page, tmp_path):
     mood = Mood(tmp_path / "mood")
     page = open_page(processes.serve(*MOODY, "--speed", 4, env=mood.env))
@@ -89,6 +91,7 @@ def test_the_cards_agree_with_the_verdict_as_load_and_the_speed_factor_come_and_
         assert (rate_class == "bad") == (f"The game runs at {rate} ticks" in text), (text, rate)
 
 
+@pytest.mark.slow
 def test_a_stopped_server_is_shown_as_stale_on_the_page_in_every_panel_and_on_the_overlay(processes, open_page):
     server = processes.serve(*WALKERS)
     page = open_page(server, token=processes.admin_token_file)
@@ -123,6 +126,7 @@ def test_a_save_that_cannot_be_written_is_the_verdict(processes, open_page):
     expect(verdict).to_contain_text("No lag")
 
 
+@pytest.mark.slow
 def test_the_overlay_keeps_gauges_in_a_pause_and_shows_no_figure_for_a_misspelt_key(processes, open_page):
     server, route = processes.serve(*MOODY), "/overlay?keys=population,steps,stepz,time.wlak,tickDuration"
     early = open_page(server, route)
@@ -137,6 +141,7 @@ def test_the_overlay_keeps_gauges_in_a_pause_and_shows_no_figure_for_a_misspelt_
     expect(reading(early, "tickDuration")).to_have_text(NO_FIGURE)
 
 
+@pytest.mark.slow
 def test_slow_ticks_move_on_while_one_is_open_and_a_restart_leaves_nothing_behind(processes, open_page, tmp_path):
     mood = Mood(tmp_path / "mood", picture=[16, 16])
     server = processes.serve(*MOODY, env=mood.env)
@@ -164,6 +169,7 @@ def test_slow_ticks_move_on_while_one_is_open_and_a_restart_leaves_nothing_behin
     expect(overlay.locator("li")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_cards_fit_a_phone_and_a_picture_is_whole_and_sharp(processes, open_page, tmp_path):
     mood = Mood(tmp_path / "mood", picture=[12, 8])
     server = processes.serve(*MOODY, env=mood.env)

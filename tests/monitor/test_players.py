@@ -12,6 +12,8 @@ from tests.support.browsers import PHONE
 from tests.support.processes import Processes, wait_until
 from tests.support.troubles import TroubledGame
 
+pytestmark = pytest.mark.slow
+
 SLOW_CAUSE = r"their machine: \d+ ms a tick, mostly in rounds \(mod inspections\)"
 
 

@@ -11,6 +11,8 @@ from playwright.sync_api import expect
 from tests.support.browsers import PHONE
 from tests.support.processes import ROOT, WALKERS, Processes, wait_until
 
+pytestmark = pytest.mark.slow
+
 SLOW, HICCUP = 1, 2
 MOD = f"""
 import os

@@ -66,6 +66,7 @@ async def test_the_tick_that_has_just_run_is_explained_with_its_command(tmp_path
     assert (result["cause"], result["notes"]) == ("rules", [])
 
 
+@pytest.mark.slow
 async def test_a_tick_that_is_not_yet_committed_is_waited_for(tmp_path):
     async with serving(save=tmp_path / "game.save") as (manager, url):
         writer, held = manager._shell._writer, []
@@ -80,6 +81,7 @@ async def test_a_tick_that_is_not_yet_committed_is_waited_for(tmp_path):
         assert (await result_of(socket))["type"] == "explained"
 
 
+@pytest.mark.slow
 async def test_a_picture_shows_the_world_before_or_after_a_command_of_the_same_tick(tmp_path):
     async with serving(save=tmp_path / "game.save", speed=0) as (manager, url):
         await manager.send({"type": "push", "walker": 1, "distance": 1})
@@ -133,6 +135,7 @@ async def test_one_job_runs_a_few_wait_and_all_end_with_the_server(tmp_path):
     await until(lambda: not children())
 
 
+@pytest.mark.slow
 async def test_a_rewind_fails_the_jobs_whose_ticks_were_listed_before_it(tmp_path):
     async with serving(save=tmp_path / "game.save") as (manager, url):
         await until(lambda: manager.simulation.state.tick > 20)
@@ -148,6 +151,7 @@ async def test_a_rewind_fails_the_jobs_whose_ticks_were_listed_before_it(tmp_pat
         assert (await result_of(await ask(url, job, run=run_of(manager))))["type"] == "explained"
 
 
+@pytest.mark.slow
 async def test_the_process_ends_when_its_server_is_killed(processes):
     mod = processes.folder / "stuck.py"
     mod.write_text("def setup(game): pass")

@@ -74,14 +74,12 @@ async def test_heartbeats_come_even_without_records():
         assert [msgpack.unpackb(await viewer.recv()) for _ in range(3)] == [{"records": [], "dropped": 0}] * 3
 
 
-@pytest.mark.parametrize(
-    "query", ["format=xml", "interval=nan", "interval=0", "interval=soon", "heartbeat=0", "keys=,", "key=a"]
-)
-async def test_a_bad_query_is_refused_by_name(query):
+async def test_a_bad_query_is_refused_by_name():
     async with Hosted() as hosted:
-        answer = await hosted.upgrade(path=f"/stats?{query}")
-    assert answer.status == 400
-    assert query.partition("=")[0] in answer.body
+        for query in ("format=xml", "interval=nan", "interval=0", "interval=soon", "heartbeat=0", "keys=,", "key=a"):
+            answer = await hosted.upgrade(path=f"/stats?{query}")
+            assert answer.status == 400, query
+            assert query.partition("=")[0] in answer.body
 
 
 @pytest.mark.parametrize("query", ["", "?interval=0.02"])
@@ -96,6 +94,7 @@ async def test_a_viewer_that_leaves_takes_its_subscription_along(query):
         await until(lambda: len(event) == subscribers - 1)
 
 
+@pytest.mark.slow
 async def test_readers_that_raise_block_or_never_read_hold_up_no_tick_and_keep_a_bounded_number_of_records():
     def held_records():
         return sum(type(thing) is ProfilerTickData for thing in gc.get_objects())

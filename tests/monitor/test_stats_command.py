@@ -1,5 +1,7 @@
 import asyncio
 
+import pytest
+
 from tests.monitor.hosted import Hosted
 from tests.support.processes import free_ports
 from tests.support.waiting import until
@@ -32,6 +34,7 @@ async def test_it_says_why_no_record_comes_and_goes_on_waiting(monkeypatch, capl
     assert '"tickData": {"ticks": 1}' in capsys.readouterr().out
 
 
+@pytest.mark.slow
 async def test_each_failure_is_one_sentence(processes):
     async with Hosted() as hosted:
         failures = {

@@ -64,6 +64,7 @@ def test_it_resumes_goes_on_and_verifies_again(game, tmp_path):
     assert_verifies(path, simulation_of(game, tmp_path), resumed.tick)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", [game for game in GAMES if game.expected["simulation"] == "colony"], ids=str)
 def test_a_comment_in_the_rules_costs_no_history(game, tmp_path):
     path, expected = game.copy_to(tmp_path), game.expected

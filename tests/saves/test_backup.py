@@ -120,6 +120,7 @@ def test_damage_is_named_and_a_save_that_cannot_resume_gives_no_backup(game, tar
     assert reopened(target).hash() == game.simulation.hash()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such permissions.")
 def test_a_served_save_is_copied_from_a_folder_that_may_only_be_read():
     """As from a volume that a second container has mounted read-only. Root may write anywhere, so it gives that up."""
@@ -142,6 +143,7 @@ def test_a_served_save_is_copied_from_a_folder_that_may_only_be_read():
         assert verified(f"{backups}/copy")[0] == int(result.stdout) > 30
 
 
+@pytest.mark.slow
 def test_killing_a_backup_never_leaves_half_a_file_and_never_harms_the_served_game(game, target, tmp_path):
     game.save.close()
     # Free pages are copied too, which makes the copying last long enough to be hit.

@@ -160,6 +160,7 @@ def test_a_save_needs_a_new_mod_only_once_the_game_has_gone_on(path, frame):
     assert Recording(path, game("bees")).simulation.hash() == going.simulation.hash()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("start", [("--speed", "0"), ("--set", "pause_when_empty=true")])
 def test_a_server_that_never_ticks_leaves_the_save_without_its_new_mod(path, start):
     played(path)
@@ -168,6 +169,7 @@ def test_a_server_that_never_ticks_leaves_the_save_without_its_new_mod(path, sta
     assert mods_in(path) == []
 
 
+@pytest.mark.slow
 def test_kills_during_a_removal_always_leave_a_whole_game(path):
     """Each kill comes a little longer after the first sign of the copy, and the last server is left to finish."""
     with_bees = played(path, "bees")

@@ -61,6 +61,7 @@ def change_a_record_and_its_checksum(path, chooser):
     run_sql(path, f"REPLACE INTO {table} VALUES (?, ?, ?)", row, record, xxhash.xxh32_intdigest(record, row))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "damage", [flip_bytes, flip_bytes_of_the_log, put_odd_values, change_a_record_and_its_checksum]
 )

@@ -46,6 +46,7 @@ def world_of(status):
     return status["tick"], status["hash"], status["commands"]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
 @pytest.mark.parametrize("when", ["100", "undo"])
 def test_a_kill_after_any_step_leaves_one_history_in_the_save_and_loses_neither(tmp_path, when):

@@ -49,6 +49,7 @@ class Pusher:
             await asyncio.sleep(0.02)
 
 
+@pytest.mark.slow
 async def test_no_command_with_a_receipt_is_lost_or_doubled_in_20_kills(processes, path, monkeypatch):
     monkeypatch.setattr("tickwright_client.connection_loop._LONGEST_BACKOFF_SECONDS", 0.1)
     seed = random.randrange(10**6)
@@ -165,6 +166,7 @@ int fdatasync(int file) { return fsync(file); }
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux" or not shutil.which("gcc"), reason="needs gcc and LD_PRELOAD")
 def test_a_stop_waits_for_a_slow_disk(processes, path, tmp_path):
     library, slow = tmp_path / "slow.so", tmp_path / "slow"

@@ -362,6 +362,7 @@ def test_a_hold_up_that_nobody_felt_does_not_come_before_a_players_trouble(watch
     assert game.run(1).text.startswith("Spikes")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("client", "hold_seconds", "lines"),
     [(None, 0.5, 0), ({"spectate": True}, 0.5, 0), ({}, 0.08, 0), ({}, 0.15, 2)],

@@ -116,6 +116,7 @@ def received_per_second(sandbox, reader, act, seconds=5):
     return total[0] / seconds, {name: len(states) / seconds for name, states in seen.items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("flooders", "hides", "least"), [(0, False, 9), (4, False, 6), (4, True, 5)])
 def test_sixteen_cursors_take_under_5_kb_a_second_and_a_flood_takes_only_its_share(game, flooders, hides, least):
     sandbox = game(Pot)

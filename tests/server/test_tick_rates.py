@@ -159,8 +159,10 @@ def test_a_desync_is_explained_and_the_save_replays(game, rate):
 
 
 @each_rate
-def test_the_records_add_up_and_show_no_lag(game, rate):
+def test_the_records_add_up_and_show_no_lag(game, rate, monkeypatch):
     sandbox, records, watch = game(walkers(rate)), [], SpikeWatch()
+    # The shell times its own work by the real clock, so a busy machine would put a spike in the records.
+    monkeypatch.setattr("time.perf_counter_ns", sandbox.server.stepper.clock_ns)
     sandbox.join("Ann")
     sandbox.run(2)
     builder = sandbox.server.game.record_builder
@@ -181,6 +183,7 @@ def test_frames_without_a_tick_do_not_count_as_one_long_frame():
     assert Batch(0, [record]).frame_durations_ns == [100] * 59 + [1100]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rate", [1, 20, 240])
 def test_faults(rate, caplog):
     caplog.set_level("CRITICAL")

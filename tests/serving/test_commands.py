@@ -69,6 +69,7 @@ def test_one_file_with_a_page_beside_it_gives_away_only_the_page(serve, tmp_path
     assert "open-sesame" not in server.stdout + server.stderr
 
 
+@pytest.mark.slow
 def test_rules_that_a_browser_cannot_import_are_named_at_the_start(serve):
     server = serve("--bots", "0", top="import click", command="demo")
     server.wait_for_output("a browser has no module 'click' in pot.py, line 4")
@@ -79,6 +80,7 @@ def test_rules_that_a_browser_cannot_import_are_named_at_the_start(serve):
     assert f"In a browser: {server.link}" in server.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc.")
 @pytest.mark.parametrize("end", ["stop", "kill"])
 def test_the_trial_runs_at_low_priority_and_ends_with_the_server(serve, tmp_path, end):

@@ -25,6 +25,7 @@ async def stall(game, address):
     return reader
 
 
+@pytest.mark.slow
 @either_way
 async def test_sixteen_first_visits_from_one_address_all_succeed(host, shared, pem, monkeypatch, tls):
     monkeypatch.setattr(admission, "_network", lambda address: "one household")
@@ -69,6 +70,7 @@ async def test_one_address_gets_only_its_share(host, large, monkeypatch):
     assert await game.upgrade() == 101
 
 
+@pytest.mark.slow
 @either_way
 @pytest.mark.parametrize("limits", [{"STALL_SECONDS": 0.1}, {"REQUEST_SECONDS": 1, "SLOWEST_BYTES_A_SECOND": 2**40}])
 async def test_a_reader_that_stalls_or_takes_too_long_is_cut_off(host, large, monkeypatch, tls, limits):
@@ -82,6 +84,7 @@ async def test_a_reader_that_stalls_or_takes_too_long_is_cut_off(host, large, mo
         assert len(await reader.read()) < 16 * 2**20
 
 
+@pytest.mark.slow
 @either_way
 async def test_a_large_download_may_outlast_the_time_for_a_request(host, large, page, monkeypatch, tls):
     game = await host(tls=tls, handshake_seconds=1)

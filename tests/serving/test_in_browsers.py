@@ -11,6 +11,8 @@ from tests.support.browsers import LAN_HOST, Visitor, wait_joined
 from tests.support.processes import ROOT, WITH_SITE
 from tests.support.relay import Relay
 
+pytestmark = pytest.mark.slow
+
 SNAKES = ("--simulation", f"{ROOT}/examples/snakes.py:Snakes")
 JOINING = """<!doctype html><script type="module">
 import { join } from "./tickwright.js";

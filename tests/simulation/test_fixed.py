@@ -153,6 +153,7 @@ def test_results_never_change(name):
     }
 
 
+@pytest.mark.slow
 def test_interpreted_kernels_give_the_pinned_results():
     script = "from tests.support.fixed_forms import *\nprint(type(call_each).__name__)\n"
     script += "for name in NAMES: print(digest(in_a_kernel(name, pinned_rows(name))))"
@@ -289,6 +290,7 @@ print("numba" in sys.modules)"""
     assert python(script) == "False"
 
 
+@pytest.mark.slow
 def test_kernels_are_cached_until_what_they_call_changes(tmp_path):
     engine = shutil.copytree(Path(tickwright_simulation.__file__).parent, tmp_path / "tickwright_simulation")
     script = """from tickwright import Dice, Simulation, fixed
@@ -316,6 +318,7 @@ def test_the_manual_lists_every_name():
     assert {name for name in fixed.__all__ if name.islower()} == {*NAMES, "from_decimal"}
 
 
+@pytest.mark.slow
 def test_the_examples_in_the_manual_agree_compiled_and_interpreted():
     script = "\n".join(re.findall(r"```python\n(.*?)```", MANUAL, re.S))
     script += """

@@ -88,6 +88,7 @@ def progress_of(simulation):
     return steps
 
 
+@pytest.mark.slow
 def test_the_example_in_the_docs_gives_one_hash_compiled_and_interpreted(tmp_path):
     (tmp_path / "bouncing.py").write_text(EXAMPLE)
     command = [sys.executable, "-m", "tickwright", "bench", "--simulation", "bouncing.py:Bouncing", "--json"]
@@ -101,6 +102,7 @@ def test_the_example_in_the_docs_gives_one_hash_compiled_and_interpreted(tmp_pat
     assert bench() == bench(NUMBA_DISABLE_JIT="1")
 
 
+@pytest.mark.slow
 def test_copies_share_compiled_code_until_something_in_it_changes(tmp_path):
     first, copy = write_package(tmp_path / "first"), write_package(tmp_path / "copy")
     assert python(SCORE, first) == "compiled 10"
@@ -312,6 +314,7 @@ def test_shifts_mean_what_they_do_in_python_for_every_count():
         shifts(1, -1)
 
 
+@pytest.mark.slow
 def test_kernels_that_call_each_other_survive_a_second_start(tmp_path):
     source = "@kernel\ndef {}(n: int):\n    if n == 0: return {}\n    return {}(n - 1)\n"
     (tmp_path / "parity.py").write_text(HEADER + source.format("even", 1, "odd") + source.format("odd", 0, "even"))

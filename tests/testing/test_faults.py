@@ -20,6 +20,7 @@ def run_until_caught(seeds, rewinds=False):
         run_with_faults(Walkers, seed, rewinds=rewinds)
 
 
+@pytest.mark.slow
 def test_it_catches_a_client_that_ages_commands_by_its_own_clock(monkeypatch):
     receive = Replica.receive
 
@@ -46,6 +47,7 @@ def test_it_catches_a_future_that_is_done_early_when_the_connection_is_lost(monk
         run_until_caught(range(60))
 
 
+@pytest.mark.slow
 def test_it_catches_a_receipt_that_is_trusted_before_its_frame(monkeypatch):
     note_welcome = Submissions.note_welcome
 
@@ -109,6 +111,7 @@ def never(*_):
     return False
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("breaks", "reason"),
     [

@@ -25,6 +25,7 @@ def recording(base=Arena, **attributes):
     return type("Recording", (base,), {"reached": reached, **attributes}), places
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tick_rate", [1, 20, 240])
 def test_players_get_past_the_lobby_and_come_and_go_at_any_tick_rate(tick_rate):
     rules, places = recording(tick_rate=tick_rate)
@@ -71,12 +72,14 @@ def test_it_catches_rules_that_raise_on_a_join_or_a_leave(function, reason):
         run_until_caught(type("Broken", (Arena,), broken))
 
 
+@pytest.mark.slow
 def test_it_catches_a_server_that_forgets_a_leave_over_a_restart(monkeypatch):
     monkeypatch.setattr("tickwright_server.game.membership.online_players", lambda simulation: [])
     with pytest.raises(AssertionError, match=r"the rules have the players .* online, but .* are connected"):
         run_until_caught(Arena, 60)
 
 
+@pytest.mark.slow
 def test_it_catches_a_server_that_lets_a_connected_player_leave(monkeypatch):
     connected = Membership.connected
 

@@ -48,7 +48,8 @@ def pytest_generate_tests(metafunc):
         # Drawn when the test runs, since all of pytest's workers must collect the same tests.
         cases = [(game, len(batch)) for batch in batches(range(int(first)))]
     if not asked:
-        cases += [(game, batch) for batch in batches(FIXED_SEEDS)]
+        first_batch, *others = [(game, batch) for batch in batches(FIXED_SEEDS)]
+        cases = [first_batch, *(pytest.param(*case, marks=pytest.mark.slow) for case in others + cases)]
         cases += [(name, batch) for name, seeds in ONCE_FAILED.items() for batch in batches(seeds)]
     metafunc.parametrize(
         ("game", "seeds"), cases, ids=lambda value: f"{value} fresh" if type(value) is int else str(value)

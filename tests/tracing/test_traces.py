@@ -70,6 +70,7 @@ def thread(threads, name):
     return next(spans for title, spans in threads.items() if name in title)
 
 
+@pytest.mark.slow
 def test_a_live_trace_has_everything_on_one_timeline(tmp_path, read_in_speedscope):
     (tmp_path / "broom.py").write_text(MOD)
     rules = (*COSTLY, "--mod", "broom.py")

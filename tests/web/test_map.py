@@ -98,6 +98,7 @@ def visitor(browser):
         yield visitor
 
 
+@pytest.mark.slow
 def test_it_looks_like_the_window_at_every_moment_and_zoom(visitor, link):
     for painter in ("canvas", "webgl") if visitor.context.browser.browser_type.name == "chromium" else ("",):
         stage = Stage(visitor, link, painter)
@@ -115,6 +116,7 @@ def test_it_looks_like_the_window_at_every_moment_and_zoom(visitor, link):
         stage.page.close()
 
 
+@pytest.mark.slow
 def test_a_thaw_brings_back_no_felled_tree(visitor, link):
     stage = Stage(visitor, link)
     stage.colony.state.tick = MOMENTS["winter"]
@@ -140,6 +142,7 @@ def test_a_thaw_brings_back_no_felled_tree(visitor, link):
     assert min(greens) > 130
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 def test_it_goes_on_without_a_lost_context_and_then_gets_a_new_one(visitor, link):
     stage = Stage(visitor, link, "webgl")
@@ -161,6 +164,7 @@ def test_it_goes_on_without_a_lost_context_and_then_gets_a_new_one(visitor, link
     assert stage.painter == "canvas"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 def test_a_dense_screen_gets_the_detail_of_a_closer_zoom(browser, link):
     with Visitor(browser, viewport={"width": SIZE[0], "height": SIZE[1]}, device_scale_factor=2) as visitor:
@@ -170,6 +174,7 @@ def test_a_dense_screen_gets_the_detail_of_a_closer_zoom(browser, link):
         assert stage.difference(ratio=2) < LIKENESS
 
 
+@pytest.mark.slow
 def test_zooming_keeps_the_spot_under_the_fingers_and_ends_on_whole_pixels(visitor, link):
     page = Stage(visitor, link).page
     zoom = """([way, factor]) => {
@@ -207,6 +212,7 @@ def test_markers_show_and_names_stay_text(visitor, link):
     assert (stage.picture() == plain).all()
 
 
+@pytest.mark.slow
 def test_a_mods_building_has_the_windows_icon(visitor, link):
     address = Stage(visitor, link).page.evaluate("colonyMap.toolIcon('kiln', 48).toDataURL()")
     icon = pygame.image.load(io.BytesIO(base64.b64decode(address.partition(",")[2])))

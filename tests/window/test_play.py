@@ -33,6 +33,7 @@ def status_of(host):
         return json.load(reply)
 
 
+@pytest.mark.slow
 def test_a_hosted_game_takes_guests_outlives_a_frozen_window_and_can_be_watched_again(processes, tmp_path):
     host = processes.start("play", "--save", "game.save", *ANY_PORTS)
     host.wait_for(lambda: "joined" in host.stderr, "the host had joined")

@@ -63,6 +63,7 @@ def place_of(colour, viewer):
     return next((place for place in places if surface.get_at(place)[:3] == colour), None)
 
 
+@pytest.mark.slow
 async def test_a_viewer_finds_an_order_and_plays_on_from_before_it(played, monkeypatch, tmp_path):
     save, tick = played
     before = save.read_bytes()

@@ -9,6 +9,8 @@ from tests.support.browsers import PHONE, Visitor, asleep, overlay, wait_joined
 from tests.support.processes import wait_until
 from tests.support.relay import Relay
 
+pytestmark = pytest.mark.slow
+
 PASSWORD = "sésame & 100%+"
 MARKUP = "<img src=x>"
 NEWER_ENGINE = """

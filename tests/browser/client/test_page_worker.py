@@ -63,6 +63,7 @@ def write_game(folder):
         (folder / f"{name}.py").write_text(text)
 
 
+@pytest.mark.slow
 def test_pages_call_python_see_each_other_and_follow_a_restart(visitor, host):
     def serve(ports=None):
         return host.processes.serve("--simulation", "game:game", "--save", "pot.save", ports=ports, env=WITH_SITE)

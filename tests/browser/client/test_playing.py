@@ -215,6 +215,7 @@ def test_a_corrupted_replica_is_repaired(page, server):
     assert_agrees(page, server)
 
 
+@pytest.mark.slow
 def test_a_stalled_and_then_dropped_link_is_announced_and_each_command_applies_once(page, server, relay):
     coins, reconnects = page.evaluate("coins()"), inspect(page)["reconnects"]
     add = "() => { sent.push(...[1, 2, 3].map(() => game.send({ type: 'add', amount: 1 }))); }"
@@ -233,6 +234,7 @@ def test_a_stalled_and_then_dropped_link_is_announced_and_each_command_applies_o
     assert_agrees(page, server)
 
 
+@pytest.mark.slow
 def test_a_pages_own_drawing_reaches_the_host_and_a_hidden_tab_is_no_trouble(page, server):
     def seen(**expected):
         (client,) = server.status()["clients"]
@@ -258,6 +260,7 @@ def test_a_pages_own_drawing_reaches_the_host_and_a_hidden_tab_is_no_trouble(pag
     wait_until(lambda: seen(trouble=None, hidden=False), "the page to show again")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("absence", ["hidden", "asleep"])
 def test_the_game_slows_for_a_slow_page_but_not_for_one_that_is_or_was_away(page, server, absence):
     # A page that has only just caught up is still excused for a second.

@@ -1,10 +1,13 @@
 """A mod's card, button and goods in the page."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.colony.driving import button, wait_playing
 from tests.support.browsers import PHONE, Visitor
 from tests.support.processes import ROOT, WITH_SITE, Processes
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_mods_button_and_goods_work_on_a_phone(chromium, tmp_path):

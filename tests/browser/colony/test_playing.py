@@ -18,6 +18,8 @@ from tests.browser.colony.driving import (
 from tests.support.browsers import PHONE, Visitor, launched, overlay
 from tests.support.processes import wait_until
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "<img src=x onerror=alert(1)> مرحبا"
 ARABIC = "شكرا Bo!"
 LAPTOP = {"width": 1100, "height": 620}

@@ -13,6 +13,8 @@ from tests.support.browsers import PHONE, Visitor
 from tests.support.processes import WITH_SITE, Processes, wait_until
 from tickwright_colony import Colony
 
+pytestmark = pytest.mark.slow
+
 WRECK = """
 import asyncio, sys
 from tickwright import Client

@@ -1,9 +1,12 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browsers import PHONE, Visitor, overlay, wait_joined
 from tests.support.processes import ROOT, WITH_SITE
+
+pytestmark = pytest.mark.slow
 
 TUTORIAL = (ROOT / "docs/your-own-simulation.md").read_text(encoding="utf-8")
 FORMS = '''

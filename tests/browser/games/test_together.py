@@ -29,7 +29,7 @@ from tickwright_colony_client.bot.planner import Planner
 from tickwright_simulation.warmup import warm_up_blocking
 
 # A first run compiles the kernels twice: natively, and for the browser.
-pytestmark = pytest.mark.timeout(900)
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
 DRILL = Path(__file__).with_name("drill.py")
 COLONY_MODS = (ROOT / "examples/mods/cellars", ROOT / "examples/mods/inspections", DRILL)
