@@ -24,6 +24,7 @@ FOOD_DAYS_FOR_NEWCOMERS = 3
 FOOD_DAYS_OF_PLENTY = 5
 RENOWN_PER_NEWCOMER = 10
 _POPULATION_PER_NEWCOMER = 200
+_MOST_BEFORE_THE_SWITCH = 30_000
 _BEDS_TRIED = 4 * MOST_ARRIVALS
 _STRENGTHS = range(4, 9)
 
@@ -117,7 +118,8 @@ class Colonists:
         has_plenty = self.food_ticks() >= FOOD_DAYS_OF_PLENTY * DAY_TICKS * len(self)
         unbidden = (1 + len(self) // _POPULATION_PER_NEWCOMER) * (2 if has_plenty else 1)
         willing = unbidden + town.renown[0] // RENOWN_PER_NEWCOMER
-        fed = min(self.food_ticks() // (FOOD_DAYS_FOR_NEWCOMERS * DAY_TICKS), MOST_COLONISTS)
+        most = MOST_COLONISTS if colony.switches.room_to_grow.is_on else _MOST_BEFORE_THE_SWITCH
+        fed = min(self.food_ticks() // (FOOD_DAYS_FOR_NEWCOMERS * DAY_TICKS), most)
         coming = max(min(willing, fed - len(self), MOST_ARRIVALS), 0)
         for number, house in enumerate(islice(self._spare_beds(), coming)):
             self.add(world.buildings.door[house], house)

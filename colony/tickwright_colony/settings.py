@@ -7,7 +7,8 @@ from tickwright_colony.kernels.constants import CHUNK_SIZE
 
 SMALLEST_MAP = 64
 LARGEST_MAP = 1024
-MOST_COLONISTS = 30_000
+MOST_COLONISTS = 45_000
+"""About as many as the largest map can feed, and as the most buildings can house and employ."""
 
 
 @dataclass(frozen=True, kw_only=True)

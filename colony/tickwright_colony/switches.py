@@ -18,3 +18,5 @@ class Switches:
         self.path_graph = Switch(colony, "colony.path_graph", lambda: size_path_graph_tables(colony.state))
         """Paths are found on the toolkit's graph of chunks, and where walls mislead, what is nearest on foot."""
         declare_path_graph_tables(self.path_graph)
+        self.room_to_grow = Switch(colony, "colony.room_to_grow")
+        """Newcomers come until there are 45,000 colonists, rather than 30,000."""

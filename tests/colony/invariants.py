@@ -1,10 +1,13 @@
 """What is true of every sound world."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from tickwright_colony.buildings import door_of, footprint
 from tickwright_colony.catalog import PILE
 from tickwright_colony.kernels import constants as k
+from tickwright_colony.kernels.basics import chunk_of
 from tickwright_colony.seasons import DAY_TICKS
 
 
@@ -13,6 +16,7 @@ def check_world(colony):
     check_reservations(colony)
     check_map(colony)
     check_footprints(colony)
+    check_listing(colony)
 
 
 def check_goods(colony):
@@ -71,3 +75,11 @@ def check_footprints(colony):
             cost[[tile for tile in footprint(colony.size, kind, corner) if tile != door]] = 0
     assert (tiles["building"] == occupant).all()
     assert (tiles["cost"] == cost).all()
+
+
+def check_listing(colony):
+    """The cache that sweeps read has each building under the chunk of its door."""
+    listing, doors = colony.world.listing, colony.world.buildings.door
+    starts = listing.start.tolist()
+    listed = [(chunk, each) for chunk, ends in enumerate(pairwise(starts)) for each in listing.buildings[slice(*ends)]]
+    assert sorted(listed) == sorted((chunk_of(colony.world.grid, doors[each]), each) for each in colony.buildings)

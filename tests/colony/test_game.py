@@ -7,6 +7,7 @@ import pytest
 
 from tests.colony.support import PLENTY, grid, meadow, new_colony, order, plant, run, small_town, stock
 from tickwright_colony import ColonySettings
+from tickwright_colony.colonists import ARRIVAL_TICKS
 from tickwright_colony.kernels import constants as k
 from tickwright_colony.seasons import DAY_TICKS, DUSK_TICK, WINTER_TICK, YEAR_TICKS
 from tickwright_colony.settings import MOST_COLONISTS
@@ -124,7 +125,19 @@ def test_a_far_errand_starves_nobody():
 
 
 def test_the_largest_town_has_a_goal_that_it_can_reach():
-    assert new_colony(colonists=15_001).view.summary().goal == MOST_COLONISTS
+    town = new_colony(colonists=35_000)
+    assert len(town.colonists) < town.view.summary().goal == MOST_COLONISTS
+
+
+@pytest.mark.parametrize(("switched_on", "grows"), [(False, False), (True, True)])
+def test_a_town_grows_beyond_30000_only_with_its_switch(switched_on, grows):
+    colony = meadow(("storehouse", 12, 12, PLENTY), ("house", 16, 20), people=1, switched_on=switched_on)
+    # Counts alone stand in for the others, their beds and their food.
+    colony.state.tick = ARRIVAL_TICKS // 2
+    colony.colonists._spare_beds = lambda: iter([2])
+    colony.world.town.population[0], colony.world.ledger.made[k.BREAD] = 30_000, 10**9
+    colony.colonists.welcome_newcomers()
+    assert len(colony.colonists) == 30_000 + grows
 
 
 def test_renown_from_a_market_draws_more_newcomers():

@@ -5,6 +5,7 @@ from numba.core import event
 
 from tests.colony.support import blank, meadow, play_randomly, small_town
 from tickwright.colony import colony_with_mods
+from tickwright_colony.kernels import constants as k
 from tickwright_colony.kernels import regions
 from tickwright_profiler.analyzer.targets import Names, timeable
 
@@ -56,3 +57,15 @@ def test_what_moved_to_the_toolkit_keeps_its_released_names():
             assert timeable(Names(colony).find(f"tickwright_colony.kernels.{module}:{name}")[0])
     colony.state["search"]["goal"] = 77
     assert colony.world.long_search.quest.goal[0] == 77
+
+
+def test_kernels_know_the_jobs_by_their_numbers():
+    numbers = blank().job_kinds.numbers
+    assert all(
+        numbers[job] == getattr(k, job.upper()) for job in ("wander", "sleep", "eat", "fetch", "deliver", "harvest")
+    )
+
+
+def test_a_job_too_long_for_its_column_is_refused():
+    with pytest.raises(ValueError, match="up to 32,767 ticks"):
+        meadow(people=1).jobs.start(0, "wander", 10 * 64 + 10, 40_000)
