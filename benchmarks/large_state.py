@@ -59,7 +59,15 @@ WORLDS = {
 }
 
 
-class Player(TickwrightClient):
+class _WithoutReports(TickwrightClient):
+    """Version 0.1 knows only plain acks."""
+
+    def ack(self, payload: bytes) -> bytes:
+        super().ack(payload)
+        return encode(self.last_ack)
+
+
+class Player(_WithoutReports):
     def __init__(self, rules: Rules) -> None:
         super().__init__(0, rules)
         self.gaps: list[float] = []
@@ -91,7 +99,7 @@ class Player(TickwrightClient):
         super().handle(payload)
 
 
-class SlowJoiner(TickwrightClient):
+class SlowJoiner(_WithoutReports):
     """Confirms each piece as late as a slow link would deliver it."""
 
     _free_at = 0.0

@@ -11,7 +11,7 @@ from collections import deque
 from typing import NamedTuple
 
 from tickwright_simulation.simulation import Simulation, snapshot_into
-from tickwright_simulation.state.buffers import SnapshotBuffer
+from tickwright_simulation.state.buffers import SnapshotBuffer, trim_heap
 from tickwright_simulation.state.snapshot import Snapshot
 from tickwright_simulation.state.state import is_large
 
@@ -54,6 +54,8 @@ class Checkpoints:
         self._periodic_frames = deque([0], maxlen=_PERIODIC_KEPT)
         self._keeps_only_one = False
         self._frames_since_copy = self._frames_since_size = 0
+        if self.is_large:
+            trim_heap()
         self.take(0)
         # Nobody waits yet, so the first joiner needn't either.
         while self.is_large and not self.is_ready:

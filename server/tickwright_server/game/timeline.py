@@ -14,6 +14,7 @@ from tickwright_server.game.checkpoints import Checkpoint, Checkpoints
 from tickwright_server.game.describer import Describer, WorldChangedError
 from tickwright_simulation.playback import DivergenceError, Playback
 from tickwright_simulation.record_builder import NANOSECONDS_PER_SECOND, RecordBuilder
+from tickwright_simulation.state.buffers import trim_heap
 from tickwright_simulation.state.snapshot import Snapshot
 from tickwright_simulation.stepper import Stepper
 
@@ -110,7 +111,7 @@ class Timeline:
 
     def restart(self, snapshot: Snapshot) -> None:
         """Go on from another world, between two frames. No earlier frame can be resumed from or rebuilt."""
-        self.simulation.restore(snapshot)
+        self._restore(snapshot)
         self.checkpoints.restart(self.frame_number)
         self._frames.clear()
         self._start_tick, self._hash, self._replay_ns = snapshot.tick, None, 0
@@ -174,6 +175,11 @@ class Timeline:
             self._replay_ns = 0
             self._record_builder.add(Key.SAVE_DURATION, self.clock_ns() - started_ns)
 
+    def _restore(self, snapshot: Snapshot) -> None:
+        self.simulation.restore(snapshot)
+        if self.checkpoints.is_large:
+            trim_heap()
+
     def _submit(self, command: Command, player: int) -> str | None:
         self._describer.words, self._stepper.before_apply = "", self._describer.describe
         try:
@@ -184,7 +190,7 @@ class Timeline:
     def _roll_back(self) -> None:
         start = self.checkpoints.newest_frame
         with self._stepper.redoing():
-            self.simulation.restore(self.checkpoints.newest().snapshot)
+            self._restore(self.checkpoints.newest().snapshot)
             try:
                 Playback(self._stepper, start, self.frames_after(start) or []).run_to_end()
             except DivergenceError as error:

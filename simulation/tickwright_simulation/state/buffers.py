@@ -1,4 +1,4 @@
-"""Memory made ready for a copy of the world.
+"""Memory for copies of the world: making it ready, and giving it back.
 
 A copy into fresh memory spends nine tenths of its time on page faults. Those can be taken earlier, a few each frame,
 and not at all if the memory of an earlier copy is used again.
@@ -73,6 +73,12 @@ def give_back(memory: NDArray[np.uint8]) -> None:
         start, end = -(-memory.ctypes.data // page) * page, (memory.ctypes.data + len(memory)) // page * page
         if start < end:
             _libc().madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), _MADV_DONTNEED)
+
+
+def trim_heap() -> None:
+    """Have glibc return what was freed. It keeps the memory of many small tables otherwise, after a restore."""
+    if sys.platform == "linux" and hasattr(_libc(), "malloc_trim"):
+        _libc().malloc_trim(0)
 
 
 @functools.cache

@@ -54,6 +54,10 @@ class _TableHeader(msgspec.Struct, array_like=True):
     rows: _Count
     columns: list[tuple[str, str, _Count]]
 
+    @property
+    def described(self) -> list[Column]:
+        return [Column(*column) for column in self.columns]
+
 
 class _Header(msgspec.Struct):
     tick: Annotated[int, msgspec.Meta(ge=0, le=2**62)]
@@ -175,22 +179,22 @@ def _encode_header(snapshot: Snapshot) -> bytes:
 
 
 def _read_tables(headers: list[_TableHeader], compressed: BinaryIO, room_bytes: int) -> dict[str, Table]:
-    reader = compression.reader(compressed)
-    tables = {}
+    sizes = []
     for header in headers:
-        columns = [Column(*column) for column in header.columns]
-        if not all(column.is_valid for column in columns):
+        if not all(column.is_valid for column in header.described):
             raise SnapshotError(f"The snapshot's table {header.name!r} has a column of an unknown type.")
-        size_bytes = sum(column.size_bytes(header.rows) for column in columns)
-        room_bytes -= size_bytes
+        sizes.append(sum(column.size_bytes(header.rows) for column in header.described))
+        room_bytes -= sizes[-1]
         if room_bytes < 0:
             raise SnapshotError(f"The snapshot is larger than allowed, at its table {header.name!r}.")
-        buffer = np.empty(size_bytes, np.uint8)
-        filled = 0
+    # One block, since the allocator would keep the memory of many small ones after they are freed.
+    reader, rest, tables = compression.reader(compressed), np.empty(sum(sizes), np.uint8), {}
+    for header, size_bytes in zip(headers, sizes, strict=True):
+        buffer, rest, filled = rest[:size_bytes], rest[size_bytes:], 0
         while filled < size_bytes:
             count = reader.readinto(buffer[filled : filled + _CHUNK_BYTES].data)
             if count == 0:
                 raise SnapshotError(f"The snapshot is damaged: it ends inside its table {header.name!r}.")
             filled += count
-        tables[header.name] = Table(header.name, columns, header.rows, buffer)
+        tables[header.name] = Table(header.name, header.described, header.rows, buffer)
     return tables
