@@ -214,15 +214,17 @@ def test_a_function_of_known_cost_is_measured_within_a_tenth(real_time_rig):
 def test_the_last_viewers_leaving_removes_every_hook(rig):
     functions = (workshop.leaf, workshop.branch, Workshop.work, Stepper.step)
     before = [function.__code__ for function in functions], sys.getrecursionlimit()
+    unwatched = rig.simulation.probe.span("entry", "row")
     with contextlib.ExitStack() as second:
         with rig.analyzer.viewer() as first:
             first.open(Tab("one", [Target("workshop:leaf"), Target("workshop:branch", "inside")]))
             second.enter_context(rig.analyzer.viewer()).open(Tab("two", [Target("workshop:leaf")]))
         assert [f.__code__ is code for f, code in zip(functions, before[0], strict=True)] == [False, True, False, False]
+        assert rig.simulation.probe.span("entry", "row") is not unwatched
     assert ([function.__code__ for function in functions], sys.getrecursionlimit()) == before
     assert rig.analyzer.hook_count == 0
     assert not rig.stream.event
-    assert isinstance(rig.simulation.probe.span("entry", "row"), contextlib.nullcontext)
+    assert rig.simulation.probe.span("entry", "row") is unwatched
 
 
 def test_nothing_of_the_analyzer_stays_in_memory_afterwards(rig):
