@@ -293,6 +293,7 @@ _PATH_SEARCHES: Mapping[str, Callable[..., Any]] = {
     "long paths": Searches.continue_long_search,
     "route map": Searches.mend_route_map,
     "nearest building": Searches.building,
+    "nearest work": Searches.work,
     "harvest": Searches.harvest,
     "plot": Searches.plot,
     "marked tree": Searches.marked_tree,

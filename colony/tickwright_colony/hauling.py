@@ -18,9 +18,8 @@ _LARGEST_PILE = 1_000
 
 
 def haul(colony: "Colony", colonist: int) -> bool:
-    tile, reach = colony.world.colonists.tile[colonist], colony.searches.reach_of(colonist)
     for _ in ATTEMPTS:
-        building = colony.searches.building(tile, nearby.HAULING, 0, reach)
+        building = colony.searches.work(colonist, nearby.HAULING, 0)
         if not building:
             return False
         with colony.probe.span("buildings", colony.buildings.kind(building).name):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from tickwright_colony import keys
 from tickwright_colony.kernels import astar, harvest, nearby, on_foot, route_map, walkers
 from tickwright_colony.kernels.constants import NOBODY, OUT_OF_RANGE, QUEUED, ROUTING, SEARCHING
+from tickwright_colony.kernels.workplaces import nearest_work
 from tickwright_colony.kernels.world import World
 
 if TYPE_CHECKING:
@@ -17,7 +18,6 @@ QUICK_NODES_PER_TICK = 8000
 LONG_NODES_PER_TICK = 3000
 ROUTE_TILES_PER_TICK = 1500
 VERIFICATIONS_PER_TICK = 16
-_POPULATION_PER_FAR_LOOK = 50
 
 
 class Searches:
@@ -26,21 +26,23 @@ class Searches:
         self._verifications_left = VERIFICATIONS_PER_TICK
 
     def reach_of(self, colonist: int) -> int:
-        """How far a colonist looks for work just now. The larger the town, the less often it looks far."""
-        colony = self._colony
-        turns = colony.world.town.population[0] // _POPULATION_PER_FAR_LOOK + 1
-        return nearby.NEAR if (colony.state.tick + colonist) % turns else nearby.NEAR_OR_NEGLECTED
+        return nearby.reach_of(self._colony.world, colonist, self._colony.state.tick)
 
     def building(self, tile: int, want: int, detail: int = 0, reach: int = nearby.NEAR) -> int:
         """The nearest reachable building that has what is wanted, or 0. See `kernels.nearby` for the arguments."""
         colony = self._colony
         if not colony.settings.diagnostics:
-            # Nearly every decision comes here, so a town without detours is spared a call.
-            search = _nearest_building if colony.world.path_totals.chunks_with_detours[0] else nearby.nearest_building
-            return search(colony.world, tile, want, detail, reach)[0]
+            return _nearest_building(colony.world, tile, want, detail, reach)[0]
         building, seen = self._run(keys.BUILDING_SEARCH, _nearest_building, tile, want, detail, reach)
         self._report(keys.BUILDING_SEARCH, seen, reused=building != 0 and seen == 0, exhausted=not building)
         return building
+
+    def work(self, colonist: int, want: int, detail: int) -> int:
+        """The nearest building within a colonist's reach that has WORK, BUILDING_WORK or HAULING, or 0."""
+        colony = self._colony
+        if colony.settings.diagnostics:
+            return self.building(colony.world.colonists.tile[colonist], want, detail, self.reach_of(colonist))
+        return nearest_work(colony.world, colonist, colony.state.tick, want, detail)
 
     def harvest(self, building: int, strength: int) -> tuple[int, int, int]:
         """How the search ended, the plant to harvest and the load to carry."""
@@ -95,6 +97,8 @@ class Searches:
 
     def continue_long_search(self) -> None:
         world = self._colony.world
+        if not walkers.has_long_search(world):
+            return
         town, debt = world.town, world.path_totals.debt
         budget = LONG_NODES_PER_TICK - debt[0]
         while budget > 0:

@@ -19,6 +19,7 @@ from tickwright_colony.kernels.constants import (
     SPROUT,
     TREE,
 )
+from tickwright_colony.kernels.nearby import BUILDING_WORK, WORK
 
 if TYPE_CHECKING:
     from tickwright_colony.colony import Colony
@@ -42,13 +43,11 @@ class Work:
 
 def work_at(colony: "Colony", colonist: int, work: str) -> bool:
     """Take a job at the nearest building of a kind of work: harvest, else sow, else craft, as its kind says."""
-    world, searches = colony.world, colony.searches
-    tile, number, reach = world.colonists.tile[colonist], colony.works.numbers[work], searches.reach_of(colonist)
     for _ in ATTEMPTS:
-        building = searches.building(tile, nearby.WORK, number, reach)
+        building = colony.searches.work(colonist, WORK, colony.works.numbers[work])
         if not building:
             return False
-        kind = colony.buildings.kind(building)
+        world, kind = colony.world, colony.buildings.kind(building)
         with colony.probe.span("buildings", kind.name):
             if _start_work(colony, colonist, building, kind):
                 jobs.reserve_post(world, colonist, building)
@@ -111,9 +110,8 @@ def finish_shift(colony: "Colony", colonist: int) -> None:
 def build(colony: "Colony", colonist: int) -> bool:
     """Bring a site its materials, or work on one that has them all."""
     world = colony.world
-    tile, reach = world.colonists.tile[colonist], colony.searches.reach_of(colonist)
     for _ in ATTEMPTS:
-        site = colony.searches.building(tile, nearby.BUILDING_WORK, 0, reach)
+        site = colony.searches.work(colonist, BUILDING_WORK, 0)
         if not site:
             return False
         if nearby.needs_builder(world, site):

@@ -24,6 +24,7 @@ NEAR_BUILDINGS = 60
 NEGLECTED = 60
 """A building counts as neglected after this many censuses without a job."""
 BUILDERS = 3
+_POPULATION_PER_FAR_LOOK = 50
 _NEAR_TREE_TILES = 48
 PAVING_HANDICAP_TICKS = 48 * GROUND_TICKS
 """Roads and walls count as this much farther, so that a long one doesn't take the stone that a bakery waits for."""
@@ -159,6 +160,13 @@ def suits(world: World, building: int, want: int, detail: int) -> bool:
     return is_wanted and not buildings.paused[building]
 
 
+@helper
+def reach_of(world: World, colonist: int, tick: int) -> int:
+    """How far a colonist looks for work just now. The larger the town, the less often it looks far."""
+    turns = world.town.population[0] // _POPULATION_PER_FAR_LOOK + 1
+    return NEAR if (tick + colonist) % turns else NEAR_OR_NEGLECTED
+
+
 @inlined
 def _ring_stride(ring: int, down: int) -> int:
     """A ring's top and bottom rows are whole; of the others it has only the two ends."""
@@ -181,7 +189,7 @@ def _may_suit(world: World, status: int, kind: int, want: int, detail: int) -> b
     return want == FREE_BED or world.kinds.is_hauled[kind] != 0 or (want != HAULING and world.kinds.stores[kind] != 0)
 
 
-@inlined
+@helper
 def _rank(world: World, building: int, tile: int, want: int, detail: int, best: int) -> int:
     """The ticks to a building, above its number, if it suits, can be reached and beats `best`; or else `best`."""
     if not suits(world, building, want, detail):

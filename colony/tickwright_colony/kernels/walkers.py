@@ -94,6 +94,12 @@ def next_thinker(world: World) -> int:
     return colonist
 
 
+@kernel
+def has_long_search(world: World) -> bool:
+    """Whether one is under way, waits, or has yet to be paid for. In most ticks none is."""
+    return world.path_totals.debt[0] != 0 or passes.next_in_stages(world, QUEUED, SEARCHING, NOBODY) != NOBODY
+
+
 @helper
 def _set_off(world: World, colonist: int, steps: int) -> None:
     colonists = world.colonists
