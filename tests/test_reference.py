@@ -31,7 +31,7 @@ FOR_THE_ENGINE = {
     "Players": "",
     "State": "is_map_sized close_declarations tables_for leave_out_switched bring_in load tick_hash "
     "size_bytes discard prepare_load",
-    "Table": "buffer size_bytes redeclare refill zero copy parts renew",
+    "Table": "buffer size_bytes redeclare refill zero copy parts refill_in_steps",
 }
 
 

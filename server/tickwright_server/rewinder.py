@@ -115,7 +115,7 @@ class Rewinder:
 
     async def _write(self, plan: Plan, rebuilt: Rebuilt, by: str) -> Rewritten:
         overloaded = was_overloaded(plan.past, self._stepper.simulation)
-        self._stepper.simulation.state.discard()
+        list(self._stepper.simulation.state.discard())
         self._carry_out(self._rewinds.prepare_write(self._runtime.time()))
         self._is_writing = True
         try:

@@ -1,3 +1,7 @@
+import itertools
+
+import pytest
+
 from tests.support.walkers import Walkers
 from tickwright_simulation.simulation import snapshot_into
 from tickwright_simulation.state.buffers import SLICE_BYTES, SnapshotBuffer
@@ -41,6 +45,28 @@ def test_the_copy_of_a_table_that_shrank_keeps_no_large_buffer_alive():
     simulation.state.resize({"large": 8})
     memory = simulation.snapshot().tables["large"].buffer.base.base.obj.base
     assert memory.nbytes <= 2 * simulation.state.size_bytes
+
+
+@pytest.mark.parametrize("steps", [0, 1, 3, None])
+@pytest.mark.parametrize("then_the_same", [True, False])
+def test_a_restore_is_true_however_far_preparing_it_got_and_for_whichever_world(monkeypatch, steps, then_the_same):
+    monkeypatch.setattr("tickwright_simulation.state.state.LARGE_STATE_BYTES", 0)
+
+    def world(count):
+        simulation = Walkers()
+        units = simulation.state.add_entities("units", {"route": ("int16", 3), "name": ("text", 3)})
+        simulation.new_world()
+        units.spawn_many(count, route=count % 999, name="abc")
+        simulation.tiles["visits"] = count
+        return simulation
+
+    spare, prepared, other = world(5), world(200_001).snapshot(), world(200_001).snapshot()
+    other.tables["tiles"]["visits"] = 7
+    list(itertools.islice(spare.state.prepare_load(prepared.tables), steps))
+    for snapshot in (prepared if then_the_same else other, prepared):
+        spare.restore(snapshot)
+        assert spare.hash() == snapshot.hash()
+        spare.tiles["visits"] = 1
 
 
 def test_a_buffer_is_used_again_only_once_nothing_shows_its_last_copy():

@@ -39,11 +39,13 @@ class DesyncRebuilder:
         self._spare = spare
         spare.recording = False
         self._jobs: dict[Session, _Job] = {}
-        self._is_spare_lent = self._has_spare_a_world = False
+        self._is_spare_lent = False
+        self._discarding: Iterator[None] = iter(())
+        """Steps that free the spare's memory, for when nothing needs its world any more."""
 
     def lend_spare(self, *, is_lent: bool) -> None:
         """While a rewind uses the spare simulation, the jobs wait. They then begin again."""
-        self._is_spare_lent, self._has_spare_a_world = is_lent, True
+        self._is_spare_lent, self._discarding = is_lent, self._spare.simulation.state.discard()
         while is_lent and self._jobs and self._timeline.checkpoints.is_large:
             session, job = self._jobs.popitem()
             self._give_up(session, job.tick, "a rewind needs the memory")
@@ -68,12 +70,11 @@ class DesyncRebuilder:
     def work(self, now: float) -> None:
         if self._is_spare_lent or self._transfers.is_encoding:
             return
-        if self._has_spare_a_world and not self._jobs:
-            self._spare.simulation.state.discard()
-            self._has_spare_a_world = False
+        if not self._jobs:
+            self._run_slice(self._discarding)
         if not self._jobs or not self._transfers.has_room:
             return
-        self._has_spare_a_world = True
+        self._discarding = self._spare.simulation.state.discard()
         session, job = next(iter(self._jobs.items()))
         try:
             snapshot = self._rebuild(job)
@@ -92,7 +93,7 @@ class DesyncRebuilder:
         deadline_ns = clock_ns() + _SLICE_NS
         if job.playback is None:
             job.preparation = job.preparation or simulation.state.prepare_load(job.start.snapshot.tables)
-            if any(clock_ns() >= deadline_ns for _ in job.preparation) or not self._timeline.checkpoints.claim_frame():
+            if not self._run_slice(job.preparation) or not self._timeline.checkpoints.claim_frame():
                 return None
             simulation.restore(job.start.snapshot)
             job.playback = Playback(self._spare, job.start.frame, job.frames)
@@ -103,6 +104,11 @@ class DesyncRebuilder:
             job.playback.step()
         # Neither the next job nor a rewind touches the spare until this is compressed.
         return shared_snapshot(simulation)
+
+    def _run_slice(self, steps: Iterator[None]) -> bool:
+        """Returns whether they have ended."""
+        deadline_ns = self._spare.clock_ns() + _SLICE_NS
+        return all(self._spare.clock_ns() < deadline_ns for _ in steps)
 
     def _give_up(self, session: Session, tick: int, problem: str) -> None:
         logger.warning("The desync of %s at tick %d can't be explained: %s.", session.name, tick, problem)

@@ -21,6 +21,7 @@ SLICE_BYTES = 2**20
 _MAX_SLICES = 128
 """A larger state gets larger slices, so that it is ready well before the next checkpoint."""
 _PAGE_BYTES = 4096
+_GIVEN_BACK_BYTES = 8 * 2**20
 _MADV_DONTNEED = 4
 
 
@@ -37,7 +38,7 @@ class SnapshotBuffer:
         self._fit(size_bytes)
         if (start := self._ready_bytes) < size_bytes:
             self._ready_bytes = min(size_bytes, start + max(SLICE_BYTES, size_bytes // _MAX_SLICES))
-            _touch(self._memory[start : self._ready_bytes])
+            self._memory[start : self._ready_bytes : _PAGE_BYTES] = 0
         return self._ready_bytes >= size_bytes
 
     def copy(self, tables: Iterable[Table]) -> list[Table]:
@@ -66,13 +67,15 @@ class SnapshotBuffer:
         self._memory, self._ready_bytes, self._copy = np.empty(2 * size_bytes, np.uint8), 0, None
 
 
-def give_back(memory: NDArray[np.uint8]) -> None:
-    """Free the pages of an array that others may still refer to, after which they read as zeros. Only Linux can."""
+def give_back(memory: NDArray[np.uint8]) -> Iterator[None]:
+    """Free, in steps, the pages of an array that others may still refer to. They then read as zeros. Only Linux can."""
     if sys.platform == "linux":
         page = os.sysconf("SC_PAGE_SIZE")
-        start, end = -(-memory.ctypes.data // page) * page, (memory.ctypes.data + len(memory)) // page * page
-        if start < end:
-            _libc().madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), _MADV_DONTNEED)
+        first, end = -(-memory.ctypes.data // page) * page, (memory.ctypes.data + len(memory)) // page * page
+        for start in range(first, end, _GIVEN_BACK_BYTES):
+            size_bytes = min(_GIVEN_BACK_BYTES, end - start)
+            _libc().madvise(ctypes.c_void_p(start), ctypes.c_size_t(size_bytes), _MADV_DONTNEED)
+            yield
 
 
 def trim_heap() -> None:
@@ -84,14 +87,3 @@ def trim_heap() -> None:
 @functools.cache
 def _libc() -> Any:
     return ctypes.CDLL(None)
-
-
-def touch_in_slices(memory: NDArray[np.uint8]) -> Iterator[None]:
-    """Take the page faults of an array of zeros, a slice in each step."""
-    for start in range(0, len(memory), SLICE_BYTES):
-        _touch(memory[start : start + SLICE_BYTES])
-        yield
-
-
-def _touch(memory: NDArray[np.uint8]) -> None:
-    memory[::_PAGE_BYTES] = 0

@@ -1,11 +1,12 @@
 """A world's tables together: declaring, resizing, loading and hashing them."""
 
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import xxhash
 
 from tickwright_proto.errors import SimulationError
-from tickwright_simulation.state.buffers import give_back, touch_in_slices
+from tickwright_simulation.state.buffers import SLICE_BYTES, give_back
 from tickwright_simulation.state.entities import LAST_ID_COLUMNS, Entities, last_id_table
 from tickwright_simulation.state.stale_arrays import StaleArrays
 from tickwright_simulation.state.tables import MAX_STATE_BYTES, Columns, Table, checked_count, describe_columns
@@ -35,8 +36,8 @@ class State:
         self._absent: set[str] = set()
         self._declared_rows: dict[str, int] | None = None
         self._map_sized: set[str] = set()
-        self._renewed: dict[str, int] = {}
-        """The lengths of the tables that `prepare_load` has left with zeros in new memory."""
+        self._preloaded: weakref.WeakSet[Table] = weakref.WeakSet()
+        """The tables of a snapshot that `prepare_load` has copied in already."""
         self._hasher = xxhash.xxh3_64()
         self._hash_plan: dict[int, list[memoryview]] = {}
 
@@ -130,36 +131,34 @@ class State:
             self._clear(self._tables[name])
         self._hash_plan = {}
 
-    def discard(self) -> None:
-        """Give a large world's memory back to the system. Nothing may read the world until the next `load`."""
+    def discard(self) -> Iterator[None]:
+        """Give a large world's memory back to the system, in steps. Nothing may read it until the next `load`."""
+        self._preloaded.clear()
         if is_large(self.size_bytes):
             for table in self:
                 for part in table.parts():
-                    give_back(part)
+                    yield from give_back(part)
 
     def prepare_load(self, tables: Mapping[str, Table]) -> Iterator[None]:
-        """Make the next `load` of a large world's tables quick, in short steps. It begins with `discard`."""
-        self.discard()
-        self._renewed = {}
+        """Do the copying for the next `load` of a large world in steps, after a `discard`."""
+        yield from self.discard()
         if is_large(sum(table.size_bytes for table in tables.values())):
             for name, table in self._tables.items():
-                if name in tables:
-                    table.renew(tables[name].rows)
-                    self._renewed[name] = table.rows
-                    for part in table.parts():
-                        yield from touch_in_slices(part)
+                if name in tables and tables[name].columns == table.columns:
+                    yield from table.refill_in_steps(tables[name], SLICE_BYTES)
+                    self._preloaded.add(tables[name])
 
     def load(self, tick: int, tables: Mapping[str, Table]) -> None:
         """Copy in the tables of a snapshot. A table that it lacks is zeroed. The caller binds afterwards."""
         self.tick = tick
         self.stale_arrays.forgive()
         self._absent = self._tables.keys() - {table.name for table in self.tables_for(tables)}
-        renewed, self._renewed = self._renewed, {}
+        preloaded, self._preloaded = self._preloaded, weakref.WeakSet()
         for name, table in self._tables.items():
-            if name in tables:
-                table.refill(tables[name], tables[name].rows, is_renewed=renewed.get(name) == tables[name].rows)
-            else:
+            if name not in tables:
                 self._clear(table)
+            elif tables[name] not in preloaded:
+                table.refill(tables[name], tables[name].rows)
         for name, entities in self._entities.items():
             if name in tables and last_id_table(name) not in tables:
                 entities.adopt_rows()

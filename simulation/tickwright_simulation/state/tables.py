@@ -1,7 +1,7 @@
 """Tables of fixed-width integers. Snapshots, hashes and diffs all read this one description."""
 
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -90,19 +90,24 @@ class Table:
             raise SimulationError(f"The column {self.name}.{column} doesn't hold text.")
         return values
 
-    def refill(self, source: "Table", rows: int, *, is_renewed: bool = False) -> None:
+    def refill(self, source: "Table", rows: int) -> None:
         """Become `rows` long, holding what `source` has under the same column names and zero elsewhere."""
         arrays, kept_rows = source._arrays, min(rows, source.rows)
-        if not is_renewed:
-            self.renew(rows)
+        self._lay_out(rows, None)
         for name, array in self._arrays.items():
             if name in arrays and arrays[name].ndim == array.ndim:
                 shared = (slice(kept_rows), *map(slice, map(min, array.shape[1:], arrays[name].shape[1:])))
                 array[shared] = arrays[name][shared]
 
-    def renew(self, rows: int) -> None:
-        """Become `rows` of zeros, in other memory."""
-        self._lay_out(rows, None)
+    def refill_in_steps(self, source: "Table", step_bytes: int) -> Iterator[None]:
+        """Become a copy of a table with the same columns, in other memory."""
+        self._lay_out(source.rows, None)
+        for column in self.columns:
+            ours, theirs = (table._arrays[column.name][: source.rows].reshape(-1) for table in (self, source))
+            step = step_bytes // ours.itemsize
+            for start in range(0, len(ours), step):
+                ours[start : start + step] = theirs[start : start + step]
+                yield
 
     def redeclare(self, columns: Sequence[Column], rows: int) -> None:
         self.columns = tuple(columns)
