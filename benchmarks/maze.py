@@ -16,6 +16,7 @@ from tickwright.grid import FlowField
 from tickwright_colony import Colony, ColonySettings, keys
 from tickwright_colony.kernels import nearby
 from tickwright_colony.kernels.constants import ABSENT, FATAL_HUNGER, HUNGRY, NO_GOOD, QUEUED, SEARCHING
+from tickwright_colony.reach import Survey
 from tickwright_colony.seasons import DAY_TICKS, DUSK_TICK
 from tickwright_simulation.stepper import Stepper
 from tickwright_simulation.warmup import warm_up_blocking
@@ -40,6 +41,12 @@ def could_eat_in_time(colony: Colony) -> NDArray[np.bool_]:
     field = FlowField(colony.view.tiles("cost"), [(door % size, door // size) for door in doors])
     ticks = np.asarray(field.distance(people["tile"] % size, people["tile"] // size)) // 12
     return np.asarray((ticks >= 0) & (people["hunger"] + ticks < FATAL_HUNGER))
+
+
+def _cut_off(colony: Colony) -> int:
+    """How many are outside the region that most are in. In a sound maze, none."""
+    regions = Survey(colony.world).colonist_regions
+    return len(regions) - int(np.bincount(regions).max(initial=0))
 
 
 def live(colony: Colony, ticks: int) -> dict[str, Any]:
@@ -69,6 +76,7 @@ def live(colony: Colony, ticks: int) -> dict[str, Any]:
         "most_waiting_for_a_path": totals["waiting"],
         "starved": colony.world.town.deaths[0],
         "starved_in_reach_of_food": totals["needless"],
+        "cut_off": _cut_off(colony),
         "jobs_per_colonist_day": totals[keys.JOBS_DONE] / first_people * DAY_TICKS / ticks,
         "mean_tick_ms": float(tick_ms.mean()),
         "worst_tick_ms": float(tick_ms.max()),

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tickwright_colony import Colony, founding
 from tickwright_colony.kernels import route_map
-from tickwright_colony.kernels.constants import NO_PLANT
+from tickwright_colony.kernels.constants import NO_PLANT, SITE
 from tickwright_colony.placement import why_it_does_not_fit
 from tickwright_colony.reach import regions_of
 
@@ -49,7 +49,7 @@ MAZES = {
 def build_maze(colony: Colony, kind: str, walls: int, seed: int) -> int:
     """Put finished walls through a new town, across its roads too. Returns how many, which is at most `walls`."""
     maze, chooser, size = MAZES[kind], random.Random(seed), colony.size
-    tiles, wall = colony.state["tiles"], colony.kinds["wall"]
+    tiles, buildings, wall = colony.state["tiles"], colony.state["buildings"], colony.kinds["wall"]
     paving, cost = tiles["paving"].copy(), tiles["cost"].copy()
     y, x = np.divmod(np.arange(size * size), size)
     town = np.zeros((size // 16, size // 16), bool)
@@ -63,6 +63,9 @@ def build_maze(colony: Colony, kind: str, walls: int, seed: int) -> int:
         if len(planned) >= walls * 1.15:
             break
     tiles["cost"][planned] = 0
+    # A site counts as solid already, or finishing it could close the only way through.
+    is_large_site = (buildings["status"] == SITE) & (np.asarray(colony.world.kinds.paving)[buildings["kind"]] == 0)
+    tiles["cost"][is_large_site[tiles["building"]]] = 0
     founding.survey(colony)
     standing = sorted(set(planned.tolist()) - _gaps(colony, planned, maze.is_depth_first, chooser))
     # The surplus comes off the outskirts, so the maze itself keeps no shortcuts.

@@ -7,7 +7,7 @@ from tickwright_colony import hauling, keys
 from tickwright_colony.jobs import JobKind
 from tickwright_colony.kernels import nearby, walkers
 from tickwright_colony.kernels.basics import roll, scramble
-from tickwright_colony.kernels.constants import EXHAUSTED, HUNGRY, NOBODY
+from tickwright_colony.kernels.constants import EXHAUSTED, FATAL_HUNGER, HUNGRY, NOBODY
 from tickwright_colony.kernels.regions import connected
 from tickwright_colony.seasons import DAY_TICKS, DUSK_TICK
 
@@ -51,7 +51,7 @@ def eat(colony: "Colony", colonist: int) -> bool:
     hunger = colonists.hunger[colonist]
     if hunger < HUNGRY or not any(world.ledger.on_offer[good] for good in colony.goods.foods):
         return False
-    larder = colony.searches.building(colonists.tile[colonist], nearby.FOOD, reach=nearby.ANYWHERE)
+    larder = colony.searches.building(colonists.tile[colonist], nearby.FOOD, FATAL_HUNGER - hunger, nearby.ANYWHERE)
     if not larder:
         return False
     food = nearby.best_food(world, larder)

@@ -77,6 +77,27 @@ def test_work_and_trees_behind_a_long_wall_wait_for_a_far_look():
     assert found(nearby.NEAR) == (0, tile(5, 40))
 
 
+def test_people_who_stay_idle_walk_farther_to_work():
+    colony = behind_a_wall(("quarry", 14, 8), ("quarry", 4, 200))
+    note_a_detour(colony)
+    here, quarrying, strolls = tile(10, 10), colony.works.numbers["quarry"], 0
+    while not (found := colony.searches.building(here, nearby.WORK, quarrying)) and strolls < 9:
+        colony.jobs.start(0, "wander", here, 10)
+        run(colony, 1)
+        strolls += 1
+    assert (found, strolls) == (colony.view.building_at(4, 200), 2)
+
+
+def test_nobody_reserves_a_meal_that_they_would_not_live_to_reach():
+    colony = behind_a_wall(("storehouse", 14, 8, {"bread": 9}), people=2)
+    note_a_detour(colony)
+    for colonist, ticks_left in enumerate((6000, 9000)):
+        colony.jobs.drop(colonist)
+        colony.world.colonists.hunger[colonist] = k.FATAL_HUNGER - ticks_left
+    run(colony, 5)
+    assert colony.state["colonists"]["job"][:2].tolist() == [k.WANDER, k.EAT]
+
+
 def test_a_stroll_does_not_go_round_a_long_wall():
     colony = behind_a_wall()
     colony.jobs.start(0, "wander", tile(13, 10), 100)

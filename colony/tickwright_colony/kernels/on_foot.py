@@ -13,12 +13,11 @@ from tickwright_colony.kernels.nearby import (
     ROOM_FOR_GOOD,
     suits,
 )
-from tickwright_colony.kernels.routing import check_for_unreported_changes
+from tickwright_colony.kernels.routing import NEAR_TICKS, check_for_unreported_changes
 from tickwright_colony.kernels.world import World
 
-NEAR_TICKS = 2_500
-FAR_TICKS = 11_000
-"""A longer walk to work would end with the job's time, or with turning back for food."""
+_FARTHEST_TICKS = 11_000
+"""A longer walk would outlast its job."""
 _MOST_WORK = 1_500
 """A search that needs more keeps to the straight line's choice. One for food goes on, since a meal ends it for long."""
 
@@ -29,14 +28,21 @@ def _may_mislead(world: World, tile: int) -> bool:
     return world.detours.has_had[chunk_of(world.grid, tile)] != 0
 
 
+@inlined
+def _near_ticks(world: World, tile: int) -> int:
+    return NEAR_TICKS + world.detours.extra_reach[chunk_of(world.grid, tile)]
+
+
 @kernel
 def nearest_building(world: World, tile: int, want: int, detail: int, reach: int, straightest: int) -> int:
-    """As in `nearby`, whose choice is `straightest`."""
+    """As in `nearby`, whose choice is `straightest`. For FOOD, `detail` may be the ticks that are left to live."""
     if not _may_mislead(world, tile):
         return straightest
     buildings, listing, graph = world.buildings, world.listing, world.graph
-    near = FATAL_HUNGER if want == FOOD else FAR_TICKS if want <= ROOM_FOR_GOOD or reach == ANYWHERE else NEAR_TICKS
-    best = (near if reach == NEAR else max(near, FAR_TICKS)) << TILE_BITS
+    near = _near_ticks(world, tile) if want > ROOM_FOR_GOOD and reach != ANYWHERE else _FARTHEST_TICKS
+    if want == FOOD:
+        near = detail or FATAL_HUNGER
+    best = (near if reach == NEAR or want == FOOD else _FARTHEST_TICKS) << TILE_BITS
     check_for_unreported_changes(world)
     chunk = chunks.begin_spread(world.grid, graph, tile)
     while chunk != chunks.NO_CHUNK:
@@ -50,7 +56,7 @@ def nearest_building(world: World, tile: int, want: int, detail: int, reach: int
         if want != FOOD and chunks.work_done(graph) > _MOST_WORK:
             return best & TILE_MASK or straightest
         chunk = chunks.spread(world.grid, graph, best >> TILE_BITS)
-    return best & TILE_MASK or (straightest if want == FOOD else 0)
+    return best & TILE_MASK
 
 
 @kernel
@@ -58,7 +64,7 @@ def nearest_marked_tree(world: World, tile: int, reach: int, straightest: int) -
     if not _may_mislead(world, tile):
         return straightest
     size, graph = world.grid.width[0], world.graph
-    best = (NEAR_TICKS if reach == NEAR else FAR_TICKS) << TILE_BITS
+    best = (_near_ticks(world, tile) if reach == NEAR else _FARTHEST_TICKS) << TILE_BITS
     check_for_unreported_changes(world)
     chunk = chunks.begin_spread(world.grid, graph, tile)
     while chunk != chunks.NO_CHUNK:

@@ -4,9 +4,25 @@ from tickwright.grid import chunks
 from tickwright.kernels import helper, inlined
 from tickwright_colony.kernels import astar
 from tickwright_colony.kernels.basics import chunk_of, open_ground_ticks
-from tickwright_colony.kernels.constants import EAT, FATAL_HUNGER, GROUND_TICKS, PATH_STEPS, SLEEP, WANDER
+from tickwright_colony.kernels.constants import (
+    EAT,
+    FAMISHED,
+    FATAL_HUNGER,
+    GROUND_TICKS,
+    HUNGRY,
+    PATH_STEPS,
+    SLEEP,
+    WANDER,
+)
 from tickwright_colony.kernels.world import Grid, World
 
+NEAR_TICKS = 2_500
+"""How far people walk to work from a chunk with detours, as long as nobody is idle there."""
+FAR_TICKS = FAMISHED - HUNGRY
+"""Whoever sets out on a longer walk may have to turn back for food."""
+
+_REACH_PER_STROLL = 500
+_REACH_PER_LONG_WALK = 100
 _DETOUR_TICKS = 24 * GROUND_TICKS
 """A walk is a detour if it takes this much more than twice the straight way."""
 _STROLL_TICKS = 5 * GROUND_TICKS
@@ -34,6 +50,8 @@ def route_by_graph(world: World, colonist: int, budget: int) -> tuple[int, int, 
     work = chunks.work_done(world.graph)
     straight_ticks = open_ground_ticks(goal % size - start % size, goal // size - start // size, GROUND_TICKS)
     is_detour = outcome == astar.UNFINISHED or ticks > 2 * straight_ticks + _DETOUR_TICKS
+    if job == WANDER or (job > EAT and ticks > NEAR_TICKS):
+        _adjust_reach(world, start, _REACH_PER_STROLL if job == WANDER else -_REACH_PER_LONG_WALK)
     if job == WANDER and straight_ticks <= _STROLL_TICKS and is_detour:
         # A stroll is no reason to go round a long wall.
         colonists.goal[colonist] = start
@@ -55,6 +73,14 @@ def route_by_graph(world: World, colonist: int, budget: int) -> tuple[int, int, 
     for step in range(min(steps, PATH_STEPS)):
         world.paths.directions[colonist, step] = world.graph.directions[step]
     return outcome, steps, work
+
+
+@inlined
+def _adjust_reach(world: World, tile: int, change: int) -> None:
+    """People gather where the food is. Unless they then look farther, they stand idle while work waits elsewhere."""
+    detours, chunk = world.detours, chunk_of(world.grid, tile)
+    if detours.has_had[chunk]:
+        detours.extra_reach[chunk] = min(max(detours.extra_reach[chunk] + change, 0), FAR_TICKS - NEAR_TICKS)
 
 
 @inlined

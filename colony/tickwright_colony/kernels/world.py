@@ -139,6 +139,7 @@ class PathTotals(Bundle):
 
 class Detours(Bundle):
     has_had: Int8  # per chunk: whether a walk from or to it has gone far out of the straight way
+    extra_reach: Int16  # how many ticks farther than usual people walk to work from here, since some stood idle
 
 
 class Routing(Bundle):
