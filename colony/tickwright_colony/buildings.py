@@ -167,8 +167,9 @@ class Buildings:
                 self.make(pile, good, amount)
 
     def _use_up_stock(self, building: int) -> None:
-        for good in range(len(self._colony.goods)):
-            self.use(building, good, self._colony.world.buildings.stock[building, good])
+        for good, amount in enumerate(self._colony.state["buildings"]["stock"][building].tolist()):
+            if amount:
+                self.use(building, good, amount)
 
     def _tiles_of(self, building: int) -> list[int]:
         """The ground that it has, which can differ from its kind's size if a mod has changed that."""

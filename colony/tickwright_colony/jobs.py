@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from tickwright_colony import keys
 from tickwright_colony.kernels import jobs
 from tickwright_colony.kernels.constants import FAILED, FINISHED, NOBODY, ROUTING, STARVED
@@ -64,14 +62,7 @@ class Jobs:
 
     def drop_those_at(self, building: int) -> None:
         """End every job that has reserved something of a building."""
-        table, buildings = self._colony.state["colonists"], self._colony.world.buildings
-        goods = range(len(self._colony.goods))
-        reserved = (buildings.incoming[building, good] or buildings.outgoing[building, good] for good in goods)
-        if not buildings.busy[building] and not any(reserved):
-            return
-        involved = (table["source"] == building) | (table["target"] == building) | (table["post"] == building)
-        for colonist in np.flatnonzero(involved).tolist():
-            self.drop(colonist)
+        jobs.drop_those_at(self._colony.world, building)
 
     def settle(self) -> None:
         """Deal with everyone whose work is over, whose job has failed, or who has starved."""

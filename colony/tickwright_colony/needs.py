@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from tickwright_colony import hauling, keys
 from tickwright_colony.jobs import JobKind
-from tickwright_colony.kernels import nearby, walkers
+from tickwright_colony.kernels import jobs, nearby, walkers
 from tickwright_colony.kernels.basics import roll, scramble
 from tickwright_colony.kernels.constants import EXHAUSTED, FATAL_HUNGER, HUNGRY, NOBODY
 from tickwright_colony.kernels.regions import connected
@@ -18,7 +18,6 @@ Decision: TypeAlias = Callable[["Colony", int], bool]
 
 _FEWEST_THINKERS = 16
 _POPULATION_PER_THINKER = 200
-_MEAL_TICKS = 90
 _NAP_TICKS = 2_500
 _BEDTIME_SPREAD_TICKS = 400
 _WANDER_TILES = 3
@@ -52,13 +51,9 @@ def eat(colony: "Colony", colonist: int) -> bool:
     if hunger < HUNGRY or not any(world.ledger.on_offer[good] for good in colony.goods.foods):
         return False
     larder = colony.searches.building(colonists.tile[colonist], nearby.FOOD, FATAL_HUNGER - hunger, nearby.ANYWHERE)
-    if not larder:
-        return False
-    food = nearby.best_food(world, larder)
-    helping = min(hunger // world.nourishment[food], nearby.on_offer(world, larder, food))
-    colony.jobs.reserve_goods(colonist, food, helping, source=larder)
-    colony.jobs.start(colonist, "eat", world.buildings.door[larder], _MEAL_TICKS)
-    return True
+    if larder:
+        jobs.start_meal(world, colonist, larder)
+    return larder != 0
 
 
 def finish_meal(colony: "Colony", colonist: int) -> None:

@@ -8,15 +8,10 @@ from tickwright_colony.catalog import PLANT_KINDS, PLANT_NAMES, BuildingKind
 from tickwright_colony.hauling import ATTEMPTS, RETRY_CENSUSES
 from tickwright_colony.jobs import JobKind
 from tickwright_colony.kernels import jobs, nearby
-from tickwright_colony.kernels.block_ticks import set_plant
 from tickwright_colony.kernels.constants import (
-    CROP,
-    FIELD,
     FOUND,
     OUT_OF_RANGE,
-    SEED,
     SHIFT_TICKS,
-    SPROUT,
     TREE,
 )
 from tickwright_colony.kernels.nearby import BUILDING_WORK, WORK
@@ -27,7 +22,6 @@ if TYPE_CHECKING:
 OFF, LOW, NORMAL, HIGH, URGENT = PRIORITIES = range(5)
 
 _SOWING_TICKS = 120
-_SPROUTING_TICKS = 600
 
 
 @dataclass(frozen=True)
@@ -80,16 +74,8 @@ def finish_harvest(colony: "Colony", colonist: int) -> None:
 
 
 def finish_sowing(colony: "Colony", colonist: int) -> None:
-    tiles, colonists = colony.world.tiles, colony.world.colonists
-    tile = colonists.plot[colonist]
-    if tiles.building[tile] or tiles.paving[tile]:
-        colony.jobs.give_up(colonist)
-        return
-    plant = PLANT_NAMES.index(colony.buildings.kind(colonists.post[colonist]).sows)
-    set_plant(colony.world, tile, plant, SEED)
-    colony.blocks.queue(tile, SPROUT, _SPROUTING_TICKS)
-    if plant == CROP:
-        tiles.terrain[tile] = FIELD
+    plant = PLANT_NAMES.index(colony.buildings.kind(colony.world.colonists.post[colonist]).sows)
+    jobs.finish_sowing(colony.world, colonist, plant, colony.state.tick)
 
 
 def finish_crafting(colony: "Colony", colonist: int) -> None:

@@ -4,9 +4,12 @@ from tickwright.kernels import helper, kernel
 from tickwright_colony.kernels import passes
 from tickwright_colony.kernels.block_ticks import queue_tick, set_plant
 from tickwright_colony.kernels.constants import (
+    CROP,
     DELIVER,
+    EAT,
     FAILED,
     FETCH,
+    FIELD,
     FINISHED,
     HARVEST,
     NO_JOB,
@@ -15,19 +18,23 @@ from tickwright_colony.kernels.constants import (
     RIPE,
     ROT,
     ROUTING,
+    SEED,
+    SPROUT,
     STARVED,
     STUMP,
     THINKING,
     TREE,
     WORKING,
 )
-from tickwright_colony.kernels.nearby import free_room, on_offer
+from tickwright_colony.kernels.nearby import best_food, free_room, on_offer
 from tickwright_colony.kernels.world import World
 from tickwright_colony.seasons import DAY_TICKS
 
 TIME_LIMIT_TICKS = DAY_TICKS
 """No job lasts longer, so nothing stays reserved for ever."""
 HANDLING_TICKS = 30
+_MEAL_TICKS = 90
+_SPROUTING_TICKS = 600
 _ROTTING_TICKS = 2_000
 _MOST_RENOWN = 1_000_000
 
@@ -102,6 +109,18 @@ def drop(world: World, colonist: int) -> None:
 
 
 @kernel
+def drop_those_at(world: World, building: int) -> None:
+    buildings = world.buildings
+    reserved = buildings.busy[building]
+    for good in range(len(world.nourishment)):
+        reserved |= buildings.incoming[building, good] | buildings.outgoing[building, good]
+    colonist = passes.next_involved(world, building, 0) if reserved else NOBODY
+    while colonist != NOBODY:
+        drop(world, colonist)
+        colonist = passes.next_involved(world, building, colonist + 1)
+
+
+@kernel
 def next_to_settle(world: World, after: int) -> tuple[int, int, int, int]:
     """The next who has finished, failed or starved, or NOBODY; with that stage, the job and its kind of building.
 
@@ -125,6 +144,14 @@ def end(world: World, colonist: int, is_work: bool) -> bool:
     drop(world, colonist)
     world.colonists.jobs_done[colonist] += is_done
     return is_done
+
+
+@kernel
+def start_meal(world: World, colonist: int, larder: int) -> None:
+    food = best_food(world, larder)
+    helping = min(world.colonists.hunger[colonist] // world.nourishment[food], on_offer(world, larder, food))
+    reserve_goods(world, colonist, food, helping, larder, 0)
+    start(world, colonist, EAT, world.buildings.door[larder], _MEAL_TICKS, TIME_LIMIT_TICKS)
 
 
 @kernel
@@ -185,6 +212,18 @@ def finish_harvest(world: World, colonist: int, tick: int) -> None:
     world.ledger.made[good] += colonists.amount[colonist]
     if colonists.target[colonist]:
         deliver(world, colonist)
+
+
+@kernel
+def finish_sowing(world: World, colonist: int, plant: int, tick: int) -> None:
+    tile = world.colonists.plot[colonist]
+    if world.tiles.building[tile] or world.tiles.paving[tile]:
+        world.colonists.stage[colonist] = FAILED
+        return
+    set_plant(world, tile, plant, SEED)
+    queue_tick(world, tick + _SPROUTING_TICKS, tile, SPROUT)
+    if plant == CROP:
+        world.tiles.terrain[tile] = FIELD
 
 
 @kernel

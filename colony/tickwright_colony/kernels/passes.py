@@ -138,3 +138,23 @@ def next_in_stages(world: World, first_stage: int, last_stage: int, after: int) 
     stages = world.colonists.stage
     colonist = _first_in_stages(stages, first_stage, last_stage, after + 1, len(stages))
     return _first_in_stages(stages, first_stage, last_stage, 0, after + 1) if colonist == NOBODY else colonist
+
+
+@helper
+def next_involved(world: World, building: int, start: int) -> int:
+    """The first colonist from `start` on whose source, target or post is this building; or NOBODY."""
+    source, target, post = world.colonists.source, world.colonists.target, world.colonists.post
+    while 0 <= start <= len(post) - _SCAN_BLOCK:
+        source[start + _SCAN_BLOCK - 1], target[start + _SCAN_BLOCK - 1], post[start + _SCAN_BLOCK - 1]
+        lowest = np.uint16(1)
+        for colonist in range(start, start + _SCAN_BLOCK):
+            lowest = min(lowest, np.uint16(source[colonist] - building & 0xFFFF))
+            lowest = min(lowest, np.uint16(target[colonist] - building & 0xFFFF))
+            lowest = min(lowest, np.uint16(post[colonist] - building & 0xFFFF))
+        if lowest == 0:
+            break
+        start += _SCAN_BLOCK
+    for colonist in range(start, len(post)):
+        if building in (source[colonist], target[colonist], post[colonist]):
+            return colonist
+    return NOBODY
