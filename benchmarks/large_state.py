@@ -40,6 +40,8 @@ AUTOSAVES = 3
 SLOW_BYTES_PER_SECOND = 2**19
 PATIENCE_SECONDS = 120
 STAGES = ("autosaves", "joins", "repair", "status", "backup", "undo", "rewind")
+_PROGRESS_BYTES = 128 * 2**10
+_MOST_UNANSWERED = 60
 _HTTP = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -59,15 +61,23 @@ WORLDS = {
 }
 
 
-class _WithoutReports(TickwrightClient):
-    """Version 0.1 knows only plain acks."""
+class _PlainClient(TickwrightClient):
+    """Sends what a client of version 0.1 would: plain acks, and few reports of progress."""
 
     def ack(self, payload: bytes) -> bytes:
         super().ack(payload)
         return encode(self.last_ack)
 
+    def _handle_rare(self, message: messages.ServerMessage) -> None:
+        if isinstance(message, messages.SnapshotPiece):
+            received_bytes = self._snapshot_bytes + len(message.data)
+            if received_bytes % _PROGRESS_BYTES and received_bytes < message.total_bytes:
+                self._snapshot_bytes = received_bytes
+                return
+        super()._handle_rare(message)
 
-class Player(_WithoutReports):
+
+class Player(_PlainClient):
     def __init__(self, rules: Rules) -> None:
         super().__init__(0, rules)
         self.gaps: list[float] = []
@@ -84,7 +94,8 @@ class Player(_WithoutReports):
 
     async def play(self, command: Command) -> None:
         while True:
-            self.submit(command)
+            if len(self._sent) < _MOST_UNANSWERED:
+                self.submit(command)
             await asyncio.sleep(random.uniform(0, 2 / COMMANDS_PER_SECOND))
 
     def handle(self, payload: bytes) -> None:
@@ -99,7 +110,7 @@ class Player(_WithoutReports):
         super().handle(payload)
 
 
-class SlowJoiner(_WithoutReports):
+class SlowJoiner(_PlainClient):
     """Confirms each piece as late as a slow link would deliver it."""
 
     _free_at = 0.0
