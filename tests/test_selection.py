@@ -19,6 +19,7 @@ def test_long(): pass
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "ran"),
     [

@@ -6,8 +6,9 @@ from tests.check import idle
 from tests.support.processes import Processes
 from tickwright.check import check
 
+pytestmark = pytest.mark.slow
 
-@pytest.mark.slow
+
 @pytest.mark.parametrize(
     ("rules", "evidence"),
     [
@@ -30,7 +31,6 @@ def test_a_system_and_a_command_that_change_no_table_are_named():
     assert "type 'push' no table ever changed" in result.warnings[1]
 
 
-@pytest.mark.slow
 def test_a_game_in_which_nothing_happened_yet_neither_fails_nor_passes_for_tested(tmp_path):
     with Processes(tmp_path) as processes:
         run = processes.run("check", "--simulation", "tests.check.idle:Waits", "--ticks", 30)

@@ -11,12 +11,13 @@ from tickwright.check import check
 from tickwright.check.variations import DISABLED_FEATURES, optional_cpu_features
 from tickwright.loading import SimulationFactory
 
+pytestmark = pytest.mark.slow
+
 
 def checked(name, ticks=60):
     return check(getattr(dependent, name), ticks)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "advice"),
     [
@@ -34,14 +35,12 @@ def test_it_names_a_setting_that_would_desync_a_client(name, advice):
     assert f"setting {advice}" in fault.explanation
 
 
-@pytest.mark.slow
 def test_settings_and_floats_that_reach_no_tick_are_no_fault():
     result = check(SimulationFactory("tests.check.dependent:UsesSettingsSoundly", {"bonus": 7, "size": 9}), 60)
     assert (result.fault, result.ticks) == (None, 60)
     assert not [warning for warning in result.warnings if "CPU" not in warning]
 
 
-@pytest.mark.slow
 def test_a_value_that_makes_the_rules_raise_is_a_warning_and_the_others_are_still_tried():
     result = checked("DividesByASetting", 30)
     assert result.fault is None
@@ -54,7 +53,6 @@ def test_float32_arctan2_is_a_fault_on_any_cpu():
     assert (fault.trial, fault.tick, fault.differences[0].field) == ("cpu", FAULTY_TICK, "pushes")
 
 
-@pytest.mark.slow
 def test_one_game_runs_without_the_cpus_optional_features():
     result = checked("SeesTheCpu")
     if features := optional_cpu_features():
@@ -63,7 +61,6 @@ def test_one_game_runs_without_the_cpus_optional_features():
         assert "no optional features" in result.warnings[0]
 
 
-@pytest.mark.slow
 def test_the_command_says_when_there_is_no_feature_to_disable(tmp_path):
     disabled = " ".join([*optional_cpu_features(), os.environ.get(DISABLED_FEATURES, "")])
     with Processes(tmp_path) as processes:
@@ -73,7 +70,6 @@ def test_the_command_says_when_there_is_no_feature_to_disable(tmp_path):
     assert "NumPy uses no optional features of this CPU" in run.stdout
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
@@ -95,7 +91,6 @@ def test_it_names_what_the_rules_take_from_the_machine(name, cause, tmp_path, mo
     assert cause in fault.explanation
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["ExitsInInit", "ExitsInAQuery"])
 def test_rules_that_exit_with_status_0_do_not_pass(name, tmp_path):
     with Processes(tmp_path) as processes:

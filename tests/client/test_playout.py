@@ -83,6 +83,7 @@ def test_a_program_that_ignores_alpha_gets_one_tick_in_each_frame(game):
     assert sum(later - earlier != 1 for earlier, later in pairwise(ticks)) < 0.01 * len(ticks)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rate", RATES)
 @pytest.mark.parametrize(("delay", "jitter", "allowed"), [(0, 0, FRAME), (0.05, 0.05, 0.06)])
 def test_the_reserve_delays_commands_by_little(game, rate, delay, jitter, allowed):
@@ -210,6 +211,7 @@ def hitch_server(sandbox, client):
     sandbox.server.freeze(1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rate", RATES)
 @pytest.mark.parametrize("trouble", [drop_link, corrupt, restart, freeze, hitch_server])
 def test_it_is_smooth_and_prompt_again_soon_after_trouble(game, rate, trouble):

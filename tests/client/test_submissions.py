@@ -46,6 +46,7 @@ OUTAGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("outage", OUTAGES)
 def test_a_command_survives_a_power_cut_that_the_client_hears_of_late(sandbox, client, outage):
     sandbox.run(0.5)

@@ -23,6 +23,7 @@ def test_without_the_path_graph_a_run_has_the_hash_that_it_always_had(colonists,
     assert bench(SimulationFactory().game(), colony, 1500).hash == expected
 
 
+@pytest.mark.slow
 def test_the_command_prints_json_for_a_scenario_and_words_for_another_simulation(tmp_path):
     with Processes(tmp_path) as processes:
         (result,) = processes.run("bench", "--scenario", "full-flags", "--ticks", "50", "--json").json_lines()

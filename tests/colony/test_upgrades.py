@@ -75,6 +75,7 @@ def play_on(colony):
     assert grid(colony, "cost")[17:27, 17:37].all()
 
 
+@pytest.mark.slow
 @either_age
 @pytest.mark.parametrize(
     "change",

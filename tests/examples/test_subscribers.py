@@ -3,6 +3,8 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.processes import COMPILE_PATIENCE_S, ROOT, Processes
 
 
@@ -14,6 +16,7 @@ def test_the_file_logger_writes_every_record(tmp_path):
     assert records[0]["tickData"]["tickDuration"] > 0
 
 
+@pytest.mark.slow
 def test_the_overlay_shows_a_modded_servers_figures(tmp_path):
     with Processes(tmp_path) as processes:
         mod = ROOT / "examples/mods/cellars"

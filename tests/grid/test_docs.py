@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tickwright import grid
 from tickwright.grid import astar, chunks
 from tickwright.importing import import_path
@@ -30,6 +32,7 @@ def test_the_armies_walk_round_the_walls_and_fight(tmp_path):
         sandbox.settle()
 
 
+@pytest.mark.slow
 def test_the_search_of_ones_own_counts_its_steps(tmp_path):
     (tmp_path / "own.py").write_text(OWN_SEARCH)
     assert subprocess.check_output([sys.executable, tmp_path / "own.py"], text=True) == "7\n"

@@ -21,12 +21,13 @@ from tickwright.loading import SimulationFactory
 from tickwright_server.monitor.command_history import ENTRIES_PER_SEARCH, PAGE_ROWS
 from tickwright_server.saves.journal import PlayerRecord
 
+pytestmark = pytest.mark.slow
+
 
 def fits_the_screen(page):
     return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
-@pytest.mark.slow
 def test_lag_is_found_after_a_crash_and_a_stop_by_command_and_on_the_page(processes, open_page, tmp_path):
     def lag():
         return processes.run("lag", "tickwright.save", "--since", "12h", "--json").json_lines()[0]
@@ -116,7 +117,6 @@ def wreck(url, name):
         pool.submit(lambda: asyncio.run(play())).result()
 
 
-@pytest.mark.slow
 def test_an_admin_finds_the_wrecker_sees_the_town_bans_rewinds_and_undoes(processes, open_page):
     server = processes.serve("--colonists", 40, "--speed", 0)
     page = open_page(server, viewport=PHONE)
@@ -173,7 +173,6 @@ def test_an_admin_finds_the_wrecker_sees_the_town_bans_rewinds_and_undoes(proces
     expect(note).to_be_empty()
 
 
-@pytest.mark.slow
 def test_the_history_pages_through_a_long_journal_and_only_for_admins(processes, open_page):
     game = Recording(processes.folder / "tickwright.save")
     game.play(1, [PUSH | {"distance": 1000}], players=(PlayerRecord(1, "Ann", "digest"),))

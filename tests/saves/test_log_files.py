@@ -64,6 +64,7 @@ def assert_refused_untouched(path, log):
         assert files_in(path.parent) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", COPIES)
 @pytest.mark.parametrize("has_index", [True, False])
 def test_a_copy_over_a_crashed_save_is_refused_until_the_log_is_moved(path, tmp_path, kind, has_index, is_marked):

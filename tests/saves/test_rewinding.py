@@ -85,6 +85,7 @@ def test_a_kill_after_any_step_leaves_one_history_in_the_save_and_loses_neither(
             server.kill()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(psutil.Process, "rlimit"), reason="needs to limit the file size of another process")
 def test_a_full_disk_refuses_a_rewind_until_there_is_room(tmp_path):
     path = tmp_path / "game.save"

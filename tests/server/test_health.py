@@ -85,6 +85,7 @@ def expect(sandbox, expected, within=PROMPT_SECONDS, lasting=8):
         assert troubles(sandbox) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("offset", [0, 0.35, 0.7])
 @pytest.mark.parametrize("server_tick_seconds", [0, 0.025])
 def test_each_trouble_is_named_within_five_seconds_and_clears(game, offset, server_tick_seconds):

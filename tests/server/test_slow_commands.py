@@ -43,6 +43,7 @@ def pauses_heard(peer):
     return {reason for status in peer.all_of(GameStatus) for reason in status.pause_reasons}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("refuse", [False, True])
 def test_a_player_whose_commands_take_seconds_waits_and_the_cause_is_said(sandbox, caplog, refuse):
     hog, other, onlooker = sandbox.join("hog"), sandbox.join("other"), RawPeer(sandbox).hello()

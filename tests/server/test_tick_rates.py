@@ -114,6 +114,7 @@ def test_a_tick_that_outlasts_its_time_is_overload_unless_the_host_says_otherwis
     assert sandbox.server.game.status()["overloaded"] is overloaded
 
 
+@pytest.mark.slow
 @each_rate
 @each_kind_of_client
 def test_the_game_slows_for_a_slow_player_and_recovers(game, rate, frames_per_second):

@@ -129,6 +129,7 @@ def require_scaled(name, x, y, length, found):
             assert abs(after - exact) <= Decimal("0.5") + Decimal(length) / 2**31 and abs(after) <= length
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 @settings(deadline=None, max_examples=150)
 @given(row=st.tuples(numbers, numbers, numbers))

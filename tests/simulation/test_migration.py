@@ -93,6 +93,7 @@ def test_a_mods_column_is_guarded_alike_and_the_save_is_left_as_it_was(tmp_path)
     assert reopened(tmp_path / "game.save", with_wells("int8", "2", mends=True)).state["wells"]["water"][0] == 100
 
 
+@pytest.mark.slow
 def test_a_world_of_513_mib_opens_again(tmp_path):
     def large():
         return barn("int32", rows=513 * 2**17, generate=lambda self: self.barn["grain"].put(-1, 7))

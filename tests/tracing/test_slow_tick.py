@@ -55,6 +55,16 @@ def find(tree, name):
     return max((call for call in calls_in(tree) if call.name.endswith(name)), key=lambda call: call.total_ms)
 
 
+@pytest.fixture
+def no_gc_callbacks():
+    """Once Hypothesis has run in this process, its callback would show in every collection."""
+    callbacks = list(gc.callbacks)
+    gc.callbacks.clear()
+    yield
+    gc.callbacks[:] = callbacks
+
+
+@pytest.mark.usefixtures("no_gc_callbacks")
 def test_the_tree_has_python_c_kernels_and_collections_and_adds_up(save):
     def job():
         churn(1000)
