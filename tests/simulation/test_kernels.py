@@ -315,6 +315,13 @@ def test_shifts_mean_what_they_do_in_python_for_every_count():
 
 
 @pytest.mark.slow
+def test_a_helper_prints_on_a_first_and_a_second_start(tmp_path):
+    source = "@helper\ndef say(n): print('n is', n)\n@helper\ndef tell(n): say(n)\n@kernel\ndef talk(n: int): tell(n)\n"
+    (tmp_path / "talk.py").write_text(HEADER + source)
+    assert [python("from talk import *; talk(12)", tmp_path) for _ in range(2)] == ["n is 12"] * 2
+
+
+@pytest.mark.slow
 def test_kernels_that_call_each_other_survive_a_second_start(tmp_path):
     source = "@kernel\ndef {}(n: int):\n    if n == 0: return {}\n    return {}(n - 1)\n"
     (tmp_path / "parity.py").write_text(HEADER + source.format("even", 1, "odd") + source.format("odd", 0, "even"))

@@ -39,6 +39,7 @@ _COMPILER_MODULES = (
     "dependencies",
     "dice_stream",
     "direct_call",
+    "helper_pipeline",
     "integers",
     "numba_dice",
     "numba_integers",

@@ -25,6 +25,7 @@ from tickwright_simulation.kernels.cache import KernelCache, cache_key
 from tickwright_simulation.kernels.declarations import argument_types, helpers, name_of, unprepared, wrong_arguments
 from tickwright_simulation.kernels.dependencies import Dependencies
 from tickwright_simulation.kernels.direct_call import Pipeline, install_direct_call
+from tickwright_simulation.kernels.helper_pipeline import HelperPipeline
 from tickwright_simulation.kernels.numba_types import OPTIONS, type_of
 
 _PLAIN_CAUSES = {
@@ -129,7 +130,8 @@ def _load_extensions() -> None:
 def _register_helpers(functions: list[FunctionType]) -> None:
     for function in functions:
         if function in helpers and function not in _registered:
-            register_jitable(**OPTIONS, no_cpython_wrapper=True, forceinline=helpers[function])(function)
+            options = {**OPTIONS, "no_cpython_wrapper": True, "forceinline": helpers[function]}
+            register_jitable(**options, pipeline_class=HelperPipeline)(function)
             _registered.add(function)
 
 
