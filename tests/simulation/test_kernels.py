@@ -1,6 +1,8 @@
 """Kernels as a game's author meets them: columns, errors, warming up and the cache."""
 
+import copy
 import os
+import pickle
 import re
 import shutil
 import subprocess
@@ -240,6 +242,21 @@ class Outer(Bundle):
     inner: Narrow
 
 
+class Forgiving:
+    def __getattr__(self, name):
+        if name.startswith("_numba"):
+            raise AttributeError(name)
+
+
+def test_a_kernel_that_has_run_can_be_copied_and_pickled():
+    @kernel
+    def double(number: int):
+        return 2 * number
+
+    assert double(2) == 4
+    assert copy.deepcopy(double) is pickle.loads(pickle.dumps(double)) is double
+
+
 def test_memory_of_another_shape_never_reaches_a_kernel():
     @kernel
     def first(cells: Broad):
@@ -247,6 +264,8 @@ def test_memory_of_another_shape_never_reaches_a_kernel():
 
     with pytest.raises(TypeError, match=r"first takes \(Broad\), not \(Narrow\)"):
         first(Narrow.scratch(1))
+    with pytest.raises(TypeError, match=r"not \(Forgiving\)"):
+        first(Forgiving())
     with pytest.raises(IndexError):
         first(Broad.scratch(0))
     with pytest.raises(AttributeError, match="can't be replaced"):

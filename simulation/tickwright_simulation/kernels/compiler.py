@@ -113,6 +113,10 @@ class Kernel(CPUDispatcher):
         self.prepare()
         return super().get_call_template(arguments, keywords)
 
+    def _reduce_class(self) -> Any:
+        """For pickles and copies, which can't hold this kernel's own class."""
+        return self._own_class.__base__
+
     def _explain_matching_error(self, *arguments: Any, **keywords: Any) -> NoReturn:
         raise wrong_arguments(self.py_func, arguments)
 

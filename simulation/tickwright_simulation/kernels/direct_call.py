@@ -93,6 +93,7 @@ class _Wrapper(PyCallWrapper):
             self._require(cgutils.is_not_null(builder, address))
             pointer = api.long_as_voidptr(address)
             api.decref(address)
+            self._require(cgutils.is_not_null(builder, pointer))
             return builder.bitcast(pointer, self.context.get_value_type(kind))
         exact_type = api.get_c_object("PyLong_Type" if kind == types.int64 else "PyBool_Type")
         self._require(builder.icmp_unsigned("==", api.get_type(value), exact_type))
