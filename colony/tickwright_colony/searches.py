@@ -18,6 +18,7 @@ QUICK_NODES_PER_TICK = 8000
 LONG_NODES_PER_TICK = 3000
 ROUTE_TILES_PER_TICK = 1500
 VERIFICATIONS_PER_TICK = 16
+_POPULATION_PER_LONG_NODE = 2
 
 
 class Searches:
@@ -100,7 +101,9 @@ class Searches:
         if not walkers.has_long_search(world):
             return
         town, debt = world.town, world.path_totals.debt
-        budget = LONG_NODES_PER_TICK - debt[0]
+        budget = LONG_NODES_PER_TICK
+        if world.routing.has_graph[0]:
+            budget = max(budget, town.population[0] // _POPULATION_PER_LONG_NODE) - debt[0]
         while budget > 0:
             colonist = town.last_searcher[0]
             if world.colonists.stage[colonist] != SEARCHING:

@@ -78,14 +78,14 @@ def test_work_and_trees_behind_a_long_wall_wait_for_a_far_look():
 
 
 def test_people_who_stay_idle_walk_farther_to_work():
-    colony = behind_a_wall(("quarry", 14, 8), ("quarry", 4, 200))
+    colony = behind_a_wall(("quarry", 14, 8), ("quarry", 4, 230))
     note_a_detour(colony)
     here, quarrying, strolls = tile(10, 10), colony.works.numbers["quarry"], 0
     while not (found := colony.searches.building(here, nearby.WORK, quarrying)) and strolls < 9:
         colony.jobs.start(0, "wander", here, 10)
         run(colony, 1)
         strolls += 1
-    assert (found, strolls) == (colony.view.building_at(4, 200), 2)
+    assert (found, strolls) == (colony.view.building_at(4, 230), 2)
 
 
 def test_nobody_reserves_a_meal_that_they_would_not_live_to_reach():
@@ -96,6 +96,14 @@ def test_nobody_reserves_a_meal_that_they_would_not_live_to_reach():
         colony.world.colonists.hunger[colonist] = k.FATAL_HUNGER - ticks_left
     run(colony, 5)
     assert colony.state["colonists"]["job"][:2].tolist() == [k.WANDER, k.EAT]
+
+
+@pytest.mark.parametrize(("limit", "stage"), [(6000, k.FAILED), (9000, k.WALKING)])
+def test_work_that_would_be_given_up_on_the_way_is_given_up_at_once(limit, stage):
+    colony = behind_a_wall()
+    colony.jobs.start(0, "craft", tile(30, 10), 10, limit_ticks=limit)
+    run(colony, 1)
+    assert colony.world.colonists.stage[0] == stage
 
 
 def test_a_stroll_does_not_go_round_a_long_wall():

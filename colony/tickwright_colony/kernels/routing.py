@@ -56,14 +56,17 @@ def route_by_graph(world: World, colonist: int, budget: int) -> tuple[int, int, 
         # A stroll is no reason to go round a long wall.
         colonists.goal[colonist] = start
         return astar.ARRIVED, 0, work
-    if outcome != astar.ARRIVED:
-        return outcome, 0, work
     if is_detour or (job == EAT and ticks > _LONG_WALK_TICKS):
         was_unknown = _note_detour(world, start)
         _note_detour(world, goal)
         if job == EAT and was_unknown:
             # This food was chosen in a straight line. The next choice here is made on foot.
             return astar.EXHAUSTED_REGION, 0, work
+    if outcome != astar.ARRIVED:
+        return outcome, 0, work
+    if job > EAT and is_detour and ticks >= colonists.time_left[colonist]:
+        # The job would be given up on the way.
+        return astar.EXHAUSTED_REGION, 0, work
     if job == SLEEP and is_detour and ticks >= min(colonists.time_left[colonist], _LONG_WALK_TICKS):
         _sleep_on_the_spot(world, colonist, ticks)
         return outcome, 0, work
