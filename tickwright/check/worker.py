@@ -47,6 +47,7 @@ class Worker:
             cwd=folder,
             # Out of the terminal's reach: on Ctrl-C, the parent ends its workers.
             start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self._waiter = ThreadPoolExecutor(1)
         self._send((trial, arguments))

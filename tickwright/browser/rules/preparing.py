@@ -42,6 +42,7 @@ def _run_trial(packed: PackedRules, pipe: int) -> bytes:
                 env={**os.environ, **BUILD_ENVIRONMENT, "PYTHONPATH": search_path},
                 # Out of the terminal's reach, since Ctrl-C is the server's to handle.
                 start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
                 timeout=PATIENCE_SECONDS,
             ).returncode
         except subprocess.TimeoutExpired:

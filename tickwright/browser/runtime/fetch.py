@@ -82,4 +82,5 @@ def _run_process(job: Job, pipe: int) -> subprocess.CompletedProcess[bytes]:
             capture_output=True,
             # Out of the terminal's reach, since Ctrl-C is the server's to handle.
             start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
