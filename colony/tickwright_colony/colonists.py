@@ -108,7 +108,7 @@ class Colonists:
         return sum((ledger.made[good] - ledger.used[good]) * ticks for good, ticks in enumerate(world.nourishment))
 
     def welcome_newcomers(self) -> None:
-        """A few times a day, outside winter, people come to free beds as long as the food would last for all."""
+        """By day, outside winter, people come to free beds as long as the food would last for all."""
         colony = self._colony
         world, town, tick = colony.world, colony.world.town, colony.state.tick
         if is_night(tick) or colony.calendar.is_winter(tick):

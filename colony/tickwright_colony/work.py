@@ -8,12 +8,7 @@ from tickwright_colony.catalog import PLANT_KINDS, PLANT_NAMES, BuildingKind
 from tickwright_colony.hauling import ATTEMPTS, RETRY_CENSUSES
 from tickwright_colony.jobs import JobKind
 from tickwright_colony.kernels import jobs, nearby
-from tickwright_colony.kernels.constants import (
-    FOUND,
-    OUT_OF_RANGE,
-    SHIFT_TICKS,
-    TREE,
-)
+from tickwright_colony.kernels.constants import FOUND, OUT_OF_RANGE, SHIFT_TICKS, TREE
 from tickwright_colony.kernels.nearby import BUILDING_WORK, WORK
 
 if TYPE_CHECKING:

@@ -1,5 +1,6 @@
 """The passes over all colonists are hard to read, so they are compared here with the rules in plain words."""
 
+import inspect
 import random
 
 import numpy as np
@@ -48,7 +49,8 @@ def after_a_tick(one, is_at_home, chill):
 
 
 @pytest.mark.parametrize("chill", [0, 1])
-def test_a_tick_changes_each_colonist_as_the_rules_say(chill):
+@pytest.mark.parametrize("is_compiled", [True, False])
+def test_a_tick_changes_each_colonist_as_the_rules_say(chill, is_compiled):
     colony, chance = small_town(), random.Random(chill)
     colony.state.resize(dict.fromkeys(("colonists", "paths"), 10_003))
     table, home = colony.state["colonists"], colony.world.colonists.home[0]
@@ -59,7 +61,8 @@ def test_a_tick_changes_each_colonist_as_the_rules_say(chill):
     table["tile"] = table["goal"] = np.where(at_home, colony.world.buildings.door[home], 40 * 64 + 40)
     table["home"], table["work_ticks"] = home, 77
 
-    counts = walkers.tick_colonists(colony.world, chill)
+    tick = walkers.tick_colonists if is_compiled else inspect.unwrap(walkers.tick_colonists)
+    counts = tick(colony.world, chill)
 
     rows = zip(*(table[name].tolist() for name in EDGES), strict=True)
     expected = [after_a_tick(one, is_at_home, chill) for one, is_at_home in zip(people, at_home, strict=True)]

@@ -85,9 +85,10 @@ def tire(world: World) -> None:
         is_awake = (stage != ABSENT) & (stage != SLEEPING)
         rest = _REST_IN_BED if is_in_bed[colonist] else _REST_ON_GROUND
         before = tiredness[colonist]
-        tiredness[colonist] = before + is_awake - is_asleep * rest
+        # Interpreted, a value that overflows its column raises, so it isn't moved further out of its range.
+        tiredness[colonist] = before + (is_awake & (before < EXHAUSTED)) - (is_asleep & (before >= 0)) * rest
         after = tiredness[colonist]
-        after = 0 if is_asleep & ((before < 0) | (after < 0)) else after
+        after = 0 if is_asleep & (after < 0) else after
         tiredness[colonist] = EXHAUSTED if is_awake & (before >= EXHAUSTED) else after
 
 
