@@ -204,6 +204,33 @@ def test_a_step_that_fails_is_tried_again(path, part):
     assert_closes_whole(game)
 
 
+def test_a_fold_that_keeps_failing_holds_the_game_without_a_break(path):
+    game, tries = Watched(path, Noisy()), threading.Semaphore(0)
+    mended, fold = game.fail("fold"), game.save.fold
+    game.save.fold = lambda *arguments: tries.release() or fold(*arguments)
+    game.start().play(5, snapshot=True)
+    assert all(tries.acquire(timeout=PATIENCE_S) for _ in range(3))
+    assert list(game.failures.queue) == ["the disk is full"]
+    mended.set()
+    assert take(game.snapshots) == [1]
+    assert_closes_whole(game)
+
+
+def test_commits_that_a_slow_flush_of_the_main_file_keeps_from_their_sync_hold_the_game(path, monkeypatch, caplog):
+    monkeypatch.setattr("tickwright_server.saves.writer.MAX_UNSYNCED_S", 0.3)
+    monkeypatch.setattr("tickwright_server.saves.writer.PROMISED_SYNC_S", 0.3)
+    game = Watched(path, Noisy())
+    flushing, may_flush = game.hold("flush_main_file")
+    game.start().play(5, snapshot=True)
+    assert flushing.wait(PATIENCE_S)
+    game.play(1, [PUSH])
+    assert take(game.failures) == ["the disk is too slow"]
+    may_flush.set()
+    assert take(game.snapshots) == [1]
+    assert_closes_whole(game)
+    assert "a power cut could cost" in caplog.text
+
+
 def test_an_autosave_waits_for_the_thinning_after_the_last_so_that_the_file_stays_bounded(path):
     game, may_finish = Watched(path, Noisy()), threading.Event()
     game.save.tidy = lambda: not may_finish.wait(0.001)

@@ -73,9 +73,9 @@ class Folding:
             self._save.pin_log()
             self._is_pinned, self._pinned_at, self.needs_flush = True, monotonic(), True
         else:
-            has_caught_up = self._save.fold_to_pin()
+            (self._end_round if self._save.fold_to_pin() else self._wait_for_reader)(monotonic())
+            # Only now, or a new pin would succeed between two failures, and the save would seem mended.
             self._is_pinned = False
-            (self._end_round if has_caught_up else self._wait_for_reader)(monotonic())
 
     def _end_round(self, now: float) -> None:
         self._blocked_since, self._is_round_due = None, False

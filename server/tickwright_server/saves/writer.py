@@ -10,6 +10,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from tickwright_profiler.log_limiter import LogLimiter
@@ -353,14 +354,13 @@ class SaveWriter:
                 is_for_fold = self._folding.needs_flush
             sync_at = monotonic() + SYNC_INTERVAL_S
             if is_for_fold or self._unsynced_since or self._syncing_since:
-                self._attempt("sync", self._sync)
+                self._attempt("sync", partial(self._sync, with_main_file=is_for_fold))
             if is_for_fold:
-                self._save.flush_main_file()
                 with self._changed:
                     self._folding.note_flushed()
                     self._changed.notify_all()
 
-    def _sync(self) -> None:
+    def _sync(self, *, with_main_file: bool = False) -> None:
         with self._sync_lock:
             with self._changed:
                 # A sync that starts late, as after the process was suspended, says nothing of the disk.
@@ -370,6 +370,9 @@ class SaveWriter:
                 self._unsynced_since = None
             self._size_bytes = self._save.size_bytes
             self._save.sync()
+            if with_main_file:
+                # Its time counts as the sync's, since the next one has to wait for it.
+                self._save.flush_main_file()
             self._note_progress()
             with self._changed:
                 self._syncing_since, self._synced_at = None, monotonic()
