@@ -149,7 +149,10 @@ def test_two_servers_cannot_share_a_save_even_by_another_name(path):
     assert reopened(link).state.tick == 5
 
 
-def test_what_a_kill_during_creation_leaves_does_not_block_the_next_start(path):
+@pytest.mark.parametrize("has_save", [False, True])
+def test_what_a_kill_during_creation_or_copying_leaves_is_removed_by_the_next_start(path, has_save):
+    if has_save:
+        reopened(path)
     for suffix, content in {"": b"SQLite form", "-wal": b"half"}.items():
         path.with_name(f".{path.name}.tickwright-draft{suffix}").write_bytes(content)
     path.with_name(f"{path.name}-lock").touch()

@@ -36,13 +36,13 @@ class Draft:
         self._permissions = permissions
 
     def __enter__(self) -> Self:
-        self._remove()
+        self.remove()
         if self._permissions is not None:
             self.path.touch(self._permissions | _OWNER_ONLY)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._remove()
+        self.remove()
 
     def copy(self, source: sqlite3.Connection) -> None:
         with self._finishing(connections.connect(self.path, "mode=rwc")) as connection:
@@ -69,7 +69,7 @@ class Draft:
         if self._durable:
             _sync(self.path)
 
-    def _remove(self) -> None:
+    def remove(self) -> None:
         connections.remove(self.path, ("", *SQLITE_SUFFIXES))
 
 

@@ -45,6 +45,9 @@ class SaveFile:
         with ExitStack() as stack:
             lock = SaveLock(path)
             stack.callback(lock.release)
+            # A kill during a rewind leaves one, as large as the save.
+            with suppress(OSError):
+                copies.Draft(path, durable=durable).remove()
             self.is_new = not path.exists()
             recovery = _begin(path, simulation, durable) if self.is_new else _resume(path, simulation, durable)
             self.saved = recovery.saved
