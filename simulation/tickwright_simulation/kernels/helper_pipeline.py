@@ -20,6 +20,8 @@ class HelperPipeline(Compiler):
 
 
 class _LinkOnlyLibrary(JITCodeLibrary):
+    _codegen: Any
+
     def _needs_machine_code(self) -> bool:
         """Numba fills in variables there for kernels that call each other, and for calls to Python, as in `print`."""
         values = (*self._final_module.global_variables, *self._final_module.functions)
