@@ -10,15 +10,17 @@ from tickwright_colony.kernels.constants import NO_GOOD
 if TYPE_CHECKING:
     from tickwright_colony.colony import Colony
 
-ATTEMPTS = range(3)
-"""One for each building that a giver tries for one colonist."""
+HANDLING_TICKS = jobs.HANDLING_TICKS
+ATTEMPTS = 3
+"""Buildings that one giver tries for one colonist."""
+EACH_ATTEMPT = range(ATTEMPTS)
 RETRY_CENSUSES = 3
 """A building at which a giver failed is passed over for this long."""
 _LARGEST_PILE = 1_000
 
 
 def haul(colony: "Colony", colonist: int) -> bool:
-    for _ in ATTEMPTS:
+    for _ in EACH_ATTEMPT:
         building = colony.searches.work(colonist, nearby.HAULING, 0)
         if not building:
             return False

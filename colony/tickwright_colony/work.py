@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from tickwright_colony import hauling
 from tickwright_colony.catalog import PLANT_KINDS, PLANT_NAMES, BuildingKind
-from tickwright_colony.hauling import ATTEMPTS, RETRY_CENSUSES
+from tickwright_colony.hauling import EACH_ATTEMPT, RETRY_CENSUSES
 from tickwright_colony.jobs import JobKind
 from tickwright_colony.kernels import jobs, nearby
 from tickwright_colony.kernels.constants import FOUND, OUT_OF_RANGE, SHIFT_TICKS, TREE
@@ -32,7 +32,7 @@ class Work:
 
 def work_at(colony: "Colony", colonist: int, work: str) -> bool:
     """Take a job at the nearest building of a kind of work: harvest, else sow, else craft, as its kind says."""
-    for _ in ATTEMPTS:
+    for _ in EACH_ATTEMPT:
         building = colony.searches.work(colonist, WORK, colony.works.numbers[work])
         if not building:
             return False
@@ -91,7 +91,7 @@ def finish_shift(colony: "Colony", colonist: int) -> None:
 def build(colony: "Colony", colonist: int) -> bool:
     """Bring a site its materials, or work on one that has them all."""
     world = colony.world
-    for _ in ATTEMPTS:
+    for _ in EACH_ATTEMPT:
         site = colony.searches.work(colonist, BUILDING_WORK, 0)
         if not site:
             return False
