@@ -31,9 +31,11 @@ _POLL_SECONDS = 0.05
 def run_bench(program: Sequence[str | Path], *flags: str, **environment: str) -> tuple[dict[str, Any], float, float]:
     """`tickwright bench` in a process of its own. Returns its result, its CPU seconds and its peak memory in MB."""
     command = [*map(str, program), "bench", "--json", *flags]
+    # `./run` puts this checkout on the path, from where the release would import it.
+    environment = {**os.environ, "PYTHONPATH": "", **environment}
     cpu_seconds, peak_bytes = 0.0, 0
     with tempfile.TemporaryFile() as output:
-        process = psutil.Popen(command, stdout=output, stderr=subprocess.DEVNULL, env={**os.environ, **environment})
+        process = psutil.Popen(command, stdout=output, stderr=subprocess.DEVNULL, env=environment)
         while process.poll() is None:
             try:
                 cpu_seconds, peak_bytes = sum(process.cpu_times()[:2]), max(peak_bytes, process.memory_info().rss)
