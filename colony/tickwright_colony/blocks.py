@@ -43,15 +43,16 @@ class Blocks:
         colony.probe.gauge(keys.QUEUED_WAITING, colony.world.queued.keys[0])
 
     def run_random_ticks(self) -> None:
-        colony, settings, probe = self._colony, self._colony.settings, self._colony.probe
-        if colony.state.tick % settings.block_tick_interval:
+        colony = self._colony
+        if colony.state.tick % colony.settings.block_tick_interval:
             return
+        world, settings, probe = colony.world, colony.settings, colony.probe
         distance = -(-settings.simulation_distance // CHUNK_SIZE) if settings.limit_simulation_distance else 0
         cap, winter = self.ticks_per_chunk(), int(colony.calendar.is_winter(colony.state.tick))
-        served, active = block_ticks.pick_random_tiles(colony.world, distance, settings.random_chunks_per_pass, cap)
+        served, active = block_ticks.pick_random_tiles(world, distance, settings.random_chunks_per_pass, cap)
         for plant, name in enumerate(PLANT_NAMES):
             with probe.span("plants", name):
-                block_ticks.run_random_ticks(colony.world, plant, winter, served, active)
+                block_ticks.run_random_ticks(world, plant, winter, served, active)
         probe.count(keys.RANDOM_TICKS, served * cap)
         probe.count(keys.CHUNKS_SERVED, served)
         probe.gauge(keys.CHUNKS_ACTIVE, active)

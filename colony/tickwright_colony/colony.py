@@ -181,7 +181,7 @@ class Colony(Simulation):
 
     def tick_colonists(self) -> None:
         tick = self.state.tick
-        awake, idle = walkers.tick_colonists(self.world, tick % 2 if self.calendar.is_winter(tick) else 0)
+        awake, idle = walkers.tick_colonists(self.world, 1 if tick % 2 and self.calendar.is_winter(tick) else 0)
         self.probe.count(keys.AWAKE_TICKS, awake)
         self.probe.count(keys.IDLE_TICKS, idle)
 

@@ -67,21 +67,21 @@ class Jobs:
     def settle(self) -> None:
         """Deal with everyone whose work is over, whose job has failed, or who has starved."""
         colony = self._colony
-        world, stages, span = colony.world, colony.world.colonists.stage, colony.probe.span
-        job_kinds, building_kinds = colony.job_kinds.entries, colony.kinds.entries
-        colonist, done = NOBODY, 0
-        for _ in range(_SETTLED_PER_TICK):
+        world = colony.world
+        colonist, settled, done = NOBODY, 0, 0
+        while settled < _SETTLED_PER_TICK:
             colonist, stage, job, building_kind = jobs.next_to_settle(world, colonist)
             if colonist == NOBODY:
                 break
+            settled += 1
             if stage == FINISHED:
-                kind = job_kinds[job]
+                kind = colony.job_kinds.entries[job]
                 if kind.finish and building_kind:
-                    with span("buildings", building_kinds[building_kind].name):
+                    with colony.probe.span("buildings", colony.kinds.entries[building_kind].name):
                         kind.finish(colony, colonist)
                 elif kind.finish:
                     kind.finish(colony, colonist)
-                if stages[colonist] != ROUTING:
+                if world.colonists.stage[colonist] != ROUTING:
                     done += jobs.end(world, colonist, bool(kind.is_work))
             elif stage == STARVED:
                 colony.colonists.starve(colonist)

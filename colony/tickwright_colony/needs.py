@@ -28,15 +28,18 @@ _JOBS_AT_ONE_WORK = 4
 def think(colony: "Colony") -> None:
     """Find jobs for those who have none. When too many ask at once, as at dawn, the rest wait their turn."""
     world = colony.world
-    for _ in range(_FEWEST_THINKERS + world.town.population[0] // _POPULATION_PER_THINKER):
-        colonist = walkers.next_thinker(world)
-        if colonist == NOBODY:
-            return
+    colonist = walkers.next_thinker(world)
+    if colonist == NOBODY:
+        return
+    turns_left = _FEWEST_THINKERS + world.town.population[0] // _POPULATION_PER_THINKER
+    while colonist != NOBODY:
         if colony.settings.diagnostics:
             with colony.probe.timed(keys.NEEDS.name):
                 choose_job(colony, colonist)
         else:
             choose_job(colony, colonist)
+        turns_left -= 1
+        colonist = walkers.next_thinker(world) if turns_left else NOBODY
 
 
 def choose_job(colony: "Colony", colonist: int) -> None:

@@ -133,10 +133,17 @@ class ProfilerTickData:
     @classmethod
     def seal(cls, tick_id: int, figures: Figures) -> "ProfilerTickData":
         """Wrap figures that nobody will write to again."""
-        return cls(tick_id, MappingProxyType(figures))
+        # Every tick comes here, and a frozen class's own `__init__` takes twice as long.
+        record = object.__new__(cls)
+        _set_tick_id(record, tick_id)
+        _set_tick_data(record, MappingProxyType(figures))
+        return record
 
     def to_wire(self) -> dict[str, Any]:
         return {"tickID": self.tick_id, "tickData": {**ENGINE_KEYS, **self.tick_data}}
+
+
+_set_tick_id, _set_tick_data = (vars(ProfilerTickData)[slot].__set__ for slot in ("tick_id", "tick_data"))
 
 
 @runtime_checkable

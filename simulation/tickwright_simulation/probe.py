@@ -9,6 +9,8 @@ from typing import Any, Protocol, cast
 from tickwright_proto.record import LARGEST_FIGURE, Figures, KeyKind, KeyUnit, declare_key
 from tickwright_proto.text import well_formed
 
+_SMALL = 2**30 - 1
+"""Python compares numbers up to this most quickly."""
 _MAX_MENDED_KEYS = 16
 """Only so many wrong keys or figures are logged."""
 
@@ -68,13 +70,14 @@ class Probe:
     def count(self, key: str, amount: int = 1) -> None:
         """Add to a key of this tick's record."""
         # The usual case without a call, which would cost as much as all the rest.
-        if not (type(amount) is int and type(key) is str and key.isascii() and 0 <= amount <= LARGEST_FIGURE):
+        if not (type(amount) is int and type(key) is str and key.isascii() and 0 <= amount < _SMALL):
             key, amount = self._checked(key, amount)
-        self._sink.figures[key] += amount
+        figures = self._sink.figures
+        figures[key] = figures.get(key, 0) + amount
 
     def gauge(self, key: str, value: int) -> None:
         """Set a key that was declared a gauge."""
-        if not (type(value) is int and type(key) is str and key.isascii() and 0 <= value <= LARGEST_FIGURE):
+        if not (type(value) is int and type(key) is str and key.isascii() and 0 <= value < _SMALL):
             key, value = self._checked(key, value)
         self._sink.figures[key] = value
 
