@@ -57,7 +57,9 @@ def test_a_page_joins_under_a_prefix_without_its_slash_at_a_lan_name(browser, pr
         expect(tab).to_have_title("sent: null")
         assert tab.url.startswith(f"{link}/?name=Ann")
         assert [client["name"] for client in server.status()["clients"]] == ["Ann"]
-    assert not [line for line in relay.requests if not line.startswith(("GET /game", "GET /favicon.ico"))]
+    outside = [line for line in relay.requests if not line.startswith(("GET /game", "GET /favicon.ico"))]
+    # The load without the slash may start on its import before the browser has left it.
+    assert outside in ([], ["GET /tickwright.js HTTP/1.1"])
     assert not [url for url in visitor.urls if "plum" in url.partition("#")[0]]
 
 
