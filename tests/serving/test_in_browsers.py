@@ -58,8 +58,9 @@ def test_a_page_joins_under_a_prefix_without_its_slash_at_a_lan_name(browser, pr
         assert tab.url.startswith(f"{link}/?name=Ann")
         assert [client["name"] for client in server.status()["clients"]] == ["Ann"]
     outside = [line for line in relay.requests if not line.startswith(("GET /game", "GET /favicon.ico"))]
-    # The load without the slash may start on its import before the browser has left it.
-    assert outside in ([], ["GET /tickwright.js HTTP/1.1"])
+    # The load without the slash may start on its imports before the browser has left it. The page itself has to
+    # have asked for each of those under the prefix.
+    assert not [line for line in outside if line.replace("GET /", "GET /game/", 1) not in relay.requests]
     assert not [url for url in visitor.urls if "plum" in url.partition("#")[0]]
 
 
