@@ -47,9 +47,8 @@ class Buildings:
 
     def make_room(self, more: int) -> None:
         """Between ticks, see to it that this many buildings can be added."""
-        world = self._colony.world
-        needed = min(world.town.buildings[0] + more, MOST_BUILDINGS) + 1
-        if needed > len(world.buildings.status):
+        needed = min(len(self) + more, MOST_BUILDINGS) + 1
+        if needed > len(self._colony.world.buildings.status):
             self._colony.state.resize({"buildings": min(needed + needed // 8, MOST_BUILDINGS + 1)})
 
     def add_site(self, kind: BuildingKind, corner: int) -> int:

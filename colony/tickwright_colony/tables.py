@@ -87,7 +87,6 @@ def bind_world(
     view["listing"] = shapes.Listing(
         start=np.zeros(len(state["chunks"]) + 1, np.int32),
         buildings=np.zeros(len(state["buildings"]), np.int16),
-        likely=np.zeros(len(state["buildings"]) + 1, np.int16),
     )
     list_buildings(view["chunks"], view["buildings"], view["listing"])
     has_graph = _DETOURS in state

@@ -7,27 +7,18 @@ import threading
 from contextlib import closing
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 
 from tests.saves.recording import PATIENCE_S, PUSH, Recording, Watched, reopened, take
+from tests.support.noisy import noisy
 from tests.support.processes import wait_until
-from tests.support.walkers import Walkers
 from tickwright_server.saves.history import SaveHistory
 from tickwright_server.saves.spool import Spool
 from tickwright_simulation.state.snapshot import decode_snapshot
 
 NOISE_BYTES = 1_500_000
 LOG_BYTES = 300_000
-
-
-class Noisy(Walkers):
-    def __init__(self, settings=None):
-        super().__init__(settings)
-        self.noise = self.state.add_table("noise", NOISE_BYTES, {"value": "uint8"}, map_sized=True)
-
-    def generate(self):
-        self.noise["value"] = np.frombuffer(np.random.default_rng(1).bytes(NOISE_BYTES), np.uint8)
+Noisy = noisy(NOISE_BYTES)
 
 
 @pytest.fixture(autouse=True)

@@ -7,6 +7,7 @@ import weakref
 import numpy as np
 import pytest
 
+from tests.support.noisy import noisy
 from tests.support.peers import RawPeer, push
 from tests.support.walkers import Walkers
 from tickwright import Phase
@@ -34,18 +35,6 @@ class Herd(Walkers):
         if push.distance == 13:
             self.herd.spawn_many(500)
             raise ValueError("unlucky")
-
-
-def noisy(size_bytes):
-    class Noisy(Walkers):
-        def __init__(self, settings=None):
-            super().__init__(settings)
-            self.noise = self.state.add_table("noise", size_bytes, {"value": "uint8"}, map_sized=True)
-
-        def generate(self):
-            self.noise["value"] = np.frombuffer(np.random.default_rng(1).bytes(size_bytes), np.uint8)
-
-    return Noisy
 
 
 @pytest.fixture(autouse=True)

@@ -319,13 +319,24 @@ def take_census(world: World) -> None:
             ledger.on_offer[good] += on_offer(world, building, good)
 
 
+@inlined
+def _is_waiting(world: World, site: int) -> bool:
+    buildings = world.buildings
+    if buildings.status[site] != SITE or buildings.paused[site]:
+        return False
+    return buildings.progress[site] >= world.kinds.labour[buildings.kind[site]]
+
+
 @kernel
 def waiting_site(world: World, turn: int) -> int:
     """Among the sites whose labour is done and that aren't paused, the one whose turn it is; or 0."""
-    buildings, waiting = world.buildings, world.listing.likely
     count = 0
-    for site in range(len(buildings.status)):
-        if buildings.status[site] == SITE and not buildings.paused[site]:
-            waiting[count] = site
-            count += buildings.progress[site] >= world.kinds.labour[buildings.kind[site]]
-    return waiting[turn % count] if count else 0
+    for site in range(len(world.buildings.status)):
+        count += _is_waiting(world, site)
+    if count:
+        to_pass = turn % count
+        for site in range(len(world.buildings.status)):
+            to_pass -= _is_waiting(world, site)
+            if to_pass < 0:
+                return site
+    return 0

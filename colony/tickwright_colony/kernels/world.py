@@ -160,7 +160,6 @@ class Listing(Bundle):
 
     start: Int32  # per chunk, and one more: its place in `buildings`
     buildings: Int16
-    likely: Int16  # scratch: those of one ring that pass a sweep's first test
 
 
 class Kinds(Bundle):
