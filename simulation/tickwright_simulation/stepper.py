@@ -21,11 +21,6 @@ _ENGINE_COMMANDS = {
 }
 
 
-class _TimeKeys(dict[str, str]):
-    def __missing__(self, system: str) -> str:
-        return self.setdefault(system, TIME_PREFIX + system)
-
-
 class Stepper:
     def __init__(self, simulation: Simulation, clock_ns: Callable[[], int] = time.perf_counter_ns) -> None:
         self.simulation = simulation
@@ -39,7 +34,7 @@ class Stepper:
         self._sink = simulation.probe_sink
         self._sink.clock_ns = clock_ns
         self._stale_arrays = simulation.state.stale_arrays
-        self._time_keys = _TimeKeys()
+        self._time_keys: dict[str, str] = {}
 
     def observe(self, observer: TickObserver | None) -> None:
         self._sink.observer = observer
@@ -131,7 +126,7 @@ class Stepper:
             for name, system in simulation.systems.calls.items():
                 system()
                 now_ns = clock_ns()
-                figures[time_keys[name]] = now_ns - mark_ns
+                figures[time_keys.get(name) or time_keys.setdefault(name, TIME_PREFIX + name)] = now_ns - mark_ns
                 mark_ns = now_ns
         finally:
             state.ticking = False

@@ -204,13 +204,13 @@ class State:
 
     def _parts_hashed_at(self, turn: int) -> list[memoryview]:
         parts = []
-        for table in self:
-            if table.name in self._entities:
-                continue
+        # The turns share the views of whole tables, which then stay in the processor's cache.
+        earlier = next(iter(self._hash_plan.values()), None)
+        for place, table in enumerate(table for table in self if table.name not in self._entities):
             whole = table.buffer.data
             if table.name in self._map_sized:
                 share = -(-len(whole) // HASH_ROTATION_TICKS)
                 parts.append(whole[turn * share : (turn + 1) * share])
             else:
-                parts.append(whole)
+                parts.append(earlier[place] if earlier else whole)
         return parts
