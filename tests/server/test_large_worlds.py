@@ -12,7 +12,9 @@ from tests.support.peers import RawPeer, push
 from tests.support.walkers import Walkers
 from tickwright import Phase
 from tickwright_proto.messages import Control, Difference, Reply, SnapshotComing
+from tickwright_proto.record import ProfilerConstants as Key
 from tickwright_server.clients import limits
+from tickwright_server.game.checkpoints import Checkpoints
 from tickwright_server.saves.history import SaveHistory
 from tickwright_simulation.state.buffers import SnapshotBuffer
 
@@ -273,3 +275,29 @@ def test_slow_downloads_wait_on_the_disk_and_only_so_many(game, monkeypatch):
     assert [len(peer.all_of(SnapshotComing)) for peer in peers] == [1] * 8 + [0]
     peers[0].connection.cut(server_notices=True)
     sandbox.run_until(lambda: peers[8].all_of(SnapshotComing), seconds=1)
+
+
+@pytest.mark.parametrize("tick_seconds", [0.008, 0.011])
+def test_a_command_waits_for_a_copy_and_one_tick_at_most_and_no_tick_is_lost(game, monkeypatch, tick_seconds):
+    sandbox = game(autosave_seconds=1.5)
+    server, copies, records = sandbox.server, [], []
+    take, take_records = Checkpoints.take, server.game.record_builder.take_records
+
+    def take_slowly(checkpoints, frame, **options):
+        if checkpoints.newest_frame != frame:
+            copies.append(len(records))
+            server.freeze(0.02)
+        take(checkpoints, frame, **options)
+
+    def note_frame():
+        records.append(taken := take_records())
+        return taken
+
+    monkeypatch.setattr(Checkpoints, "take", take_slowly)
+    monkeypatch.setattr(server.game.record_builder, "take_records", note_frame)
+    server.tick_seconds, first_tick = tick_seconds, server.simulation.state.tick
+    sandbox.run(10)
+    ticks = [sum(record[Key.TICKS] for record in frame) for frame in records]
+    assert {(ticks[at], ticks[at + 1]) for at in copies[:-1]} == {(tick_seconds < 0.01, 1)}
+    assert server.simulation.state.tick - first_tick >= 597
+    sandbox.run_until(lambda: server.game._commit_policy._snapshot_frame > 500, seconds=2)

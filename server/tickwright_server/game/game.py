@@ -236,6 +236,13 @@ class Game:
 
     def _run_ticks(self, elapsed_seconds: float, deadline_ns: int, now: float) -> tuple[int, int]:
         due, dropped_seconds = self.clock.begin_frame(elapsed_seconds)
+        # So that a command waits for a large world's copy and one frame's ticks, and not for two or three frames'.
+        if self._timeline.wants_tickless_frame:
+            self.clock.postpone_ticks()
+            due = 0
+        elif self._timeline.has_just_copied:
+            self.clock.postpone_ticks()
+            deadline_ns -= _FRAME_BUDGET_NS // 2
         # Only just before the first tick, so that an older world keeps its hash for as long as it is paused.
         if due and self._switches_checked_at_rewind != self.rewinds.record.count:
             try:

@@ -26,7 +26,8 @@ _GRACE_SECONDS = 0.5
 _LARGE_WORLD_GRACE_SECONDS = 3.0
 _GRACE_SECONDS_BEFORE_MORE_MEMORY = 10.0
 _BUSY_FRAME_NS = 10_000_000
-"""A large world's copy waits, for `_GRACE_SECONDS` at most, for a frame whose ticks took less than this."""
+"""A large world's copy waits, for `_GRACE_SECONDS` at most, for a frame whose ticks took less than this.
+Then it asks for a frame without ticks."""
 
 RULES_RAISED = "The rules failed on this command, so it was undone"
 NOT_DETERMINISTIC = "the rules are not deterministic; `tickwright check` finds where"
@@ -51,6 +52,10 @@ class Timeline:
         self.clock_ns = stepper.clock_ns
         self.frame_number = 0
         """Frames in which nothing happened get no number."""
+        self.wants_tickless_frame = False
+        """Whether the next frame is to leave its ticks for later, so that a large world can be copied in it."""
+        self.has_just_copied = False
+        """Whether the last frame copied a large world."""
         self._stepper = stepper
         self._record_builder = record_builder
         self._frames: deque[Frame] = deque()
@@ -101,6 +106,7 @@ class Timeline:
     def end_frame(self, rate: int, ticks_ns: int) -> Frame | None:
         self._replay_ns += ticks_ns
         self._is_frame_busy = ticks_ns >= _BUSY_FRAME_NS
+        self.wants_tickless_frame = self.has_just_copied = False
         if not self._issued and not self._hashes:
             return None
         self.frame_number += 1
@@ -123,17 +129,23 @@ class Timeline:
         return self._hash
 
     def may_copy(self, waited_seconds: float, small_world_grace_seconds: float = 0.0) -> bool:
-        """Whether `checkpoint` would be quick, or has been put off for long enough."""
+        """Whether `checkpoint` would be quick, or has been put off for long enough. If not, ask in the next frame."""
         checkpoints = self.checkpoints
         if waited_seconds < 0:
             return False
         if checkpoints.newest_frame == self.frame_number:
             return True
+        is_busy = checkpoints.is_large and self._is_frame_busy
         if checkpoints.is_ready:
-            return not (checkpoints.is_large and self._is_frame_busy) or waited_seconds >= _GRACE_SECONDS
-        if checkpoints.are_all_lent:
-            return waited_seconds >= _GRACE_SECONDS_BEFORE_MORE_MEMORY
-        return waited_seconds >= (_LARGE_WORLD_GRACE_SECONDS if checkpoints.is_large else small_world_grace_seconds)
+            grace_seconds = _GRACE_SECONDS if is_busy else 0
+        elif checkpoints.are_all_lent:
+            grace_seconds = _GRACE_SECONDS_BEFORE_MORE_MEMORY
+        else:
+            grace_seconds = _LARGE_WORLD_GRACE_SECONDS if checkpoints.is_large else small_world_grace_seconds
+        if waited_seconds < grace_seconds:
+            return False
+        self.wants_tickless_frame = is_busy
+        return not is_busy
 
     def checkpoint(self) -> Checkpoint:
         """The state between this frame and the next. Everyone who asks in one frame shares one copy."""
@@ -172,7 +184,7 @@ class Timeline:
         is_new, started_ns = self.checkpoints.newest_frame != self.frame_number, self.clock_ns()
         self.checkpoints.take(self.frame_number, periodic=periodic)
         if is_new:
-            self._replay_ns = 0
+            self._replay_ns, self.has_just_copied = 0, self.checkpoints.is_large
             self._record_builder.add(Key.SAVE_DURATION, self.clock_ns() - started_ns)
 
     def _restore(self, snapshot: Snapshot) -> None:

@@ -16,6 +16,7 @@ MAX_TICKS_IN_FRAME = 8192
 """With this many hashes and all the commands that a frame may have, a batch of frames still fits a message."""
 
 _MAX_DEBT_SECONDS = 60.0
+_MAX_POSTPONED_SECONDS = 0.1
 # Starting with half a tick of credit keeps the timer's jitter from turning one tick a frame into none, then two.
 _RESTING_CREDIT = 0.5
 
@@ -40,6 +41,7 @@ class GameClock:
         """The name of the player for whom the game is slowed."""
         self.speed_factor = 1
         self._credit_ticks = _RESTING_CREDIT
+        self._postponed_ticks = 0
         if settings.speed >= 0:
             self.set_speed(settings.speed, "the host")
         elif record.paused:
@@ -93,10 +95,15 @@ class GameClock:
         self._credit_ticks += paced_seconds * self.rate
         return min(math.floor(self._credit_ticks), MAX_TICKS_IN_FRAME), elapsed_seconds - paced_seconds
 
+    def postpone_ticks(self) -> None:
+        """What this frame leaves of its ticks isn't dropped, and later frames make it up as they have time."""
+        self._postponed_ticks = min(math.floor(self._credit_ticks), math.ceil(_MAX_POSTPONED_SECONDS * self.rate))
+
     def end_frame(self, ticks_run: int) -> float:
         """Drop the ticks that didn't fit the frame's budget, and return them as seconds."""
         self._credit_ticks -= ticks_run
-        kept_ticks = 0.0 if self.pacer.enabled else _MAX_DEBT_SECONDS * self.rate
+        self._postponed_ticks = min(self._postponed_ticks, math.floor(self._credit_ticks))
+        kept_ticks = self._postponed_ticks if self.pacer.enabled else _MAX_DEBT_SECONDS * self.rate
         dropped_ticks = math.floor(self._credit_ticks - kept_ticks)
         if dropped_ticks <= 0:
             return 0.0

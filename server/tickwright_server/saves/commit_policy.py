@@ -82,10 +82,12 @@ class CommitPolicy:
             if self._ticks_since_snapshot >= self._autosave_ticks:
                 self._autosave_at = min(self._autosave_at, now)
         has_commands = bool(frame and frame.commands)
-        if not has_commands and (now < self._progress_at or self.is_suspended or self.hold_reason()):
+        if not has_commands and (self.is_suspended or self.hold_reason()):
             return 0
         is_new = self._snapshot_frame != self._timeline.frame_number
         autosave = may_snapshot and is_new and self._timeline.may_copy(now - self._autosave_at, self._grace_seconds)
+        if not (has_commands or autosave) and now < self._progress_at:
+            return 0
         if autosave or self._frames or self._players.has_changes or self._game_record() != self._last_record:
             self.commit(now, snapshot=autosave)
         return self.submitted if has_commands else 0
