@@ -39,7 +39,8 @@ class Database:
         self._synced_pin: object = None
         with ExitStack() as stack:
             # Closed last, since closing any handle of the main file drops SQLite's locks on it.
-            self._main = stack.enter_context(FileIO(path))
+            # Windows syncs only through a handle that may write.
+            self._main = stack.enter_context(FileIO(path, "r+"))
             # The last connection to close folds the log into whatever the file then holds, and deletes it by name,
             # unless that connection may only read.
             self._reader = stack.enter_context(closing(connections.connect(path, "mode=ro")))
