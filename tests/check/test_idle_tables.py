@@ -31,6 +31,14 @@ def test_a_system_and_a_command_that_change_no_table_are_named():
     assert "type 'push' no table ever changed" in result.warnings[1]
 
 
+def test_the_systems_that_a_game_inherits_from_the_colony_are_not_doubted(tmp_path):
+    (tmp_path / "mine.py").write_text("from tickwright.colony import Colony\nclass Mine(Colony): pass\n")
+    world = ("--colonists", 20, "--set", "map_size=64")
+    with Processes(tmp_path) as processes:
+        run = processes.run("check", "--simulation", "mine.py:Mine", "--ticks", 50, *world)
+    assert "No fault" in run.stdout and "no table ever changed" not in run.stdout
+
+
 def test_a_game_in_which_nothing_happened_yet_neither_fails_nor_passes_for_tested(tmp_path):
     with Processes(tmp_path) as processes:
         run = processes.run("check", "--simulation", "tests.check.idle:Waits", "--ticks", 30)

@@ -115,7 +115,8 @@ class ReferenceTrial(Trial):
 def _variables_of(function: Any) -> Iterator[tuple[str, object]]:
     """The attributes, globals and enclosed variables that a function's own code names, with their contents."""
     code = getattr(function, "__code__", None)
-    if code is None:
+    # The colony's own systems name the whole game, in which other systems and commands change much.
+    if code is None or _is_ours(function):
         return
     owner = getattr(function, "__self__", None)
     attributes = {**vars(type(owner)), **getattr(owner, "__dict__", {})}
@@ -140,6 +141,10 @@ def _contents(value: Any, depth: int) -> object:
         value = list(value.items())
     if isinstance(value, list | tuple | set | deque):
         return len(value), [_contents(item, depth - 1) for item in islice(value, _ITEMS_COMPARED)]
-    if type(value).__module__.partition("_")[0].startswith("tickwright"):
+    if _is_ours(type(value)):
         return None
     return [_contents(item, depth - 1) for item in getattr(value, "__dict__", {}).values()]
+
+
+def _is_ours(definition: Any) -> bool:
+    return str(definition.__module__).startswith("tickwright")
