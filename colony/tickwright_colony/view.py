@@ -12,6 +12,7 @@ from tickwright_colony.catalog import PILE, BuildingKind
 from tickwright_colony.kernels import constants as k
 from tickwright_colony.kernels.basics import neighbour
 from tickwright_colony.kernels.regions import connected
+from tickwright_colony.reach import IMPASSABLE, regions_of
 from tickwright_colony.work import Work
 
 if TYPE_CHECKING:
@@ -244,8 +245,8 @@ class View:
             return "Paused."
         if buildings.busy[building]:
             return ""
-        people = colony.state["colonists"]["tile"]
-        if not any(connected(colony.world, tile, buildings.door[building]) for tile in people[people != 0].tolist()):
+        region = regions_of(colony.world, buildings.door[building])
+        if region == IMPASSABLE or region not in regions_of(colony.world, colony.state["colonists"]["tile"]):
             return "Nobody can reach it."
         if is_site and kind.is_wall and buildings.progress[building] >= kind.labour_ticks:
             return "Waiting for the walls behind it to be built."
