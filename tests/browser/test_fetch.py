@@ -8,10 +8,10 @@ import sys
 import zipfile
 from pathlib import Path
 
-import psutil
 import pytest
 
 from tests.browser.registries import NODE_WHEEL, TARBALL, WHEEL, Registries
+from tests.support.processes import children_with
 from tests.support.waiting import until
 from tickwright import TickwrightError
 from tickwright.browser.runtime import fetch, fetch_runtime, find_runtime, pins
@@ -44,7 +44,7 @@ def folders():
 
 
 def fetchers():
-    return [child for child in psutil.Process().children() if str(runtime_path(None)) in "".join(child.cmdline())]
+    return children_with(str(runtime_path(None)))
 
 
 def names_in(path):

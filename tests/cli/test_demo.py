@@ -10,7 +10,7 @@ import psutil
 import pytest
 from rich.console import Console
 
-from tests.support.processes import WALKERS, wait_until
+from tests.support.processes import WALKERS, has_ended, wait_until
 from tests.support.walkers import Walkers
 from tickwright import Client, MemoryTransport, NetworkManager
 from tickwright.demo import bots
@@ -20,13 +20,6 @@ from tickwright.hosting import hosting
 from tickwright.loading import SimulationFactory
 from tickwright.settings.configuration import Configuration
 from tickwright.settings.host import HostSettings
-
-
-def running(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 @pytest.fixture
@@ -53,7 +46,7 @@ def test_its_bots_end_with_it(processes, scratch, ending, status):
     children = psutil.Process(demo.popen.pid).children()
     demo.popen.send_signal(ending)
     assert demo.wait() == status
-    wait_until(lambda: not any(map(running, children)), "the bots' end")
+    wait_until(lambda: all(map(has_ended, children)), "the bots' end")
     assert children and "Traceback" not in demo.stderr
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support.processes import WALKERS, Processes, wait_until
+from tests.support.processes import WALKERS, Processes, has_ended, wait_until
 from tickwright_simulation.watchdog import STALL_SECONDS
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="these send Unix signals")]
@@ -69,20 +69,13 @@ def side_by_side(*cases):
             running.result()
 
 
-def is_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
 def assert_named_and_ended(process, whose, function, ending, status):
     process.wait_for(lambda: f"in {function}" in process.stderr, "the stack", timeout_s=60)
     assert f"in the {whose}, at {function}" in process.stderr
     children = psutil.Process(process.popen.pid).children(recursive=True)
     process.popen.send_signal(ending)
     assert process.wait(60) == status
-    wait_until(lambda: all(map(is_gone, children)), "the end of its children")
+    wait_until(lambda: all(map(has_ended, children)), "the end of its children")
 
 
 def test_a_system_that_hangs_is_named_a_signal_ends_the_server_and_the_save_resumes(processes):

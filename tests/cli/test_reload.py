@@ -14,6 +14,7 @@ from websockets.asyncio.server import serve
 
 from examples.snakes import Snakes
 from tests.serving.conftest import page, shared  # noqa: F401
+from tests.support.processes import open_url
 from tests.support.waiting import until
 from tests.support.walkers import Walkers
 from tests.transport.conftest import pem  # noqa: F401
@@ -30,7 +31,6 @@ from tickwright_transport.websocket import tls
 from tickwright_transport.websocket.client import WebSocketClientTransport
 
 FILE = Path("game.toml")
-_http = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def write(last_line="", **settings):
@@ -55,7 +55,7 @@ async def admin(url, *words, token="key", **variables):
 async def http_status(url, **headers):
     def get():
         try:
-            return _http.open(urllib.request.Request(url, headers=headers), timeout=60).status
+            return open_url(urllib.request.Request(url, headers=headers), timeout=60).status
         except urllib.error.HTTPError as error:
             return error.code
 

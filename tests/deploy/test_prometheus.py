@@ -5,13 +5,12 @@ import re
 import shutil
 import subprocess
 import urllib.parse
-import urllib.request
 
 import psutil
 import pytest
 import yaml
 
-from tests.support.processes import ROOT, Processes, free_ports, wait_until
+from tests.support.processes import ROOT, Processes, free_ports, open_url, wait_until
 
 FILES = ROOT / "deploy/prometheus"
 DASHBOARD = json.loads((ROOT / "deploy/grafana/dashboards/tickwright.json").read_text())
@@ -34,7 +33,7 @@ class Prometheus:
 
     def ask(self, route, **parameters):
         url = f"http://{self._address}/api/v1/{route}?{urllib.parse.urlencode(parameters)}"
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=60) as response:
+        with open_url(url, timeout=60) as response:
             return json.load(response)["data"]
 
     def values(self, query):

@@ -4,7 +4,6 @@ import json
 import socket
 import subprocess
 import sys
-import time
 
 import pytest
 from websockets.exceptions import ConnectionClosed
@@ -182,14 +181,13 @@ def test_only_a_started_monitor_imports_aiohttp():
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
-async def test_stopping_waits_for_nobody():
-    async with Hosted(speed=0) as hosted:
+async def test_stopping_waits_for_nobody(monkeypatch):
+    monkeypatch.setattr("tickwright_server.web.connection.REQUEST_SECONDS", 600)
+    monkeypatch.setattr("tickwright_server.web.websocket._PATIENCE_SECONDS", 600)
+    async with asyncio.timeout(30), Hosted(speed=0) as hosted:
         reader, writer = await asyncio.open_connection("127.0.0.1", hosted.monitor.port)
         viewer = await hosted.stats()
         viewer.transport.pause_reading()
-        started = time.monotonic()
-    # Both would otherwise have ten seconds.
-    assert time.monotonic() - started < 9
     await until(lambda: reader.at_eof() or reader.exception())
     writer.close()
     viewer.transport.abort()

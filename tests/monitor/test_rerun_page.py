@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browsers import PHONE
-from tests.support.processes import ROOT, WALKERS, Processes, wait_until
+from tests.support.processes import ROOT, WALKERS, Processes, children_with, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -76,17 +76,6 @@ def rerun(page, tick, duration_ms):
     page.locator("body > .rerun").last.click()
 
 
-def children_of(server):
-    return [one for one in psutil.Process(server.popen.pid).children() if "reruns" in "".join(command_of(one))]
-
-
-def command_of(process):
-    try:
-        return process.cmdline()
-    except psutil.Error:
-        return []
-
-
 def test_a_click_finds_the_slow_callee_and_the_command_can_be_pasted(served, open_page, tmp_path):
     processes, server = served
     page = open_page(server)
@@ -135,7 +124,7 @@ def test_a_quick_rerun_blames_the_machine(page):
 def test_closing_the_dialog_ends_the_process_which_yields_to_the_game(served, page):
     _, server = served
     rerun(page, SLOW, 150)
-    (child,) = wait_until(lambda: children_of(server), "the rerun's process")
+    (child,) = wait_until(lambda: children_with("tickwright.reruns.child", server.popen.pid), "the rerun's process")
     wait_until(lambda: child.nice() > psutil.Process(server.popen.pid).nice(), "its low priority")
     # Held still, so that it can't end by finishing.
     child.suspend()

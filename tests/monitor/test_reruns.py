@@ -10,12 +10,11 @@ import subprocess
 import sys
 import sysconfig
 
-import psutil
 import pytest
 from websockets.asyncio.client import connect
 
 from tests.monitor.hosted import Hosted
-from tests.support.processes import wait_until
+from tests.support.processes import children_with, has_ended, wait_until
 from tests.support.waiting import until
 from tests.tracing.costly import COSTLY, Costly
 from tickwright import GameSettings, Monitor, NetworkManager, with_mods
@@ -47,11 +46,7 @@ async def result_of(socket):
 
 
 def children(parent=None):
-    def is_rerun(child):
-        with contextlib.suppress(psutil.Error):
-            return "tickwright.reruns.child" in child.cmdline()
-
-    return list(filter(is_rerun, psutil.Process(parent).children()))
+    return children_with("tickwright.reruns.child", parent)
 
 
 async def test_the_tick_that_has_just_run_is_explained_with_its_command(tmp_path):
@@ -164,7 +159,7 @@ async def test_the_process_ends_when_its_server_is_killed(processes):
         pass
     (child,) = children(server.popen.pid)
     server.kill()
-    wait_until(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE, "its end", 30)
+    wait_until(lambda: has_ended(child), "its end", 30)
 
 
 async def test_a_trace_needs_the_token_is_taken_alone_and_leaves_nothing_behind(tmp_path):

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from tests.saves.recording import PATIENCE_S, PUSH, Watched, reopened, take
+from tests.support.processes import wait_until
 from tickwright_proto.errors import SaveError
 from tickwright_server.saves.writer import MAX_QUEUED_COMMITS, STALLED_COMMITS
 
@@ -100,9 +101,7 @@ def test_closing_says_what_is_unwritten_and_leaves_the_save_good(game):
     take(game.failures)
     with pytest.raises(SaveError, match="disk is full"):
         game.writer.close(0.05)
-    deadline = time.monotonic() + PATIENCE_S
-    while game.save.path.with_name("game.save-lock").exists() and time.monotonic() < deadline:
-        time.sleep(0.01)
+    wait_until(lambda: not game.save.path.with_name("game.save-lock").exists(), "the writer to let go")
     assert reopened(game.save.path).state.tick == 5
 
 
@@ -154,7 +153,7 @@ def test_syncs_go_on_while_a_snapshot_is_compressed(game):
 
 
 def test_a_sync_that_takes_too_long_holds_the_game_and_says_what_is_at_stake(game, monkeypatch, caplog):
-    monkeypatch.setattr("tickwright_server.saves.writer.MAX_UNSYNCED_S", 1.1, raising=False)
+    monkeypatch.setattr("tickwright_server.saves.writer.MAX_UNSYNCED_S", 1.1)
     _, released = game.hold("sync")
     game.play(5, [PUSH])
     assert take(game.failures) == ["the disk is too slow"]

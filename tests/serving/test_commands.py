@@ -4,14 +4,14 @@ import http.client
 import io
 import json
 import os
-import re
 import sys
 import zipfile
 from pathlib import Path
 
+import psutil
 import pytest
 
-from tests.support.processes import WALKERS, WITH_SITE, wait_until
+from tests.support.processes import WALKERS, WITH_SITE, has_ended, wait_until
 from tickwright import NetworkManager, Site, WebSocketTransport
 from tickwright.hosting import HostedGame, Password
 from tickwright.loading import SimulationFactory
@@ -81,7 +81,7 @@ def test_rules_that_a_browser_cannot_import_are_named_at_the_start(serve):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc.")
+@pytest.mark.skipif(sys.platform != "linux", reason="It reads Linux's priorities.")
 @pytest.mark.parametrize("end", ["stop", "kill"])
 def test_the_trial_runs_at_low_priority_and_ends_with_the_server(serve, tmp_path, end):
     note = tmp_path / "trial"
@@ -90,15 +90,9 @@ def test_the_trial_runs_at_low_priority_and_ends_with_the_server(serve, tmp_path
     )
     pid = int(server.wait_for(lambda: note.exists() and note.read_text(), "the trial began"))
     assert os.getpriority(os.PRIO_PROCESS, pid) >= min(os.getpriority(os.PRIO_PROCESS, 0) + 10, 19)
+    trial = psutil.Process(pid)
     getattr(server, end)()
-
-    def has_ended():
-        try:
-            return re.search(r"State:\s+Z", Path(f"/proc/{pid}/status").read_text())
-        except OSError:
-            return True
-
-    wait_until(has_ended, "the trial's end")
+    wait_until(lambda: has_ended(trial), "the trial's end")
 
 
 def test_a_setting_turns_it_off(serve, tmp_path):

@@ -19,6 +19,8 @@ import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.processes import children_with
+
 BROWSERS = ("chromium", "firefox")
 LAN_HOST = "game.internal"
 """A name for 127.0.0.1 under which a page is no secure context, as at a plain-HTTP address on a LAN."""
@@ -148,8 +150,7 @@ def set_hidden(page, is_hidden):
 @contextlib.contextmanager
 def asleep():
     """Stops every process of the browsers that this test process launched, as a sleeping phone does."""
-    drivers = [child for child in psutil.Process().children() if "run-driver" in _command_line(child)]
-    processes = [process for driver in drivers for process in driver.children(recursive=True)]
+    processes = [process for driver in children_with("run-driver") for process in driver.children(recursive=True)]
     assert processes
     try:
         for process in processes:
@@ -160,10 +161,3 @@ def asleep():
         for process in processes:
             with contextlib.suppress(psutil.NoSuchProcess):
                 process.resume()
-
-
-def _command_line(process):
-    try:
-        return process.cmdline()
-    except psutil.NoSuchProcess:
-        return []

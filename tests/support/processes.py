@@ -17,13 +17,16 @@ import urllib.error
 import urllib.request
 from pathlib import Path
 
+import psutil
+
 ROOT = Path(__file__).parents[2]
 WALKERS = ("--simulation", "tests.support.walkers:Walkers")
 WITH_SITE = {"TICKWRIGHT_SERVE_BROWSERS": "true"}
 PATIENCE_S = 60
 COMPILE_PATIENCE_S = 280
 
-_http = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+open_url = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
+"""Like `urlopen`, but never through the machine's proxy."""
 
 
 def free_ports(count):
@@ -39,6 +42,26 @@ def wait_until(condition, what="the condition", timeout_s=PATIENCE_S):
         assert time.monotonic() < deadline, f"Waited {timeout_s} s in vain for {what}."
         time.sleep(0.03)
     return value
+
+
+def has_ended(process):
+    """Whether a psutil.Process is gone, or only waits to be reaped."""
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def children_with(text, parent_pid=None):
+    """The children that have `text` in their command line. By default, those of this process."""
+
+    def has_text(child):
+        try:
+            return text in " ".join(child.cmdline())
+        except psutil.Error:
+            return False
+
+    return list(filter(has_text, psutil.Process(parent_pid).children()))
 
 
 class Process:
@@ -118,7 +141,7 @@ class Server(Process):
         return f"http://127.0.0.1:{self.monitor_port}"
 
     def get(self, route):
-        with _http.open(self.monitor_url + route, timeout=PATIENCE_S) as response:
+        with open_url(self.monitor_url + route, timeout=PATIENCE_S) as response:
             return response.read().decode()
 
     def status(self):
@@ -128,7 +151,7 @@ class Server(Process):
         """Until the runtime and the rules are served, in a game without a password. Returns the runtime's URL."""
 
         def is_ready():
-            game, rules = (json.load(_http.open(f"{self.link}_tickwright/{name}.json")) for name in ("game", "rules"))
+            game, rules = (json.load(open_url(f"{self.link}_tickwright/{name}.json")) for name in ("game", "rules"))
             assert not (problem := game["runtime"]["problem"] or rules["problem"]), problem
             return game["runtime"]["state"] == rules["state"] == "ready" and self.link + game["runtime"]["base"]
 

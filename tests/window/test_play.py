@@ -3,7 +3,6 @@
 import json
 import re
 import sys
-import urllib.request
 from pathlib import Path
 
 import psutil
@@ -11,7 +10,7 @@ import pygame
 import pytest
 from click.testing import CliRunner
 
-from tests.support.processes import wait_until
+from tests.support.processes import has_ended, open_url, wait_until
 from tickwright import TickwrightError
 from tickwright.cli import main
 from tickwright.play.files import save_file
@@ -29,7 +28,7 @@ def own_folders(monkeypatch, tmp_path):
 
 
 def status_of(host):
-    with urllib.request.urlopen(re.search(r"Analyzer: (\S+)", host.stdout)[1] + "/status", timeout=30) as reply:
+    with open_url(re.search(r"Analyzer: (\S+)", host.stdout)[1] + "/status", timeout=30) as reply:
         return json.load(reply)
 
 
@@ -66,7 +65,7 @@ def test_a_hosted_game_saves_and_ends_when_its_window_is_killed(processes, tmp_p
     window = psutil.Process(host.popen.pid)
     children = window.children()
     window.kill()
-    wait_until(lambda: not any(child.is_running() and child.status() != psutil.STATUS_ZOMBIE for child in children))
+    wait_until(lambda: all(map(has_ended, children)))
     assert children
     assert not (tmp_path / "game.save-wal").exists()
 
