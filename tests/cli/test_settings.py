@@ -1,4 +1,5 @@
 import logging
+import sys
 from pathlib import Path
 
 import pytest
@@ -151,6 +152,15 @@ def test_a_misspelled_variable_gets_a_warning_without_its_value(caplog):
     with caplog.at_level(logging.WARNING):
         configured(TICKWRIGHT_PASWORD="secret", TICKWRIGHT_IMAGE="ours").simulation()
     assert caplog.messages == ["TICKWRIGHT_PASWORD is not a setting; did you mean TICKWRIGHT_PASSWORD?"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, file names don't follow the locale")
+def test_a_path_that_the_locale_cannot_spell_is_refused_by_name(processes):
+    Path("game.toml").write_text('save = "Zoë.save"', "utf-8")
+    ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    server = processes.run("serve", *WALKERS, "--config", Path("game.toml").resolve(), env=ascii_locale)
+    assert server.returncode == 1 and "Traceback" not in server.stderr
+    assert "line 1: save must be a path that ascii, this locale's encoding, can spell" in server.stderr
 
 
 def test_paths_in_a_file_start_from_its_folder():

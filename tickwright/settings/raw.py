@@ -4,6 +4,7 @@ import dataclasses
 import math
 import os
 import re
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -69,6 +70,11 @@ class RawSetting:
     def _path(self, text: str) -> str:
         if any(char < " " for char in text):
             raise ValueError("must be a path, in single quotes if it has backslashes")
+        try:
+            os.fsencode(text)
+        except UnicodeEncodeError:
+            encoding = sys.getfilesystemencoding()
+            raise ValueError(f"must be a path that {encoding}, this locale's encoding, can spell") from None
         if not text.strip():
             return ""
         path = Path(os.path.expanduser(text.strip()))  # noqa: PTH111 - Path's own raises for an unknown user
