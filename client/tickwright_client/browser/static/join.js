@@ -15,7 +15,11 @@ export { GameError };
 /** After any other error, the form asks again. */
 const FINAL_ERRORS = ["old-browser", "runtime-failed", "rules-failed"];
 /** @type {Progress} */
-const PREPARING_RULES = { step: "preparing", text: "The server is preparing the rules for browsers…", share: null };
+const PREPARING_RULES = {
+  step: "preparing",
+  text: "The server is preparing the rules for browsers. It does that once, and may need a minute or two…",
+  share: null,
+};
 
 /** @type {import("./tickwright.js").join} */
 export async function join(options = {}) {
