@@ -54,6 +54,11 @@ class HostedGame:
         return self._transport.url
 
     @property
+    def link(self) -> str | None:
+        """What a browser on this machine opens, if browsers are served."""
+        return self._site.url if self._site else None
+
+    @property
     def password(self) -> str:
         return self.manager.settings.password
 

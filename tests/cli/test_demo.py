@@ -36,6 +36,15 @@ def test_the_demo_runs_bots_shows_stats_and_leaves_nothing_behind(processes, scr
     assert re.search(r"tick \d+, \d+ ticks/s, .* [12] clients", demo.stdout)
     assert re.search(r"checked [1-9][\d,]* hashes against the server's; desyncs: 0", demo.stdout)
     assert list(scratch.iterdir()) == list(Path().glob("*.save")) == []
+    assert "For a game that is kept" in demo.stdout
+
+
+def test_a_demo_with_a_save_and_no_bots_ends_by_naming_the_save(processes):
+    demo = processes.serve(*WALKERS, "--bots", "0", "--save", "kept.save", command="demo")
+    demo.wait_for_output(" commands, ")
+    assert demo.stop() == 0
+    save = processes.folder / "kept.save"
+    assert save.exists() and demo.stdout.endswith(f" commands.\nThe game is saved in {save}.\n")
 
 
 @pytest.mark.slow

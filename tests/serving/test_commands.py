@@ -118,3 +118,12 @@ def test_links_name_the_networks_addresses_but_never_the_password(monkeypatch):
     hosted = HostedGame(manager, factory, Path("save"), "", "", transport, password, False, Site(manager))
     links = [line for line in hosted.invitation() if "http" in line]
     assert links == ["In a browser: http://127.0.0.1:8765/", "On your network: http://192.168.1.5:8765/"]
+
+
+def test_a_small_terminal_keeps_the_link_for_browsers_in_sight(serve, monkeypatch):
+    terminal = {"TTY_COMPATIBLE": "1", "TTY_INTERACTIVE": "1", "TERM": "xterm", "COLUMNS": "80", "LINES": "24"}
+    for name, value in terminal.items():
+        monkeypatch.setenv(name, value)
+    demo = serve("--bots", "0", command="demo")
+    demo.wait_for_output("╯")
+    assert demo.link in demo.stdout.partition("╭")[2].partition("╯")[0]

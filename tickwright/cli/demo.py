@@ -65,8 +65,8 @@ async def _demo(configuration: Configuration, bot_count: int, seconds: float | N
         async with hosting(configuration, save=save, any_ports=True) as hosted:
             _print_addresses(console, hosted)
             async with BotProcess(_plan(bot_count, hosted, configuration)) as bots:
-                await _watch(console, hosted.manager, bots, stop, seconds)
-        console.print(_closing_words(hosted.manager, bots.counts), soft_wrap=True)
+                await _watch(console, hosted, bots, stop, seconds)
+        console.print(_closing_words(hosted.manager, bots.counts, is_kept=save is None), soft_wrap=True)
 
 
 def _plan(count: int, hosted: HostedGame, configuration: Configuration) -> BotPlan:
@@ -95,10 +95,10 @@ def _print_addresses(console: Console, hosted: HostedGame) -> None:
 
 
 async def _watch(
-    console: Console, manager: NetworkManager, bots: BotProcess, stop: asyncio.Event, seconds: float | None
+    console: Console, hosted: HostedGame, bots: BotProcess, stop: asyncio.Event, seconds: float | None
 ) -> None:
     """Show stats until a signal, an admin's stop, or `seconds` after the first join."""
-    readings = Readings()
+    manager, readings = hosted.manager, Readings()
     manager.performance_data_event += readings.add
     stopped = asyncio.create_task(manager.wait_stopped())
     joined, shown_at = False, monotonic()
@@ -114,7 +114,7 @@ async def _watch(
             if now - shown_at >= _REFRESH_SECONDS and manager.running:
                 shown_at, reading = now, readings.take()
                 if live:
-                    panel = stats_panel(manager, reading, readings.tick_ms_history, bots.counts, console)
+                    panel = stats_panel(manager, reading, readings.tick_ms_history, bots.counts, console, hosted.link)
                     live.update(panel, refresh=True)
                 else:
                     click.echo(stats_line(manager, reading))
@@ -122,10 +122,14 @@ async def _watch(
         stopped.result()
 
 
-def _closing_words(manager: NetworkManager, counts: Counts) -> Text:
+def _closing_words(manager: NetworkManager, counts: Counts, is_kept: bool) -> Text:
     counters = manager.counters
-    verified = sum(own["verified_ticks"] for own in counts.values())
-    return Text(
-        f"Ran {counters.ticks:,} ticks and {counters.commands_accepted:,} commands.\nThe bots checked {verified:,} "
-        f"hashes against the server's; desyncs: {counters.desyncs}.\nFor a game that is kept, run `tickwright serve`."
-    )
+    lines = [f"Ran {counters.ticks:,} ticks and {counters.commands_accepted:,} commands."]
+    if counts:
+        verified = sum(own["verified_ticks"] for own in counts.values())
+        lines.append(f"The bots checked {verified:,} hashes against the server's; desyncs: {counters.desyncs}.")
+    if is_kept:
+        lines.append(f"The game is saved in {printable(str(manager.save_path))}.")
+    else:
+        lines.append("For a game that is kept, run `serve` in place of `demo`.")
+    return Text("\n".join(lines))

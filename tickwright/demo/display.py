@@ -46,7 +46,12 @@ def stats_line(manager: NetworkManager, reading: Reading | None) -> str:
 
 
 def stats_panel(
-    manager: NetworkManager, reading: Reading | None, tick_ms_history: Sequence[float], counts: Counts, console: Console
+    manager: NetworkManager,
+    reading: Reading | None,
+    tick_ms_history: Sequence[float],
+    counts: Counts,
+    console: Console,
+    link: str | None = None,
 ) -> RenderableType:
     figures = _figures(reading, tick_ms_history) if reading else Text("Waiting for records.", "dim")
     columns: list[RenderableType] = [Group(figures, "", _clients(manager, counts), "", _verdict(manager))]
@@ -59,8 +64,10 @@ def stats_panel(
     layout.add_column(width=map_pixels if len(columns) > 1 else 0)
     layout.add_row(*columns)
     desyncs = manager.counters.desyncs
+    # In a terminal of 24 lines, the panel pushes the addresses out of sight at once.
+    invitation = [Text.assemble(("Play in a browser    ", "bold"), (link, "cyan"))] if link else []
     return Panel(
-        layout,
+        Group(*invitation, layout),
         title=Text(f"{printable(manager.simulation.rules.name)}, tick {manager.simulation.state.tick:,}", "bold"),
         subtitle=Text(f"{desyncs} desyncs", "red") if desyncs else Text("in lockstep; Ctrl-C ends it", "green"),
         border_style="dim",
