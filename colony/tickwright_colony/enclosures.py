@@ -59,11 +59,11 @@ class Enclosures:
         if site := waiting_site(self._colony.world, turn):
             self.finish_or_wait(site)
 
-    def _active_sites(self) -> tuple[NDArray[np.intp], NDArray[np.int16]]:
-        """The sites that aren't paused, and the labour that each still needs."""
+    def _sites_needing_labour(self) -> NDArray[np.intp]:
+        """Those that are paused don't count."""
         table = self._colony.state["buildings"]
-        sites = np.flatnonzero((table["status"] == SITE) & (table["paused"] == 0))
-        return sites, np.asarray(self._colony.world.kinds.labour)[table["kind"][sites]] - table["progress"][sites]
+        labour = np.asarray(self._colony.world.kinds.labour)[table["kind"]]
+        return np.flatnonzero((table["status"] == SITE) & (table["paused"] == 0) & (table["progress"] < labour))
 
     def _hides_unbuilt_walls(self, tile: int) -> bool:
         """Only sites that still need labour count, so two walls never wait for each other."""
@@ -78,8 +78,8 @@ class Enclosures:
             labels.remove(_best(map(survey.region, labels)).label)
         finally:
             self._try_cost(tile, cost)
-        sites, labour_left = self._active_sites()
-        behind = sites[(labour_left > 0) & np.isin(survey.door_regions[sites], labels)]
+        sites = self._sites_needing_labour()
+        behind = sites[np.isin(survey.door_regions[sites], labels)]
         kinds = np.unique(colony.state["buildings"]["kind"][behind]).tolist()
         return any(colony.kinds.entries[kind].is_wall for kind in kinds)
 

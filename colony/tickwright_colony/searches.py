@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from tickwright_colony import keys
 from tickwright_colony.kernels import astar, harvest, nearby, on_foot, route_map, walkers
 from tickwright_colony.kernels.constants import NOBODY, OUT_OF_RANGE, QUEUED, ROUTING, SEARCHING
-from tickwright_colony.kernels.workplaces import nearest_work
-from tickwright_colony.kernels.world import World
 
 if TYPE_CHECKING:
     from tickwright_colony.colony import Colony
@@ -33,8 +31,8 @@ class Searches:
         """The nearest reachable building that has what is wanted, or 0. See `kernels.nearby` for the arguments."""
         colony = self._colony
         if not colony.settings.diagnostics:
-            return _nearest_building(colony.world, tile, want, detail, reach)[0]
-        building, seen = self._run(keys.BUILDING_SEARCH, _nearest_building, tile, want, detail, reach)
+            return on_foot.nearest_building(colony.world, tile, want, detail, reach)[0]
+        building, seen = self._run(keys.BUILDING_SEARCH, on_foot.nearest_building, tile, want, detail, reach)
         self._report(keys.BUILDING_SEARCH, seen, reused=building != 0 and seen == 0, exhausted=not building)
         return building
 
@@ -43,7 +41,7 @@ class Searches:
         colony = self._colony
         if colony.settings.diagnostics:
             return self.building(colony.world.colonists.tile[colonist], want, detail, self.reach_of(colonist))
-        return nearest_work(colony.world, colonist, colony.state.tick, want, detail)
+        return on_foot.nearest_work(colony.world, colonist, colony.state.tick, want, detail)
 
     def harvest(self, building: int, strength: int) -> tuple[int, int, int]:
         """How the search ended, the plant to harvest and the load to carry."""
@@ -73,7 +71,7 @@ class Searches:
 
     def marked_tree(self, tile: int, reach: int) -> int:
         """The nearest tree that players want felled, or 0."""
-        tree, nodes = self._run(keys.FELLING_SEARCH, _nearest_marked_tree, tile, reach)
+        tree, nodes = self._run(keys.FELLING_SEARCH, on_foot.nearest_marked_tree, tile, reach)
         self._report(keys.FELLING_SEARCH, nodes, exhausted=not tree)
         return tree
 
@@ -142,17 +140,3 @@ class Searches:
             probe.count(timing.nodes, nodes)
             probe.count(timing.reused, reused)
             probe.count(timing.exhausted, exhausted)
-
-
-def _nearest_building(world: World, tile: int, want: int, detail: int, reach: int) -> tuple[int, int]:
-    building, seen = nearby.nearest_building(world, tile, want, detail, reach)
-    if building and seen and world.path_totals.chunks_with_detours[0]:
-        building = on_foot.nearest_building(world, tile, want, detail, reach, building)
-    return building, seen
-
-
-def _nearest_marked_tree(world: World, tile: int, reach: int) -> tuple[int, int]:
-    tree, seen = nearby.nearest_marked_tree(world, tile, reach)
-    if tree and world.path_totals.chunks_with_detours[0]:
-        tree = on_foot.nearest_marked_tree(world, tile, reach, tree)
-    return tree, seen

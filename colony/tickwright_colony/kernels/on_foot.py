@@ -1,7 +1,8 @@
-"""Choosing what is nearest on foot, for where the nearest in a straight line may lie behind a long wall."""
+"""Choosing what is nearest: in a straight line, or on foot where that line may lead through a long wall."""
 
 from tickwright.grid import chunks
-from tickwright.kernels import inlined, kernel
+from tickwright.kernels import helper, inlined, kernel
+from tickwright_colony.kernels import nearby
 from tickwright_colony.kernels.basics import TILE_BITS, TILE_MASK, chunk_corner, chunk_of
 from tickwright_colony.kernels.constants import CHUNK_SIZE, FATAL_HUNGER
 from tickwright_colony.kernels.nearby import (
@@ -25,7 +26,7 @@ _MOST_WORK = 1_500
 @inlined
 def _may_mislead(world: World, tile: int) -> bool:
     """Whether somebody has had to make a detour from or to this chunk."""
-    return world.detours.has_had[chunk_of(world.grid, tile)] != 0
+    return world.path_totals.chunks_with_detours[0] != 0 and world.detours.has_had[chunk_of(world.grid, tile)] != 0
 
 
 @inlined
@@ -34,10 +35,32 @@ def _near_ticks(world: World, tile: int) -> int:
 
 
 @kernel
-def nearest_building(world: World, tile: int, want: int, detail: int, reach: int, straightest: int) -> int:
-    """As in `nearby`, whose choice is `straightest`. For FOOD, `detail` may be the ticks that are left to live."""
-    if not _may_mislead(world, tile):
-        return straightest
+def nearest_building(world: World, tile: int, want: int, detail: int, reach: int) -> tuple[int, int]:
+    """As in `nearby`. For FOOD, `detail` may be the ticks that are left to live."""
+    building, seen = nearby.nearest_building(world, tile, want, detail, reach)
+    if building and seen and _may_mislead(world, tile):
+        building = _building_on_foot(world, tile, want, detail, reach, building)
+    return building, seen
+
+
+@kernel
+def nearest_work(world: World, colonist: int, tick: int, want: int, detail: int) -> int:
+    """The search that every work giver begins with, in one call from Python."""
+    reach = nearby.reach_of(world, colonist, tick)
+    return nearest_building(world, world.colonists.tile[colonist], want, detail, reach)[0]
+
+
+@kernel
+def nearest_marked_tree(world: World, tile: int, reach: int) -> tuple[int, int]:
+    """As in `nearby`."""
+    tree, seen = nearby.nearest_marked_tree(world, tile, reach)
+    if tree and _may_mislead(world, tile):
+        tree = _tree_on_foot(world, tile, reach, tree)
+    return tree, seen
+
+
+@helper
+def _building_on_foot(world: World, tile: int, want: int, detail: int, reach: int, straightest: int) -> int:
     buildings, listing, graph = world.buildings, world.listing, world.graph
     near = _near_ticks(world, tile) if want > ROOM_FOR_GOOD and reach != ANYWHERE else _FARTHEST_TICKS
     if want == FOOD:
@@ -59,10 +82,8 @@ def nearest_building(world: World, tile: int, want: int, detail: int, reach: int
     return best & TILE_MASK
 
 
-@kernel
-def nearest_marked_tree(world: World, tile: int, reach: int, straightest: int) -> int:
-    if not _may_mislead(world, tile):
-        return straightest
+@helper
+def _tree_on_foot(world: World, tile: int, reach: int, straightest: int) -> int:
     size, graph = world.grid.width[0], world.graph
     best = (_near_ticks(world, tile) if reach == NEAR else _FARTHEST_TICKS) << TILE_BITS
     check_for_unreported_changes(world)

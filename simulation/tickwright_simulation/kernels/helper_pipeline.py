@@ -38,5 +38,5 @@ class _LinkOnlyLibrary(JITCodeLibrary):
         self._finalize_dynamic_globals()
         self._finalized = True
         # Numba goes on to store the function's Python environment in its machine code, where nothing would read it.
-        self._codegen: Any = copy.copy(self._codegen)
+        self._codegen = copy.copy(self._codegen)
         self._codegen.set_env = lambda name, environment: None
