@@ -177,6 +177,8 @@ def test_answers_stay_the_same_when_the_labels_of_searches_run_out():
         (lambda graph: PathGraph(np.ones((1, 3000), int)), "width must be a whole number from 1 to 2,048"),
         (lambda graph: graph.find_path((4, 0), (0, 0)), "start's x must be a whole number from 0 to 3"),
         (lambda graph: graph.find_path((0, 0), 5), "goal must be a pair"),
+        (lambda graph: graph.find_path((0, 0), np.array(5)), "goal must be a pair"),
+        (lambda graph: graph.find_path({"x": 0, "y": 1}, (0, 0)), "start must be a pair"),
         (lambda graph: graph.find_path((0, 0), (1, 1), greed=201), "greed must be"),
         (lambda graph: graph.set_costs([0, 1], [0, 3], 0), "y must be whole numbers from 0 to 2, not 3"),
         (lambda graph: graph.set_costs([0, 1], 0, [0, 0, 0]), "x has 2, costs has 3"),

@@ -118,9 +118,13 @@ def tile_at(tiles: AnyMap, x: int, y: int) -> int:
 
 
 def checked_tile(tiles: AnyMap, tile: Any, label: str) -> tuple[int, int]:
-    if not hasattr(tile, "__len__") or len(tile) != 2:
+    try:
+        is_pair, x, y = len(tile) == 2, tile[0], tile[1]
+    except (TypeError, LookupError):
+        is_pair = False
+    if not is_pair:
         raise SimulationError(f"The {label} must be a pair (x, y), not {tile!r:.40}.")
     return (
-        checked_integer(tile[0], f"The {label}'s x", 0, tiles.width - 1),
-        checked_integer(tile[1], f"The {label}'s y", 0, tiles.height - 1),
+        checked_integer(x, f"The {label}'s x", 0, tiles.width - 1),
+        checked_integer(y, f"The {label}'s y", 0, tiles.height - 1),
     )
