@@ -55,6 +55,7 @@ def live(colony: Colony, ticks: int) -> dict[str, Any]:
     had_a_chance = np.zeros(0, bool)
     for first in range(0, ticks, LOOK_TICKS):
         had_a_chance = np.pad(had_a_chance, (0, len(people) - len(had_a_chance))) | could_eat_in_time(colony)
+        # One meal counts for all who could reach it, so this overcounts where a district is short of food.
         had_a_chance &= people["hunger"] >= HUNGRY
         names, sums = people["name"].copy(), Counter[str]()
         for tick in range(first, min(first + LOOK_TICKS, ticks)):

@@ -7,7 +7,7 @@ from tickwright_colony import hauling, keys
 from tickwright_colony.jobs import JobKind
 from tickwright_colony.kernels import jobs, nearby, walkers
 from tickwright_colony.kernels.basics import roll, scramble
-from tickwright_colony.kernels.constants import EXHAUSTED, FATAL_HUNGER, HUNGRY, NOBODY
+from tickwright_colony.kernels.constants import EXHAUSTED, FAMISHED, FATAL_HUNGER, HUNGRY, NOBODY
 from tickwright_colony.kernels.regions import connected
 from tickwright_colony.seasons import DAY_TICKS, DUSK_TICK
 
@@ -19,6 +19,7 @@ Decision: TypeAlias = Callable[["Colony", int], bool]
 _FEWEST_THINKERS = 16
 _POPULATION_PER_THINKER = 200
 _NAP_TICKS = 2_500
+_FAMISHED_SLEEP_TICKS = 500
 _BEDTIME_SPREAD_TICKS = 400
 _WANDER_TILES = 3
 _LINGER_TICKS = 90
@@ -74,6 +75,9 @@ def sleep(colony: "Colony", colonist: int) -> bool:
         ticks = _NAP_TICKS
     else:
         return False
+    if colonists.hunger[colonist] >= FAMISHED and colony.switches.path_graph.is_on:
+        # Food may come within reach while they sleep, and they might not live until morning.
+        ticks = min(ticks, _FAMISHED_SLEEP_TICKS)
     tile, home = colonists.tile[colonist], colonists.home[colonist]
     if not home or not connected(world, tile, world.buildings.door[home]):
         home = colony.searches.building(tile, nearby.FREE_BED, reach=colony.searches.reach_of(colonist))

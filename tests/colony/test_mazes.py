@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.maze import live, maze_town
 from tests.colony.invariants import check_world
-from tests.colony.support import copy_of, grid, meadow, new_colony, order, pave_at_once, plant, run
+from tests.colony.support import copy_of, grid, meadow, new_colony, order, pave_at_once, plant, run, switch_on
 from tickwright import Mod
 from tickwright_colony import searches
 from tickwright_colony.kernels import constants as k
@@ -122,6 +122,30 @@ def test_whoever_would_walk_all_night_sleeps_on_the_spot_and_later_takes_a_neare
     colony.jobs.drop(0)
     run(colony, 20)
     assert colony.world.colonists.home[0] == colony.view.building_at(4, 60)
+
+
+@pytest.mark.parametrize(("switched_on", "deaths"), [(False, 1), (True, 0)])
+def test_the_famished_get_up_for_food_that_comes_in_the_night(switched_on, deaths):
+    colony = meadow(("storehouse", 14, 8), people=1, switched_on=switched_on)
+    colony.state.tick = DUSK_TICK
+    colony.world.colonists.hunger[0] = k.FATAL_HUNGER - 1000
+    run(colony, 20)
+    assert colony.world.colonists.stage[0] == k.SLEEPING
+    colony.buildings.make(colony.view.building_at(14, 8), k.BREAD, 9)
+    run(colony, 1000)
+    assert colony.world.town.deaths[0] == deaths
+
+
+def test_the_graph_takes_over_the_searches_that_are_under_way_when_it_is_switched_on():
+    colony = behind_a_wall(people=20, switched_on=False)
+    for colonist in range(20):
+        colony.jobs.start(colonist, "wander", tile(250, 10), 10)
+    run(colony, 2)
+    assert set(colony.state["colonists"]["stage"][:20].tolist()) >= {k.QUEUED, k.SEARCHING}
+    switch_on(colony)
+    run(colony, 30)
+    assert set(colony.state["colonists"]["stage"][:20].tolist()) == {k.WALKING}
+    assert colony.world.path_totals.chunks_with_detours[0] == 2
 
 
 def test_long_searches_keep_to_their_budget_on_average_and_hold_up_no_short_one():
