@@ -18,7 +18,7 @@ import sys
 import tempfile
 import time
 import urllib.request
-from collections.abc import AsyncIterator, Awaitable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +26,7 @@ import click
 
 from benchmarks.support import large_worlds
 from benchmarks.support.light_clients import TickwrightClient
+from benchmarks.support.memory import peaks_of_tree
 from benchmarks.support.release import released_command
 from benchmarks.support.report import json_option, report
 from tickwright_proto import messages
@@ -299,7 +300,7 @@ class Trial:
             await process.wait()
 
     def _note_peak(self) -> None:
-        self._peak_bytes = max(self._peak_bytes, sum(_peaks_of_tree(self._server.pid)))
+        self._peak_bytes = max(self._peak_bytes, sum(peaks_of_tree(self._server.pid)))
 
     def _log(self, name: str = "server.log") -> str:
         with contextlib.suppress(FileNotFoundError):
@@ -309,16 +310,6 @@ class Trial:
     def _require(self, holds: bool, problem: str) -> None:
         if not holds:
             raise click.ClickException(f"{problem}\n{self._log()[-2000:]}\n{self._log('others.log')[-2000:]}")
-
-
-def _peaks_of_tree(process: int) -> Iterator[int]:
-    """The highest resident memory of a process and of each of its descendants, in bytes."""
-    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-        for kilobytes in re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{process}/status").read_text()):
-            yield int(kilobytes) * 1024
-        for children in Path(f"/proc/{process}/task").glob("*/children"):
-            for child in children.read_text().split():
-                yield from _peaks_of_tree(int(child))
 
 
 async def measure(program: Path, world: World, megabytes: int, niceness: int, stages: Sequence[str]) -> dict[str, Any]:
