@@ -210,6 +210,9 @@ class GameShell:
         self._timer = self._loop.call_later(idle_seconds, self._on_frame)
 
     def _on_frame(self) -> None:
+        if self.game.waits_for_commit(self._runtime.time()):
+            self._schedule_frame()
+            return
         try:
             self._run_frame()
             self.failure = self.failure or self.game.failure

@@ -301,3 +301,35 @@ def test_a_command_waits_for_a_copy_and_one_tick_at_most_and_no_tick_is_lost(gam
     assert {(ticks[at], ticks[at + 1]) for at in copies[:-1]} == {(tick_seconds < 0.01, 1)}
     assert server.simulation.state.tick - first_tick >= 597
     sandbox.run_until(lambda: server.game._commit_policy._snapshot_frame > 500, seconds=2)
+
+
+@pytest.mark.parametrize(
+    ("large_bytes", "stall_seconds", "late_ticks"),
+    [(0, 0, range(1)), (2**30, 0, range(1, 2)), (0, 0.5, range(26, 31))],
+    ids=["large", "small", "stalled"],
+)
+def test_a_busy_large_world_pauses_briefly_for_a_commit(game, monkeypatch, large_bytes, stall_seconds, late_ticks):
+    monkeypatch.setattr("tickwright_simulation.state.state.LARGE_STATE_BYTES", large_bytes)
+    sandbox = game()
+    server, client, ticks = sandbox.server, sandbox.join("a"), {}
+    submit, committed = server.disk.submit, server.disk._committed
+
+    def note_submitted(commit):
+        if any(frame.commands for frame in commit.frames):
+            ticks[commit.number] = -server.simulation.state.tick
+        submit(commit)
+
+    def note_committed(number):
+        if number in ticks:
+            ticks[number] += server.simulation.state.tick
+        committed(number)
+
+    server.tick_seconds = 0.016
+    sandbox.run(1)
+    server.disk.submit, server.disk._committed = note_submitted, note_committed
+    for _ in range(5):
+        server.stall_disk(stall_seconds)
+        client.send(push())
+        sandbox.run(1)
+    assert len(ticks) >= 5
+    assert set(ticks.values()) <= set(late_ticks)

@@ -47,6 +47,7 @@ from tickwright_simulation.tick_rate import tick_rate_of
 
 _FRAME_BUDGET_NS = int(FRAME_BUDGET_SECONDS * NANOSECONDS_PER_SECOND)
 _TIMEOUT_CHECK_SECONDS = 1.0
+_COMMIT_WAIT_SECONDS = 0.012
 _STEER_SECONDS = 0.1
 
 logger = logging.getLogger("tickwright.game")
@@ -152,7 +153,7 @@ class Game:
         )
 
         self._unsent: deque[_FrameOutput] = deque()
-        self._last_frame_at = self._steered_at = self._timeouts_at = now
+        self._last_frame_at = self._steered_at = self._timeouts_at = self._commit_wait_ends_at = now
         self._worst_backlog_ticks = 0
         self._frame_is_open = False
         self._switches_checked_at_rewind: int | None = None
@@ -161,7 +162,8 @@ class Game:
 
     def run_frame(self, now: float) -> list[Effect]:
         """Call at `next_frame_at`. Afterwards the frame's records are in `record_builder`."""
-        deadline_ns = self._clock_ns() + _FRAME_BUDGET_NS
+        started_ns = self._clock_ns()
+        deadline_ns = started_ns + _FRAME_BUDGET_NS
         elapsed_seconds, self._last_frame_at = now - self._last_frame_at, now
         self._schedule_next_frame(now)
         self._commit_policy.begin_frame(elapsed_seconds)
@@ -191,7 +193,14 @@ class Game:
             self._housekeep(now)
             # 5. Close the record of each tick, which the shell then publishes.
             self._close_records(elapsed_seconds, ticks, needs_record=bool(self.clock.pauses))
+        if commit:
+            frame_seconds = (self._clock_ns() - started_ns) / NANOSECONDS_PER_SECOND
+            self._commit_wait_ends_at = now + frame_seconds + _COMMIT_WAIT_SECONDS
         return self._outbox.take()
+
+    def waits_for_commit(self, now: float) -> bool:
+        """Whether a frame that is due should let the save go first, since a large world's frames starve its thread."""
+        return bool(self._unsent) and self._timeline.checkpoints.is_large and now < self._commit_wait_ends_at
 
     def _schedule_next_frame(self, now: float) -> None:
         # Deadlines are absolute, so that the timer's rounding doesn't add up. Missed frames are skipped, and the pacer
