@@ -21,6 +21,7 @@ from tickwright_proto.goodbyes import GoodbyeCode
 from tickwright_proto.messages import MAX_TEXT_LENGTH, PROTOCOL_VERSION, Action, Control, Goodbye, Hello, Reply
 from tickwright_proto.text import printable
 from tickwright_proto.when import iso_time, parse_when
+from tickwright_proto.words import per_second
 from tickwright_transport.websocket.client import WebSocketClientTransport
 
 REPLY_TIMEOUT_SECONDS = 60
@@ -164,5 +165,5 @@ def _client_figures(client: Mapping[str, Any]) -> str:
     if client.get("tick_ms") is not None:
         figures.append(f"{client['tick_ms']:>6.2f} ms a tick")
     if client.get("draw_ms") is not None:
-        figures.append(f"{client['draw_ms']:>5.1f} ms to draw, {client['frames_per_second']:.0f} frames a second")
+        figures.append(f"{client['draw_ms']:>5.1f} ms to draw, {per_second(client['frames_per_second'], 'frame')}")
     return "  ".join(figures)

@@ -6,6 +6,8 @@ from typing import Literal, TypeAlias
 
 import msgspec
 
+from tickwright_proto.words import per_second
+
 HEAVY_LOAD = 0.8
 """The share of a core above which the game has no room left to catch up."""
 FELT_MS = 100
@@ -186,7 +188,7 @@ def named_troubles(troubles: list[Trouble]) -> list[Trouble]:
 
 def _server_troubles(load: Load, hold_up: HoldUp | None, game: Circumstances) -> list[Trouble]:
     troubles = []
-    shortfall = f" The game runs at {load.rate:,.0f} ticks a second." if load.is_short else ""
+    shortfall = f" The game runs at {per_second(load.rate, 'tick')}." if load.is_short else ""
     is_felt = game.has_players and load.is_short
     is_busy = game.waiting_share >= _BUSY_MACHINE_SHARE
     waits = f"the server waits for a CPU {game.waiting_share:.0%} of the time"

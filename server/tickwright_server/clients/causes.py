@@ -4,6 +4,7 @@ from typing import Literal
 
 from tickwright_proto.messages import Health, Report
 from tickwright_proto.text import printable
+from tickwright_proto.words import per_second
 from tickwright_server.clients.diagnosis import LOW_FRAMES_PER_SECOND, STALL_MS, Backlog, Diagnosis
 from tickwright_simulation.simulation import Simulation
 from tickwright_simulation.tick_parts import ENGINE_PARTS, tick_parts
@@ -80,7 +81,7 @@ class ReportReader:
         if max(tick_share, draw_share) < _NOTABLE_SHARE:
             if report.stall_ms >= STALL_MS:
                 return f"{_OTHER_WORK}, for {report.stall_ms:,} ms at a time"
-            return f"{_OTHER_WORK}, so it runs {report.ticks * 1e9 / period_ns:,.0f} ticks a second"
+            return f"{_OTHER_WORK}, so it runs {per_second(report.ticks * 1e9 / period_ns, 'tick')}"
         if draw_share > tick_share:
             return _drawing_cause(report, draw_ns)
         cause = f"{_ms(report.tick_ns)} ms a tick"
@@ -95,7 +96,7 @@ def _drawing_cause(report: Report, draw_ns: int) -> str:
     """A good frame rate explains nothing, so then it names what is wrong instead."""
     drawing, rate = f"drawing takes {_ms(draw_ns)} ms a frame", _frames_per_second(report)
     if rate < LOW_FRAMES_PER_SECOND:
-        return f"{drawing}, at {rate:.0f} frames a second"
+        return f"{drawing}, at {per_second(rate, 'frame')}"
     if report.stall_ms >= STALL_MS:
         return f"it freezes for {report.stall_ms:,} ms at a time"
     return f"{drawing}, which leaves too little time for ticks"
