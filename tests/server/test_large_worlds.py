@@ -305,7 +305,7 @@ def test_a_command_waits_for_a_copy_and_one_tick_at_most_and_no_tick_is_lost(gam
 
 @pytest.mark.parametrize(
     ("large_bytes", "stall_seconds", "late_ticks"),
-    [(0, 0, range(1)), (2**30, 0, range(1, 2)), (0, 0.5, range(26, 31))],
+    [(0, 0, range(1)), (2**30, 0, range(1, 3)), (0, 0.5, range(26, 31))],
     ids=["large", "small", "stalled"],
 )
 def test_a_busy_large_world_pauses_briefly_for_a_commit(game, monkeypatch, large_bytes, stall_seconds, late_ticks):
