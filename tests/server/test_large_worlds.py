@@ -333,3 +333,20 @@ def test_a_busy_large_world_pauses_briefly_for_a_commit(game, monkeypatch, large
         sandbox.run(1)
     assert len(ticks) >= 5
     assert set(ticks.values()) <= set(late_ticks)
+
+
+def test_waiting_in_vain_for_a_slow_disk_costs_a_busy_game_few_ticks(game):
+    sandbox = game()
+    server, client = sandbox.server, sandbox.join("a")
+    server.tick_seconds = 0.016
+
+    def ticks_in_ten_seconds(commands_per_second):
+        first_tick = server.simulation.state.tick
+        for _ in range(10 * commands_per_second):
+            server.stall_disk(0.1)
+            client.send(push())
+            sandbox.run(1 / commands_per_second)
+        return server.simulation.state.tick - first_tick
+
+    calm, busy = ticks_in_ten_seconds(1), ticks_in_ten_seconds(20)
+    assert 0.92 * calm < busy < calm

@@ -31,6 +31,7 @@ from tickwright_server.game.rewinds import Rewinds
 from tickwright_server.game.status import GameCounters, StatusReporter
 from tickwright_server.game.timeline import Timeline
 from tickwright_server.pacing.clock import FRAME_BUDGET_SECONDS, GameClock, Pause
+from tickwright_server.pacing.commit_wait import CommitWait
 from tickwright_server.pacing.overload import OverloadDetector
 from tickwright_server.replication.broadcast import Broadcaster
 from tickwright_server.replication.sync import Sync
@@ -47,7 +48,6 @@ from tickwright_simulation.tick_rate import tick_rate_of
 
 _FRAME_BUDGET_NS = int(FRAME_BUDGET_SECONDS * NANOSECONDS_PER_SECOND)
 _TIMEOUT_CHECK_SECONDS = 1.0
-_COMMIT_WAIT_SECONDS = 0.012
 _STEER_SECONDS = 0.1
 
 logger = logging.getLogger("tickwright.game")
@@ -153,7 +153,8 @@ class Game:
         )
 
         self._unsent: deque[_FrameOutput] = deque()
-        self._last_frame_at = self._steered_at = self._timeouts_at = self._commit_wait_ends_at = now
+        self._last_frame_at = self._steered_at = self._timeouts_at = now
+        self._commit_wait = CommitWait()
         self._worst_backlog_ticks = 0
         self._frame_is_open = False
         self._switches_checked_at_rewind: int | None = None
@@ -167,6 +168,7 @@ class Game:
         elapsed_seconds, self._last_frame_at = now - self._last_frame_at, now
         self._schedule_next_frame(now)
         self._commit_policy.begin_frame(elapsed_seconds)
+        self._commit_wait.begin_frame(now, elapsed_seconds)
         self._membership.pass_time(elapsed_seconds)
         self._set_rate(now)
 
@@ -194,13 +196,12 @@ class Game:
             # 5. Close the record of each tick, which the shell then publishes.
             self._close_records(elapsed_seconds, ticks, needs_record=bool(self.clock.pauses))
         if commit:
-            frame_seconds = (self._clock_ns() - started_ns) / NANOSECONDS_PER_SECOND
-            self._commit_wait_ends_at = now + frame_seconds + _COMMIT_WAIT_SECONDS
+            self._commit_wait.note_commit(now + (self._clock_ns() - started_ns) / NANOSECONDS_PER_SECOND)
         return self._outbox.take()
 
     def waits_for_commit(self, now: float) -> bool:
-        """Whether a frame that is due should let the save go first, since a large world's frames starve its thread."""
-        return bool(self._unsent) and self._timeline.checkpoints.is_large and now < self._commit_wait_ends_at
+        """Whether a frame that is due should let the save go first. If so, ask again in a moment."""
+        return bool(self._unsent) and self._timeline.checkpoints.is_large and self._commit_wait.holds_frame(now)
 
     def _schedule_next_frame(self, now: float) -> None:
         # Deadlines are absolute, so that the timer's rounding doesn't add up. Missed frames are skipped, and the pacer
