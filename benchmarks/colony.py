@@ -23,7 +23,9 @@ from benchmarks.support.memory import peaks_of_tree
 from benchmarks.support.release import released_command
 from benchmarks.support.report import json_option, report
 from tickwright.bench import DEFAULT_TICKS
+from tickwright_colony import Colony
 from tickwright_colony.seasons import DAY_TICKS
+from tickwright_simulation.warmup import warm_up_blocking
 
 SIZES = (354, 3_540, 10_000, 30_000)
 _LARGEST_RELEASED = 20_000
@@ -84,8 +86,6 @@ def measure_round(released_python: Path | None, ticks: int) -> dict[int, dict[st
         while unfinished := [run for run in order if not run.figures]:
             for run in unfinished:
                 run.take_turn()
-            # So that no run always follows the same one.
-            order.reverse()
     for colonists, old in old_runs.items():
         town = runs[colonists].figures
         town["released_ticks_per_cpu_second"] = old.figures["ticks_per_cpu_second"]
@@ -113,6 +113,7 @@ def measure_start() -> dict[str, float]:
 @click.option("--compile/--no-compile", "compiles", default=True, help="Time a first and a later start too.")
 @json_option
 def benchmark(ticks: int, rounds: int, compares: bool, compiles: bool, as_json: bool) -> None:
+    warm_up_blocking(Colony())
     released = released_command().with_name("python") if compares else None
     runs = [measure_round(released, ticks) for _ in range(rounds)]
     figures: dict[str, Any] = {}
