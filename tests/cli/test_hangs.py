@@ -1,6 +1,8 @@
 """Rules that never return. Each case takes ten seconds of waiting, so those of a test run side by side."""
 
+import itertools
 import json
+import os
 import signal
 import sys
 import time
@@ -11,6 +13,7 @@ import psutil
 import pytest
 
 from tests.support.processes import WALKERS, Processes, has_ended, wait_until
+from tickwright.process import watcher_process
 from tickwright_simulation.watchdog import STALL_SECONDS
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="these send Unix signals")]
@@ -146,3 +149,17 @@ def test_slow_or_suspended_is_not_killed_and_a_second_ctrl_c_does_not_wait(proce
         assert stuck.returncode == 130 and "Interrupted again" in stuck.stderr
 
     side_by_side(a_slow_frame_is_reported_and_waited_for, a_suspended_process_is_not_blamed, ctrl_c_again)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no stacks from the watcher.")
+def test_the_watcher_names_the_main_thread_when_the_stacks_come_a_byte_at_a_time(monkeypatch, caplog):
+    other = b'Thread 0x1 (most recent call first):\n  File "threading.py", line 331 in wait\n\n'
+    dump = 20 * other + b'Current thread 0x2 (most recent call first):\n  File "mod.py", line 7 in hang\n'
+    reads = iter(dump)
+    watch = watcher_process._Watch(parent=0)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "read", lambda *_: bytes(itertools.islice(reads, 1)))
+        patch.setattr(os, "_exit", lambda status: None)
+        watch._read()
+    watch._log_stack(watch._listen())
+    assert "at hang in mod.py, line 7" in caplog.text

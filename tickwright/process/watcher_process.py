@@ -10,13 +10,13 @@ import ctypes
 import json
 import logging
 import os
-import queue
 import re
 import signal
 import subprocess
 import sys
 import threading
 import time
+from collections import deque
 from traceback import FrameSummary
 
 from tickwright.logs import configure_logs, logs_that_never_block
@@ -37,7 +37,8 @@ else:
 _SHORTEST_GRACE_SECONDS = 2.0
 _REPEAT_GRACE_SECONDS = 1.0
 _ROUND_SECONDS = 2 * POLL_SECONDS
-_MAX_WAITING_READS = 256
+_MAX_WAITING_BYTES = 2**20
+"""Not a count of reads, since the stacks may come a byte at a time."""
 _FRAME = re.compile(rb'File "(.*)", line (\d+) in (.*)')
 
 log = logging.getLogger("tickwright")
@@ -92,7 +93,7 @@ class _Watch:
     def __init__(self, parent: int) -> None:
         self._parent = parent
         self._request = StopRequest()
-        self._reads: queue.Queue[bytes] = queue.Queue(_MAX_WAITING_READS)
+        self._waiting: deque[int] = deque(maxlen=_MAX_WAITING_BYTES)
         self._owners: dict[str, str] = {}
         self._held_seconds = 0.0
         self._is_reported = False
@@ -151,7 +152,7 @@ class _Watch:
 
     def _listen(self) -> bytes:
         time.sleep(_ROUND_SECONDS)
-        heard = b"".join(self._reads.get() for _ in range(self._reads.qsize()))
+        heard = bytes(self._waiting.popleft() for _ in range(len(self._waiting)))
         for line in re.findall(FACTS + rb"(\{.*\})\n", heard):
             facts = json.loads(line)
             self._owners = facts["owners"]
@@ -167,8 +168,7 @@ class _Watch:
                         if sys.platform != "win32" or number not in KEYBOARD_SIGNALS:
                             self._request.add(number)
                         os.write(1, bytes([number]))
-                with contextlib.suppress(queue.Full):
-                    self._reads.put_nowait(data)
+                self._waiting.extend(data)
         os._exit(0)
 
 
