@@ -151,7 +151,6 @@ def test_slow_or_suspended_is_not_killed_and_a_second_ctrl_c_does_not_wait(proce
     side_by_side(a_slow_frame_is_reported_and_waited_for, a_suspended_process_is_not_blamed, ctrl_c_again)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no stacks from the watcher.")
 def test_the_watcher_names_the_main_thread_when_the_stacks_come_a_byte_at_a_time(monkeypatch, caplog):
     other = b'Thread 0x1 (most recent call first):\n  File "threading.py", line 331 in wait\n\n'
     dump = 20 * other + b'Current thread 0x2 (most recent call first):\n  File "mod.py", line 7 in hang\n'
